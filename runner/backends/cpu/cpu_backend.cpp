@@ -1,0 +1,20 @@
+#include "runner/backends/backend.h"
+#include "runner/backends/cpu/cpu_device.h"
+#include "runner/backends/cpu/host_info.h"
+#include "runner/backends/cpu/openblas.h"
+
+namespace nightjar::runner {
+
+Backend linked_backend() {
+    return Backend::cpu;
+}
+
+Inventory take_inventory() {
+    return {.devices = {{processor_name(), host_memory_bytes()}}, .libraries = {{"OpenBLAS", OpenBlas::version()}}};
+}
+
+std::unique_ptr<Device> open_device() {
+    return std::make_unique<CpuDevice>();
+}
+
+} // namespace nightjar::runner

@@ -1,0 +1,123 @@
+#include "runner/backends/cpu/cpu_device.h"
+
+#include "runner/backends/cpu/host_info.h"
+#include "runner/backends/out_of_memory.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <cstring>
+#include <limits>
+#include <numeric>
+
+namespace nightjar::runner {
+
+std::size_t CpuDevice::free_bytes() {
+    return free_host_bytes();
+}
+
+void* CpuDevice::allocate(std::size_t bytes) {
+    void* memory = std::calloc(bytes, 1);
+    if (memory == nullptr)
+        throw OutOfMemory("could not allocate " + std::to_string(bytes) + " bytes of host memory");
+    return memory;
+}
+
+void CpuDevice::release(void* memory) noexcept {
+    std::free(memory);
+}
+
+void CpuDevice::upload(void* device, const void* host, std::size_t bytes) {
+    std::memcpy(device, host, bytes);
+}
+
+void CpuDevice::download(void* host, const void* device, std::size_t bytes) {
+    std::memcpy(host, device, bytes);
+}
+
+void CpuDevice::add_scalar(std::span<float> values, float addend) {
+    for (float& value : values)
+        value += addend;
+}
+
+float CpuDevice::sum(std::span<const float> values) {
+    return std::accumulate(values.begin(), values.end(), 0.0F);
+}
+
+void CpuDevice::embed(std::span<Bf16> out, std::span<const Bf16> table, std::span<const std::int32_t> tokens) {
+    const std::size_t width = out.size() / tokens.size();
+    for (std::size_t row = 0; row < tokens.size(); ++row)
+        std::copy_n(&table[static_cast<std::size_t>(tokens[row]) * width], width, &out[row * width]);
+}
+
+void CpuDevice::layer_norm(std::span<Bf16> out, std::span<const Bf16> in, std::span<const Bf16> gain,
+                           std::span<const Bf16> bias) {
+    const std::size_t width = gain.size();
+    for (std::size_t start = 0; start < in.size(); start += width) {
+        const auto row = in.subspan(start, width);
+        float total = 0;
+        for (const Bf16 value : row)
+            total += widen(value);
+        const float mean = total / static_cast<float>(width);
+        float squares = 0;
+        for (const Bf16 value : row)
+            squares += (widen(value) - mean) * (widen(value) - mean);
+        const float scale = 1 / std::sqrt(squares / static_cast<float>(width) + layer_norm_epsilon);
+        for (std::size_t i = 0; i < width; ++i)
+            out[start + i] = narrow((widen(row[i]) - mean) * scale * widen(gain[i]) + widen(bias[i]));
+    }
+}
+
+void CpuDevice::causal_softmax(std::span<Bf16> scores, int length, float scale) {
+    const auto width = static_cast<std::size_t>(length);
+    std::vector<float> weights;
+    for (std::size_t index = 0; index < scores.size() / width; ++index) {
+        const auto row = scores.subspan(index * width, width);
+        weights.resize(index % width + 1);
+        for (std::size_t i = 0; i < weights.size(); ++i)
+            weights[i] = round_to_bf16(widen(row[i]) * scale);
+        const float largest = std::ranges::max(weights);
+        for (float& weight : weights)
+            weight = std::exp(weight - largest);
+        const float total = std::accumulate(weights.begin(), weights.end(), 0.0F);
+        for (std::size_t i = 0; i < width; ++i)
+            row[i] = narrow(i < weights.size() ? weights[i] / total : 0);
+    }
+}
+
+void CpuDevice::add(std::span<Bf16> values, std::span<const Bf16> addend) {
+    for (std::size_t i = 0; i < values.size(); ++i)
+        values[i] = narrow(widen(values[i]) + widen(addend[i]));
+}
+
+void CpuDevice::swiglu(std::span<Bf16> gate, std::span<const Bf16> up) {
+    for (std::size_t i = 0; i < gate.size(); ++i) {
+        const float x = widen(gate[i]);
+        gate[i] = narrow(round_to_bf16(x / (1 + std::exp(-x))) * widen(up[i]));
+    }
+}
+
+void CpuDevice::argmax(std::span<std::int32_t> out, std::span<const Bf16> rows) {
+    const std::size_t width = rows.size() / out.size();
+    for (std::size_t row = 0; row < out.size(); ++row) {
+        float largest = -std::numeric_limits<float>::infinity();
+        out[row] = 0;
+        for (std::size_t i = 0; i < width; ++i) {
+            if (const float value = widen(rows[row * width + i]); value > largest) {
+                largest = value;
+                out[row] = static_cast<std::int32_t>(i);
+            }
+        }
+    }
+}
+
+TensorScan CpuDevice::scan(std::span<const Bf16> values) {
+    TensorScan result;
+    for (const Bf16 value : values) {
+        result.checksum += static_cast<std::int16_t>(value.bits);
+        result.non_finite += is_finite(value) ? 0 : 1;
+    }
+    return result;
+}
+
+} // namespace nightjar::runner

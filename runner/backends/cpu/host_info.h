@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace nightjar::runner {
+
+std::string processor_name();
+std::size_t host_memory_bytes();
+
+/// What this process may still map under its limit (`ulimit -v`).
+std::size_t free_address_space_bytes();
+
+/// What this process can still allocate without swapping or reaching that limit.
+std::size_t free_host_bytes();
+
+} // namespace nightjar::runner

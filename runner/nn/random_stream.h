@@ -1,0 +1,32 @@
+#pragma once
+
+#include "runner/backends/bf16.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <random>
+#include <vector>
+
+namespace nightjar::runner {
+
+/// Draws what PyTorch's CPU generator draws from the same seed, so that we run the nightly's own model and prompts.
+/// The standard distributions would not do: their algorithms are left to each library.
+class RandomStream {
+public:
+    explicit RandomStream(std::uint32_t seed) : m_engine(seed) {}
+
+    std::vector<std::int32_t> tokens(std::size_t count, int vocabulary);
+
+    /// Uniform within 1 / sqrt(`inputs`) of zero, stored [outputs, inputs].
+    std::vector<Bf16> matrix(int outputs, int inputs);
+
+    /// Standard normal. `count` must be a multiple of 16, the run that PyTorch transforms at a time.
+    std::vector<Bf16> normal(std::size_t count);
+
+private:
+    float unit();
+
+    std::mt19937 m_engine;
+};
+
+} // namespace nightjar::runner

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "runner/protocol/messages.h"
+
+#include <nlohmann/json.hpp>
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+// Slow to compile: include it from source files only.
+
+namespace nightjar::runner {
+
+using Json = nlohmann::ordered_json;
+
+template <NamedEnum Enum>
+Enum enum_from_json(const Json& json) {
+    if (const auto value = from_name<Enum>(json.get<std::string>()))
+        return *value;
+    throw std::invalid_argument("unknown name " + json.dump());
+}
+
+template <NamedEnum Enum>
+Json name_or_null(const std::optional<Enum>& value) {
+    return value ? Json(name_of(*value)) : Json();
+}
+
+inline void to_json(Json& json, const DeviceInfo& device) {
+    json = {{"name", device.name}, {"memory_bytes", device.memory_bytes}};
+}
+
+/// Text from drivers and file names need not be UTF-8, and must not cost us the report.
+inline std::string json_text(const Json& json, int indent = -1) {
+    return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+} // namespace nightjar::runner

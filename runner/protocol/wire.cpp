@@ -1,0 +1,125 @@
+#include "runner/protocol/wire.h"
+
+#include "runner/protocol/json.h"
+
+#include <cmath>
+
+namespace nightjar::runner {
+namespace {
+
+constexpr const char* kind_key = "nightjar";
+
+Json message_json(const Inventory& inventory) {
+    return {{kind_key, "inventory"},
+            {"devices", inventory.devices},
+            {"libraries", inventory.libraries},
+            {"reason", inventory.reason}};
+}
+
+Json message_json(const ScaleChosen& chosen) {
+    return {{kind_key, "scale"}, {"scale", name_of(chosen.scale)}};
+}
+
+Json message_json(const Ready&) {
+    return {{kind_key, "ready"}};
+}
+
+Json message_json(const Progress& progress) {
+    return {{kind_key, "progress"}, {"stage", progress.stage}, {"fraction", progress.fraction}};
+}
+
+Json message_json(const Trial& trial) {
+    auto metrics = trial.metrics;
+    std::erase_if(metrics, [](const auto& metric) { return !std::isfinite(metric.second); });
+    Json checks = Json::array();
+    for (const Check& check : trial.checks) {
+        checks.push_back({{"name", check.name},
+                          {"passed", check.passed},
+                          {"detail", check.detail},
+                          {"fault", name_of(check.fault)}});
+    }
+    return {
+        {kind_key, "trial"}, {"mean_step_time_ms", trial.mean_step_time_ms}, {"metrics", metrics}, {"checks", checks}};
+}
+
+Json message_json(const Failure& failure) {
+    return {{kind_key, "failure"}, {"fault", name_of(failure.fault)}, {"message", failure.message}};
+}
+
+Inventory read_inventory(const Json& json) {
+    Inventory inventory;
+    for (const Json& device : json.at("devices"))
+        inventory.devices.push_back({device.at("name"), device.at("memory_bytes")});
+    json.at("libraries").get_to(inventory.libraries);
+    json.at("reason").get_to(inventory.reason);
+    return inventory;
+}
+
+Trial read_trial(const Json& json) {
+    Trial trial{.mean_step_time_ms = json.at("mean_step_time_ms")};
+    json.at("metrics").get_to(trial.metrics);
+    for (const Json& check : json.at("checks")) {
+        trial.checks.push_back(
+            {check.at("name"), check.at("passed"), check.at("detail"), enum_from_json<Fault>(check.at("fault"))});
+    }
+    return trial;
+}
+
+std::optional<Message> read_message(const Json& json) {
+    const std::string kind = json.at(kind_key);
+    if (kind == "inventory")
+        return read_inventory(json);
+    if (kind == "scale")
+        return ScaleChosen{enum_from_json<Scale>(json.at("scale"))};
+    if (kind == "ready")
+        return Ready{};
+    if (kind == "progress")
+        return Progress{json.at("stage"), json.at("fraction")};
+    if (kind == "trial")
+        return read_trial(json);
+    if (kind == "failure")
+        return Failure{enum_from_json<Fault>(json.at("fault")), json.at("message")};
+    return std::nullopt;
+}
+
+} // namespace
+
+std::string encode_message(const Message& message) {
+    return json_text(std::visit([](const auto& content) { return message_json(content); }, message));
+}
+
+std::optional<Message> decode_message(std::string_view line) {
+    if (!line.starts_with('{'))
+        return std::nullopt;
+    try {
+        return read_message(Json::parse(line));
+    } catch (const Json::exception&) {
+        return std::nullopt;
+    } catch (const std::invalid_argument&) {
+        return std::nullopt;
+    }
+}
+
+std::string encode_job(const Job& job) {
+    return json_text({{"cell", job.cell},
+                      {"scale", name_or_null(job.scale)},
+                      {"seed", job.seed},
+                      {"trials", job.trials},
+                      {"inject", name_or_null(job.injection)},
+                      {"logits_folder", job.logits_folder}});
+}
+
+Job decode_job(std::string_view text) {
+    const Json json = Json::parse(text);
+    Job job{.cell = json.at("cell"),
+            .seed = json.at("seed"),
+            .trials = json.at("trials"),
+            .logits_folder = json.at("logits_folder")};
+    if (!json.at("scale").is_null())
+        job.scale = enum_from_json<Scale>(json.at("scale"));
+    if (!json.at("inject").is_null())
+        job.injection = enum_from_json<Injection>(json.at("inject"));
+    return job;
+}
+
+} // namespace nightjar::runner

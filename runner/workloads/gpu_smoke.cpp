@@ -1,0 +1,58 @@
+#include "runner/workloads/gpu_smoke.h"
+
+#include "runner/backends/buffer.h"
+#include "runner/checks/fault_injector.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace nightjar::runner {
+namespace {
+
+constexpr std::size_t smoke_elements = 8;
+
+class GpuSmoke final : public Workload {
+public:
+    explicit GpuSmoke(const WorkloadContext& context) : m_context(context) {}
+
+    Trial run_trial() override {
+        Device& device = m_context.device;
+        const FaultInjector injector(device, m_context.job.injection);
+        m_context.announce("adding and summing", 0);
+
+        const Stopwatch step;
+        Buffer<float> values(device, smoke_elements);
+        device.add_scalar(values.span(), 1);
+        device.synchronize();
+        injector.strike(values.span());
+        const double sum = device.sum(values.span());
+        injector.stall(step);
+
+        const double expected = smoke_elements;
+        const double allowed = 0.01 * std::max(expected, std::abs(sum));
+        const bool finite = std::isfinite(sum);
+        return {.mean_step_time_ms = step.milliseconds(),
+                .metrics = {{"n", smoke_elements}, {"expected", expected}, {"sum", sum}},
+                .checks = {{.name = "expected sum",
+                            .passed = finite && std::abs(sum - expected) <= allowed,
+                            .detail = fmt::format("The sum is {}; expected {}, within 1%.", sum, expected),
+                            .fault = finite ? Fault::corruption : Fault::non_finite}}};
+    }
+
+private:
+    const WorkloadContext& m_context;
+};
+
+} // namespace
+
+std::size_t gpu_smoke_bytes() {
+    return smoke_elements * sizeof(float);
+}
+
+std::unique_ptr<Workload> set_up_gpu_smoke(const WorkloadContext& context) {
+    return std::make_unique<GpuSmoke>(context);
+}
+
+} // namespace nightjar::runner
