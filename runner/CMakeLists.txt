@@ -48,7 +48,14 @@ target_link_libraries(runner_cpu_device PUBLIC nightjar_options PRIVATE ${NIGHTJ
 # A backend is a library runner_backend_<name> that defines backends/backend.h.
 add_library(runner_backend_cpu STATIC backends/cpu/cpu_backend.cpp)
 target_link_libraries(runner_backend_cpu PUBLIC runner_cpu_device)
+include(cmake/GpuBackends.cmake)
 set(backends cpu)
+foreach(backend cuda hip)
+    if(TARGET runner_backend_${backend})
+        list(APPEND backends ${backend})
+    endif()
+endforeach()
+message(STATUS "Runner backends: ${backends}")
 
 add_library(runner_worker OBJECT worker/main.cpp)
 target_link_libraries(runner_worker PUBLIC runner_core runner_protocol runner_cpu_device)

@@ -1,0 +1,62 @@
+#include "runner/backends/gpu/gpu_blas.h"
+#include "runner/backends/out_of_memory.h"
+
+#include <cublas_v2.h>
+#include <fmt/core.h>
+
+namespace nightjar::runner {
+namespace {
+
+void check_cublas(cublasStatus_t status, const char* doing) {
+    if (status == CUBLAS_STATUS_SUCCESS)
+        return;
+    const std::string message = fmt::format("cuBLAS could not {} ({})", doing, cublasGetStatusName(status));
+    if (status == CUBLAS_STATUS_ALLOC_FAILED)
+        throw OutOfMemory(message);
+    throw std::runtime_error(message);
+}
+
+class Cublas final : public GpuBlas {
+public:
+    Cublas() {
+        cublasHandle_t handle = nullptr;
+        check_cublas(cublasCreate(&handle), "start");
+        m_handle.reset(handle);
+        // Otherwise it may add partial sums in BF16, which our error bounds do not allow for.
+        check_cublas(cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION), "set FP32 sums");
+    }
+
+    void multiply(const Matmul& product) override {
+        const auto& [m, n, k, batch, a, b, c, transpose_b] = product;
+        const float one = 1;
+        const float zero = 0;
+        check_cublas(cublasGemmStridedBatchedEx(m_handle.get(), transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_OP_N, n,
+                                                m, k, &one, b.data, CUDA_R_16BF, b.row_stride, b.batch_stride, a.data,
+                                                CUDA_R_16BF, a.row_stride, a.batch_stride, &zero, c.data, CUDA_R_16BF,
+                                                c.row_stride, c.batch_stride, batch, CUBLAS_COMPUTE_32F,
+                                                CUBLAS_GEMM_DEFAULT),
+                     "multiply BF16 matrices");
+    }
+
+private:
+    std::unique_ptr<cublasContext, cublasStatus_t (*)(cublasHandle_t)> m_handle{nullptr, cublasDestroy};
+};
+
+int cublas_property(libraryPropertyType property) {
+    int value = 0;
+    check_cublas(cublasGetProperty(property, &value), "tell its version");
+    return value;
+}
+
+} // namespace
+
+std::pair<std::string, std::string> gpu_blas_version() {
+    return {"cuBLAS", fmt::format("{}.{}.{}", cublas_property(MAJOR_VERSION), cublas_property(MINOR_VERSION),
+                                  cublas_property(PATCH_LEVEL))};
+}
+
+std::unique_ptr<GpuBlas> open_gpu_blas() {
+    return std::make_unique<Cublas>();
+}
+
+} // namespace nightjar::runner

@@ -1,0 +1,105 @@
+// Debian 12 has HIP but no rocBLAS, so the library is loaded at run time and the little we use is declared here.
+
+#include "runner/backends/gpu/gpu_blas.h"
+#include "runner/backends/out_of_memory.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <array>
+
+namespace nightjar::runner {
+namespace {
+
+// The values are those of rocblas-types.h.
+enum class RocStatus : int { success = 0, memory_error = 5 };
+enum class RocOperation : int { none = 111, transpose = 112 };
+enum class RocType : int { f32 = 151, bf16 = 168 };
+enum class RocAlgorithm : int { standard = 0 };
+enum class RocAtomics : int { not_allowed = 0 };
+
+using RocGemmStridedBatchedEx = RocStatus(void* handle, RocOperation, RocOperation, int m, int n, int k,
+                                          const void* alpha, const void* a, RocType, int lda, std::int64_t stride_a,
+                                          const void* b, RocType, int ldb, std::int64_t stride_b, const void* beta,
+                                          const void* c, RocType, int ldc, std::int64_t stride_c, void* d, RocType,
+                                          int ldd, std::int64_t stride_d, int batch, RocType compute_type, RocAlgorithm,
+                                          std::int32_t solution_index, std::uint32_t flags);
+
+/// Never closed: it registers kernels with the HIP runtime, which outlives us.
+void* load_rocblas() {
+    std::string first_error;
+    for (const char* name : {"librocblas.so", "librocblas.so.5", "librocblas.so.4", "librocblas.so.3",
+                             "librocblas.so.0", "/opt/rocm/lib/librocblas.so"}) {
+        if (void* library = ::dlopen(name, RTLD_NOW))
+            return library;
+        if (first_error.empty())
+            first_error = ::dlerror();
+    }
+    throw std::runtime_error("rocBLAS could not be loaded (" + first_error + ")");
+}
+
+template <typename Function>
+Function* rocblas_function(const char* name) {
+    static void* const library = load_rocblas();
+    void* address = ::dlsym(library, name);
+    if (address == nullptr)
+        throw std::runtime_error(fmt::format("this rocBLAS has no {}", name));
+    return reinterpret_cast<Function*>(address);
+}
+
+void check_rocblas(RocStatus status, const char* doing) {
+    if (status == RocStatus::success)
+        return;
+    const std::string message =
+        fmt::format("rocBLAS could not {} ({})", doing,
+                    rocblas_function<const char*(RocStatus)>("rocblas_status_to_string")(status));
+    if (status == RocStatus::memory_error)
+        throw OutOfMemory(message);
+    throw std::runtime_error(message);
+}
+
+class Rocblas final : public GpuBlas {
+public:
+    Rocblas() {
+        void* handle = nullptr;
+        check_rocblas(rocblas_function<RocStatus(void**)>("rocblas_create_handle")(&handle), "start");
+        m_handle.reset(handle);
+        // Atomics would make the order of sums, and so the bits, vary from run to run.
+        check_rocblas(
+            rocblas_function<RocStatus(void*, RocAtomics)>("rocblas_set_atomics_mode")(handle, RocAtomics::not_allowed),
+            "turn atomics off");
+    }
+
+    void multiply(const Matmul& product) override {
+        const auto& [m, n, k, batch, a, b, c, transpose_b] = product;
+        const float one = 1;
+        const float zero = 0;
+        check_rocblas(m_gemm(m_handle.get(), transpose_b ? RocOperation::transpose : RocOperation::none,
+                             RocOperation::none, n, m, k, &one, b.data, RocType::bf16, b.row_stride, b.batch_stride,
+                             a.data, RocType::bf16, a.row_stride, a.batch_stride, &zero, c.data, RocType::bf16,
+                             c.row_stride, c.batch_stride, c.data, RocType::bf16, c.row_stride, c.batch_stride, batch,
+                             RocType::f32, RocAlgorithm::standard, 0, 0),
+                      "multiply BF16 matrices");
+    }
+
+private:
+    RocGemmStridedBatchedEx* m_gemm = rocblas_function<RocGemmStridedBatchedEx>("rocblas_gemm_strided_batched_ex");
+    std::unique_ptr<void, RocStatus (*)(void*)> m_handle{nullptr,
+                                                         rocblas_function<RocStatus(void*)>("rocblas_destroy_handle")};
+};
+
+} // namespace
+
+std::pair<std::string, std::string> gpu_blas_version() {
+    std::array<char, 256> text{};
+    check_rocblas(
+        rocblas_function<RocStatus(char*, std::size_t)>("rocblas_get_version_string")(text.data(), text.size() - 1),
+        "tell its version");
+    return {"rocBLAS", text.data()};
+}
+
+std::unique_ptr<GpuBlas> open_gpu_blas() {
+    return std::make_unique<Rocblas>();
+}
+
+} // namespace nightjar::runner

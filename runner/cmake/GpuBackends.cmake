@@ -1,0 +1,112 @@
+# Defines runner_backend_cuda and runner_backend_hip where they can be built.
+#
+# Both compilers are called from custom commands. enable_language() fails for HIP with Debian's packages, and for
+# either language it stops the configuration when a compiler is present but does not work.
+
+foreach(name CUDA HIP)
+    set(NIGHTJAR_${name} AUTO CACHE STRING "Build the ${name} backend: AUTO (if its compiler works), ON or OFF")
+    set_property(CACHE NIGHTJAR_${name} PROPERTY STRINGS AUTO ON OFF)
+endforeach()
+set(NIGHTJAR_CUDA_ARCHITECTURES "75;80;90" CACHE STRING "Machine code for these, and PTX of the last for newer cards")
+set(NIGHTJAR_HIP_ARCHITECTURES "" CACHE STRING "AMD targets; empty for the usual ones that this hipcc knows")
+
+set(gpu_flags -std=c++20 -O3 -I${PROJECT_SOURCE_DIR})
+
+function(nightjar_skip_backend name reason)
+    string(TOUPPER "${NIGHTJAR_${name}}" choice)
+    if(NOT choice STREQUAL "AUTO")
+        message(FATAL_ERROR "NIGHTJAR_${name} is ${NIGHTJAR_${name}}, but ${reason}")
+    endif()
+    message(STATUS "Building without the ${name} backend: ${reason}")
+endfunction()
+
+# Sets `result` to whether the command in ARGN compiles the probe. Only a success is remembered.
+function(nightjar_probe_compiler result)
+    string(MD5 key "${ARGN}")
+    if(NOT NIGHTJAR_PROBED_${key})
+        execute_process(
+            COMMAND ${ARGN} -c ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/toolchain_probe.cu -o toolchain_probe.o
+            WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+            RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
+        if(status EQUAL 0)
+            set(NIGHTJAR_PROBED_${key} TRUE CACHE INTERNAL "")
+        endif()
+        set(probe_output "${output}" PARENT_SCOPE)
+    endif()
+    set(${result} ${NIGHTJAR_PROBED_${key}} PARENT_SCOPE)
+endfunction()
+
+# ARGN is the compiler with its flags.
+function(nightjar_add_gpu_backend backend blas_source)
+    set(source ${CMAKE_CURRENT_SOURCE_DIR}/backends/gpu/gpu_backend.cu)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/gpu_backend_${backend}.o)
+    add_custom_command(OUTPUT ${object}
+        COMMAND ${ARGN} -MD -MF ${object}.d -c ${source} -o ${object}
+        DEPENDS ${source} DEPFILE ${object}.d
+        COMMENT "Building the ${backend} kernels" VERBATIM)
+    add_library(runner_backend_${backend} STATIC ${object} ${blas_source})
+    target_link_libraries(runner_backend_${backend} PUBLIC nightjar_options PRIVATE fmt::fmt)
+endfunction()
+
+function(nightjar_try_cuda)
+    find_package(CUDAToolkit QUIET)
+    if(NOT CUDAToolkit_NVCC_EXECUTABLE OR NOT TARGET CUDA::cudart OR NOT TARGET CUDA::cublas)
+        nightjar_skip_backend(CUDA "no CUDA Toolkit with nvcc and cuBLAS was found.")
+        return()
+    endif()
+    set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} ${gpu_flags} -Xcompiler=-fPIC,-Wall,-Wextra)
+    foreach(architecture IN LISTS NIGHTJAR_CUDA_ARCHITECTURES)
+        list(APPEND nvcc -gencode=arch=compute_${architecture},code=sm_${architecture})
+    endforeach()
+    list(GET NIGHTJAR_CUDA_ARCHITECTURES -1 newest)
+    list(APPEND nvcc -gencode=arch=compute_${newest},code=compute_${newest})
+    if(CMAKE_COMPILE_WARNING_AS_ERROR)
+        list(APPEND nvcc --Werror=all-warnings -Xcompiler=-Werror)
+    endif()
+    nightjar_probe_compiler(works ${nvcc})
+    if(NOT works)
+        nightjar_skip_backend(CUDA "nvcc does not compile C++20 here (CUDA 12 or later is needed):\n${probe_output}")
+        return()
+    endif()
+    nightjar_add_gpu_backend(cuda backends/gpu/cublas.cpp ${CMAKE_CUDA_COMPILER_LAUNCHER} ${nvcc})
+    target_link_libraries(runner_backend_cuda PRIVATE CUDA::cudart CUDA::cublas)
+endfunction()
+
+function(nightjar_try_hip)
+    find_program(NIGHTJAR_HIPCC hipcc HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES bin)
+    find_library(NIGHTJAR_HIP_LIBRARY amdhip64 HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES lib)
+    if(NOT NIGHTJAR_HIPCC OR NOT NIGHTJAR_HIP_LIBRARY)
+        nightjar_skip_backend(HIP "hipcc and libamdhip64 were not both found.")
+        return()
+    endif()
+    # Left to itself, hipcc may hand the source to nvcc when it finds one.
+    set(hipcc ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${NIGHTJAR_HIPCC} ${gpu_flags} -fPIC -Wall -Wextra)
+    if(CMAKE_COMPILE_WARNING_AS_ERROR)
+        list(APPEND hipcc -Werror)
+    endif()
+    set(wanted ${NIGHTJAR_HIP_ARCHITECTURES})
+    if(NOT wanted)
+        set(wanted gfx90a gfx1030)
+        foreach(newer gfx942 gfx950)
+            nightjar_probe_compiler(known ${hipcc} --offload-arch=${newer})
+            if(known)
+                list(APPEND wanted ${newer})
+            endif()
+        endforeach()
+    endif()
+    list(TRANSFORM wanted PREPEND --offload-arch=)
+    nightjar_probe_compiler(works ${hipcc} ${wanted})
+    if(NOT works)
+        nightjar_skip_backend(HIP "hipcc does not compile C++20 here:\n${probe_output}")
+        return()
+    endif()
+    nightjar_add_gpu_backend(hip backends/gpu/rocblas.cpp ${hipcc} ${wanted})
+    target_link_libraries(runner_backend_hip PRIVATE ${NIGHTJAR_HIP_LIBRARY} ${CMAKE_DL_LIBS})
+endfunction()
+
+if(NIGHTJAR_CUDA)
+    nightjar_try_cuda()
+endif()
+if(NIGHTJAR_HIP)
+    nightjar_try_hip()
+endif()
