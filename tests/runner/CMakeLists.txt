@@ -1,0 +1,30 @@
+# Tests of a backend: compiled once, and linked with each backend in turn.
+add_library(runner_backend_tests OBJECT
+    backends/device_test.cpp
+    nn/transformer_test.cpp
+    support/runner_process.cpp
+    workloads/cells_test.cpp)
+target_link_libraries(runner_backend_tests PUBLIC runner_core nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+# Optimising the test macros takes longer than it saves.
+target_compile_options(runner_backend_tests PUBLIC -O0)
+
+foreach(backend IN LISTS NIGHTJAR_RUNNER_BACKENDS)
+    set(target runner_${backend}_tests)
+    add_executable(${target})
+    target_link_libraries(${target} PRIVATE runner_backend_tests runner_backend_${backend})
+    add_dependencies(${target} nightjar-runner)
+    gtest_discover_tests(${target} TEST_PREFIX runner.${backend}. DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+endforeach()
+
+# The rest needs no GPU, and runs once.
+target_sources(runner_cpu_tests PRIVATE
+    backends/bf16_test.cpp
+    checks/logits_agreement_test.cpp
+    cli/commands_test.cpp
+    nn/random_stream_test.cpp
+    protocol/wire_test.cpp
+    report/report_test.cpp
+    supervisor/supervisor_test.cpp
+    workloads/statistics_test.cpp
+    workloads/wrong_kernel_test.cpp)
+target_link_libraries(runner_cpu_tests PRIVATE runner_supervisor)

@@ -1,0 +1,73 @@
+// Devices with one deliberately wrong kernel, which the workload's ordinary checks must expose.
+
+#include "runner/backends/cpu/cpu_device.h"
+#include "runner/workloads/inference_checks.h"
+#include "runner/workloads/inference_offline.h"
+
+#include <gmock/gmock.h>
+
+namespace nightjar::runner {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+std::vector<std::string> failed_checks(Device& device, int trials = 1) {
+    const WorkloadContext context{.device = device, .job = {}, .scale = Scale::small, .open_reference = [] {
+                                      return std::make_unique<CpuDevice>();
+                                  }};
+    const auto workload = set_up_inference_offline(context);
+    std::vector<std::string> names;
+    for (int trial = 0; trial < trials; ++trial) {
+        for (const Check& check : workload->run_trial().checks) {
+            if (!check.passed)
+                names.push_back(check.name);
+        }
+    }
+    return names;
+}
+
+TEST(WrongKernel, NoneIsReportedForARightOne) {
+    CpuDevice device;
+    EXPECT_THAT(failed_checks(device, 2), IsEmpty());
+}
+
+TEST(WrongKernel, SoftmaxThatIgnoresTheScores) { // A single token's logits cannot show this.
+    struct : CpuDevice {
+        void causal_softmax(std::span<Bf16> scores, int length, float) override {
+            CpuDevice::causal_softmax(scores, length, 0);
+        }
+    } device;
+    EXPECT_THAT(failed_checks(device), ElementsAre("agrees with the CPU"));
+}
+
+TEST(WrongKernel, MatmulThatDropsItsLastTerm) {
+    struct : CpuDevice {
+        void matmul(const Matmul& product) override {
+            Matmul shortened = product;
+            shortened.k -= product.k >= 512 ? 1 : 0; // Only the feed-forward layer's widest sum.
+            CpuDevice::matmul(shortened);
+        }
+    } device;
+    EXPECT_THAT(failed_checks(device), ElementsAre("agrees with the CPU"));
+}
+
+TEST(WrongKernel, DeviceWhoseBitsChangeBetweenTrials) {
+    struct : CpuDevice {
+        int scans = 0;
+        TensorScan scan(std::span<const Bf16> values) override {
+            constexpr int scans_to_end_of_first_trial = 6 * 8; // Warm-up, four steps and the repeat, of eight passes.
+            TensorScan result = CpuDevice::scan(values);
+            result.checksum += ++scans > scans_to_end_of_first_trial ? 1 : 0;
+            return result;
+        }
+    } device;
+    EXPECT_THAT(failed_checks(device, 2), ElementsAre("same in every trial"));
+}
+
+TEST(WrongKernel, OtherTokensFailTheirCheck) {
+    EXPECT_FALSE(check_decoded_tokens(std::vector{18164, 25151, 19262, 0}).passed);
+}
+
+} // namespace
+} // namespace nightjar::runner
