@@ -43,6 +43,8 @@ endforeach()
 
 add_library(runner_cpu_device STATIC backends/cpu/cpu_device.cpp backends/cpu/host_info.cpp backends/cpu/openblas.cpp)
 target_include_directories(runner_cpu_device SYSTEM PRIVATE ${NIGHTJAR_OPENBLAS_INCLUDE_DIR})
+# At -O2 GCC leaves the BF16 conversion loops unvectorised.
+target_compile_options(runner_cpu_device PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
 target_link_libraries(runner_cpu_device PUBLIC nightjar_options PRIVATE ${NIGHTJAR_OPENBLAS_LIBRARY})
 
 # A backend is a library runner_backend_<name> that defines backends/backend.h.

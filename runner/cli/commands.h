@@ -20,12 +20,15 @@ public:
 struct Options {
     std::optional<Backend> backend;
     std::optional<int> ranks;
-    double timeout_sec = 300;
+    std::optional<double> given_timeout_sec;
     bool json = false;
     Job job;
     std::vector<std::string> cells;
     std::string out;
     bool progress = false;
+
+    /// The default grows with the trials, so that a long run is not taken for a hang.
+    double timeout_sec() const { return given_timeout_sec.value_or(300.0 * job.trials); }
 };
 
 ExitCode devices_command(const Options& options);

@@ -21,7 +21,7 @@ void print_device_rows(Backend backend, const Inventory& inventory) {
 
 ExitCode devices_command(const Options& options) {
     StopRequest stop;
-    const WorkerLauncher launcher(options.timeout_sec, stop);
+    const WorkerLauncher launcher(options.timeout_sec(), stop);
     Json backends = Json::array();
     if (!options.json)
         print_line("BACKEND  AVAILABLE  DEVICE, OR WHY NOT");

@@ -27,14 +27,15 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
     add_choice(command, "--scale", options.job.scale, "full is the nightly's recipe, and the default where it fits");
     command.add_option("--ranks", options.ranks, "Number of processes; by default the cell's own");
     command.add_option("--seed", options.job.seed, "Seed of the weights and inputs")->capture_default_str();
-    command.add_option("--timeout", options.timeout_sec, "Seconds that each cell may take")->capture_default_str();
+    command.add_option("--timeout", options.given_timeout_sec,
+                       "Seconds that each cell may take; by default 300 a trial");
     command.add_flag("--json", options.json, "Print one JSON document instead of a table");
     return command;
 }
 
 void add_run_options(CLI::App& run, Options& options) {
     constexpr int most_trials = 1'000'000;
-    run.add_option("cells", options.cells, "entry::cell, or an entry that has one cell")->required();
+    run.add_option("cells", options.cells, "entry::cell, or an entry that has one cell");
     run.add_option("--out", options.out, "Where to write the report")->required();
     run.add_option("--trials", options.job.trials, "How often to run each cell")
         ->check(CLI::Range(1, most_trials))
@@ -54,8 +55,11 @@ ExitCode dispatch(int argc, char** argv) {
     const CLI::App& list = add_command(app, "list", "Show the cells that can run", options);
     CLI::App& run = add_command(app, "run", "Run cells and write a report", options);
     add_run_options(run, options);
+    // CLI11 rejects what follows "--" once a subcommand has had one positional argument, so we take that part.
+    char** const end = argv + argc;
+    char** const end_of_options = std::find(argv, end, std::string_view("--"));
     try {
-        app.parse(argc, argv);
+        app.parse(static_cast<int>(end_of_options - argv), argv);
     } catch (const CLI::Success& request) { // --help or --version
         app.exit(request);
         return ExitCode::fine;
@@ -63,7 +67,11 @@ ExitCode dispatch(int argc, char** argv) {
         throw UsageError(std::string(error.what()) + " (see --help)");
     }
 
-    if (const bool positive = options.timeout_sec > 0; !positive) // Phrased so that a NaN is refused.
+    if (end_of_options != end)
+        options.cells.insert(options.cells.end(), end_of_options + 1, end);
+    if (run.parsed() == options.cells.empty())
+        throw UsageError(run.parsed() ? "name a cell to run (see --help)" : "only run takes cells (see --help)");
+    if (const bool positive = options.timeout_sec() > 0; !positive) // Phrased so that a NaN is refused.
         throw UsageError("--timeout must be a positive number of seconds");
     if (devices.parsed())
         return devices_command(options);

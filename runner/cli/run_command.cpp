@@ -45,7 +45,7 @@ ExitCode run_command(const Options& options) {
     const RunPlan plan{.cells = requested_cells(options),
                        .job = options.job,
                        .backend = options.backend,
-                       .timeout_sec = options.timeout_sec,
+                       .timeout_sec = options.timeout_sec(),
                        .progress_lines = options.progress};
     StopRequest stop;
     require_writable(options.out);

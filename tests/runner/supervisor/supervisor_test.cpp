@@ -143,7 +143,7 @@ TEST_F(Installation, AutoKeepsToAGpuThatFails) {
 TEST_F(Installation, TheCpuBackendStartsNoGpuWorker) {
     add_worker("cpu", real_worker());
     for (const char* gpu : {"cuda", "hip"})
-        add_script(gpu, "touch \"$(dirname \"$0\")/probed\"");
+        add_script(gpu, R"(touch "${0%/*}/probed")");
     EXPECT_EQ(RunnerProcess(small_run({"gpu_smoke"}), launch).exit_code(), 0);
     EXPECT_EQ(RunnerProcess({"devices", "--backend", "cpu"}, launch).exit_code(), 0);
     EXPECT_EQ(RunnerProcess({"list"}, launch).exit_code(), 0);
