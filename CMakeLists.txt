@@ -35,7 +35,6 @@ add_subdirectory(runner)
 
 if(NIGHTJAR_BUILD_APP)
     find_package(Qt6 6.4 REQUIRED COMPONENTS Core Concurrent Widgets Svg Charts Test)
-    add_subdirectory(resources)
     add_subdirectory(models)
     add_subdirectory(views)
     add_subdirectory(app)

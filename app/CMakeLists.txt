@@ -1,0 +1,10 @@
+file(GLOB window_sources CONFIGURE_DEPENDS window/*.cpp window/*.h)
+add_library(nightjar_window STATIC locations.cpp ${window_sources})
+set_target_properties(nightjar_window PROPERTIES AUTOMOC ON)
+target_link_libraries(nightjar_window PUBLIC nightjar_views)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(nightjar main.cpp ${cli_sources})
+target_compile_definitions(nightjar PRIVATE NIGHTJAR_VERSION="${PROJECT_VERSION}")
+target_link_libraries(nightjar PRIVATE nightjar_window CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_dependencies(nightjar nightjar-runner)

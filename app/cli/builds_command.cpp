@@ -1,0 +1,47 @@
+#include "app/cli/command.h"
+#include "app/cli/output.h"
+#include "models/store/history_loader.h"
+#include "models/summary/json_reports.h"
+
+namespace nightjar::cli {
+namespace {
+
+class BuildsCommand : public Command {
+public:
+    void declare(Arguments& arguments) override { arguments.text("--lane", m_lane, "Only this lane"); }
+
+    ExitCode run(const Context& context) override {
+        const HistoryPtr history = loadHistory(context.databasePath);
+        const BuildList builds = m_lane.isEmpty() ? history->allBuilds() : history->inLane(m_lane);
+        if (builds.empty())
+            printMessage("No builds" + (m_lane.isEmpty() ? "" : " in the lane '" + m_lane + "'") + " in " +
+                         context.databasePath);
+        if (context.json) {
+            Json list = Json::array();
+            for (const Build* build : builds)
+                list.push_back(buildJson(*build));
+            printJson(list);
+            return ExitCode::Fine;
+        }
+        QList<QStringList> rows;
+        for (const Build* build : builds) {
+            const bool nothingRan = build->status() == BuildStatus::Broken;
+            rows.push_back({minuteText(build->generatedAt), build->track().label(), nameOf(build->status()),
+                            build->stack.rocm, build->stack.torch, build->shortSha(),
+                            nothingRan ? "nothing ran" : build->rowCounts().text()});
+        }
+        printTable({"time", "lane", "status", "ROCm", "torch", "commit", "results"}, rows);
+        return ExitCode::Fine;
+    }
+
+private:
+    QString m_lane;
+};
+
+} // namespace
+
+std::unique_ptr<Command> makeBuildsCommand() {
+    return std::make_unique<BuildsCommand>();
+}
+
+} // namespace nightjar::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "app/cli/arguments.h"
+#include "models/domain/error.h"
+
+#include <memory>
+
+namespace nightjar::cli {
+
+enum class ExitCode { Fine = 0, FoundFailure = 1, BadInput = 2, CouldNotRun = 3 };
+
+/// What every command is given.
+struct Context {
+    QString databasePath;
+    bool json = false;
+};
+
+class Command {
+public:
+    virtual ~Command() = default;
+    virtual void declare(Arguments& arguments) = 0;
+    /// InputError and EnvironmentError become their exit codes.
+    virtual ExitCode run(const Context& context) = 0;
+};
+
+std::unique_ptr<Command> makeImportCommand();
+std::unique_ptr<Command> makeBuildsCommand();
+std::unique_ptr<Command> makeSeriesCommand();
+std::unique_ptr<Command> makeParityCommand();
+std::unique_ptr<Command> makeSummaryCommand();
+std::unique_ptr<Command> makeReproduceCommand();
+std::unique_ptr<Command> makeExportCommand();
+
+} // namespace nightjar::cli

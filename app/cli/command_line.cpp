@@ -1,0 +1,104 @@
+#include "app/cli/command_line.h"
+
+#include "app/cli/command.h"
+#include "app/cli/output.h"
+#include "app/locations.h"
+#include "app/window/launch.h"
+#include "models/domain/error.h"
+
+#include <QCoreApplication>
+#include <QFileInfo>
+
+#include <CLI/CLI.hpp>
+
+namespace nightjar::cli {
+namespace {
+
+struct Subcommand {
+    const char* name;
+    const char* help;
+    std::unique_ptr<Command> command;
+};
+
+auto makeSubcommands() {
+    return std::array{
+        Subcommand{"import", "Store nightly and parity reports from files, folders or standard input",
+                   makeImportCommand()},
+        Subcommand{"builds", "List the builds, oldest first", makeBuildsCommand()},
+        Subcommand{"series", "List one metric of one cell over the builds", makeSeriesCommand()},
+        Subcommand{"parity", "List the parity reports with their verdicts", makeParityCommand()},
+        Subcommand{"summary", "Write a summary to paste into an issue", makeSummaryCommand()},
+        Subcommand{"reproduce", "Run a cell on this machine, store the run and judge it", makeReproduceCommand()},
+        Subcommand{"export", "Write the nights as one history array, as they were imported", makeExportCommand()}};
+}
+
+int openWindow(WindowRequest request, char* programName) {
+    for (const QString& path : request.importPaths) {
+        if (!QFileInfo::exists(path))
+            throw InputError("'" + path + "' is neither a command nor a file; see 'nightjar --help'");
+    }
+    if (request.databasePath.isEmpty())
+        request.databasePath = request.withSample ? sampleDatabasePath() : defaultDatabasePath();
+    return launchWindow(request, programName);
+}
+
+int parseAndRun(int argc, char** argv) {
+    CLI::App app("Nightjar explores nightly GPU results. Without a command, it opens its window.", "nightjar");
+    app.set_version_flag("--version", "nightjar " NIGHTJAR_VERSION);
+    app.require_subcommand(0, 1);
+    app.footer("Exit codes: 0 fine, 1 it ran and found a failure, 2 bad usage or input, 3 it could not run.");
+
+    const char* databaseHelp = "The database; by default $NIGHTJAR_DB, else one in the XDG data folder";
+    Context context;
+    WindowRequest window;
+    Arguments top(app);
+    top.texts("PATH", window.importPaths, "Files or folders to import into the window");
+    top.flag("--sample", window.withSample, "Open the bundled sample, in a database of its own");
+    top.text("--db", context.databasePath, databaseHelp);
+
+    const auto subcommands = makeSubcommands();
+    for (const Subcommand& subcommand : subcommands) {
+        Arguments arguments(*app.add_subcommand(subcommand.name, subcommand.help));
+        subcommand.command->declare(arguments);
+        arguments.text("--db", context.databasePath, databaseHelp);
+        arguments.flag("--json", context.json, "Print one JSON document");
+    }
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : static_cast<int>(ExitCode::BadInput);
+    }
+
+    for (const Subcommand& subcommand : subcommands) {
+        if (!app.got_subcommand(subcommand.name))
+            continue;
+        if (window.withSample || !window.importPaths.isEmpty())
+            throw InputError("--sample and paths before the command are for the window only");
+        if (context.databasePath.isEmpty())
+            context.databasePath = defaultDatabasePath();
+        int qtArgumentCount = 1;
+        const QCoreApplication application(qtArgumentCount, argv);
+        return static_cast<int>(subcommand.command->run(context));
+    }
+    window.databasePath = context.databasePath;
+    return openWindow(window, argv[0]);
+}
+
+} // namespace
+
+int runCommandLine(int argc, char** argv) {
+    QCoreApplication::setApplicationName("nightjar");
+    QCoreApplication::setOrganizationName("nightjar");
+    QCoreApplication::setApplicationVersion(NIGHTJAR_VERSION);
+    try {
+        return parseAndRun(argc, argv);
+    } catch (const InputError& error) {
+        printMessage("nightjar: " + error.message());
+        return static_cast<int>(ExitCode::BadInput);
+    } catch (const std::exception& error) {
+        printMessage("nightjar: " + QString::fromUtf8(error.what()));
+        return static_cast<int>(ExitCode::CouldNotRun);
+    }
+}
+
+} // namespace nightjar::cli

@@ -1,0 +1,59 @@
+#include "app/cli/output.h"
+
+#include "models/domain/error.h"
+#include "models/formats/json.h"
+#include "models/summary/document.h"
+#include "models/summary/output_file.h"
+
+#include <QFile>
+
+#include <cstdio>
+
+namespace nightjar::cli {
+
+void printLine(const QString& line) {
+    writeOutput({}, doc::singleLine(line).toUtf8() + '\n');
+}
+
+void printMessage(const QString& message) {
+    std::fputs((doc::singleLine(message) + '\n').toUtf8().constData(), stderr);
+}
+
+void printJson(const Json& document) {
+    writeOutput({}, QByteArray::fromStdString(document.dump(2) + '\n'));
+}
+
+void printTable(const QStringList& header, const QList<QStringList>& rows) {
+    const QList<QStringList> lines = QList<QStringList>{header} + rows;
+    QList<qsizetype> widths(header.size(), 1);
+    for (const QStringList& line : lines) {
+        for (qsizetype column = 0; column < line.size(); ++column)
+            widths[column] = std::max(widths[column], line[column].size());
+    }
+    for (const QStringList& line : lines) {
+        QString text;
+        for (qsizetype column = 0; column < line.size(); ++column) {
+            const QString field = line[column].isEmpty() ? "-" : line[column];
+            text += column + 1 < line.size() ? field.leftJustified(widths[column] + 2) : field;
+        }
+        printLine(text);
+    }
+}
+
+void writeOutput(const QString& path, const std::function<void(QIODevice&)>& write) {
+    if (!path.isEmpty() && path != "-") {
+        writeFile(path, write);
+        return;
+    }
+    QFile standardOutput;
+    if (standardOutput.open(stdout, QIODevice::WriteOnly))
+        write(standardOutput);
+    if (!standardOutput.flush() || std::ferror(stdout) != 0)
+        throw EnvironmentError("cannot write to standard output: " + standardOutput.errorString());
+}
+
+void writeOutput(const QString& path, const QByteArray& content) {
+    writeOutput(path, [&](QIODevice& output) { output.write(content); });
+}
+
+} // namespace nightjar::cli

@@ -1,0 +1,128 @@
+#include "app/cli/command.h"
+#include "app/cli/output.h"
+#include "models/analysis/catalog.h"
+#include "models/analysis/selector.h"
+#include "models/domain/wording.h"
+#include "models/formats/json.h"
+#include "models/repro/command_text.h"
+#include "models/repro/reproduction_job.h"
+#include "models/store/history_loader.h"
+
+#include <QEventLoop>
+
+#include <cstdio>
+
+namespace nightjar::cli {
+namespace {
+
+RunRecord runToTheEnd(const RunPlan& plan, const QString& databasePath, const HistoryPtr& history) {
+    ReproductionJob job(plan, databasePath);
+    QEventLoop loop;
+    QObject::connect(&job, &ReproductionJob::finished, &loop, &QEventLoop::quit, Qt::QueuedConnection);
+    QObject::connect(&job, &ReproductionJob::logged,
+                     [](const QString& text) { std::fputs(qUtf8Printable(text), stderr); });
+    job.start(history);
+    loop.exec();
+    return job.record();
+}
+
+void printOutcome(const Reproduction& run, const Build& local) {
+    const Result& result = *local.find(run.cell);
+    printLine(capitalised(outcomeText(run.outcome)) + ". " + run.explanation);
+    printLine("The local run's own verdict: " + nameOf(result.verdict) + " (" + local.track().setup + ')');
+    for (const QString& reason : result.explanations())
+        printLine("  " + reason);
+    if (!run.differences.isEmpty())
+        printLine("What differs from the nightly:");
+    for (const QString& difference : run.differences)
+        printLine("  " + difference);
+    if (!run.nextStep.isEmpty())
+        printLine("Next step: " + run.nextStep);
+}
+
+class ReproduceCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.requiredText("CELL", m_cell, "entry::cell, or an entry that has one cell");
+        arguments.text("--build", m_build, "The build to reproduce; by default the newest in which the cell ran");
+        arguments.text("--lane", m_lane, "The lane, unless the selector starts with one");
+        arguments.flag("--dry-run", m_dryRun, "Print the command, and run nothing");
+        arguments.choice("--backend", m_options.backend, {"auto", "cpu", "cuda", "hip"},
+                         "By default the best there is");
+        arguments.choice("--scale", m_options.scale, {"small", "full"}, "full is the nightly's recipe");
+        arguments.choice("--inject", m_options.inject, {"bitflip", "nan", "slow", "hang", "crash"},
+                         "Cause a fault on purpose");
+        arguments.count("--ranks", m_options.ranks, "Number of ranks");
+        arguments.count("--trials", m_options.trials, "Number of trials");
+        arguments.seed("--seed", m_options.seed, "Seed of the weights and inputs");
+        arguments.seconds("--timeout", m_options.timeoutSeconds,
+                          "Seconds after which the run counts as hung; 300 a trial");
+    }
+
+    ExitCode run(const Context& context) override {
+        const HistoryPtr history = loadHistory(context.databasePath);
+        const RunnerProgram runner;
+        QStringList cells = cellsOf(history->allBuilds());
+        if (!findCell(cells, m_cell))
+            cells << runner.nativeCells();
+        cells.removeDuplicates();
+        const QString cell = resolveCell(cells, m_cell);
+        const RunPlan plan = planRun(runner, target(*history, cell), cell, m_options);
+
+        if (m_dryRun) {
+            const QStringList command = plan.command("report.json");
+            printMessage(whatARunCanShow(plan.symptom));
+            if (context.json)
+                printJson(
+                    {{"outcome", nullptr}, {"verdict", nullptr}, {"command", command}, {"differences", Json::array()}});
+            else
+                printLine(shellText(command));
+            return ExitCode::Fine;
+        }
+
+        const RunRecord record = runToTheEnd(plan, context.databasePath, history);
+        if (record.state == RunRecord::State::Refused)
+            throw InputError(record.problem);
+        if (!record.localBuild)
+            throw EnvironmentError(record.problem);
+        const Reproduction& run = record.run;
+        const Result& result = *record.localBuild->find(run.cell);
+        if (context.json) {
+            printJson({{"outcome", nameOf(run.outcome)},
+                       {"verdict", nameOf(result.verdict)},
+                       {"command", run.command},
+                       {"differences", run.differences},
+                       {"explanation", run.explanation},
+                       {"reasons", result.explanations()},
+                       {"next_step", run.nextStep}});
+        } else {
+            printOutcome(run, *record.localBuild);
+        }
+        return result.verdict == Verdict::Fail ? ExitCode::FoundFailure : ExitCode::Fine;
+    }
+
+private:
+    /// Null when the cell has no nightly result: it is then simply run.
+    const Build* target(const History& history, const QString& cell) const {
+        if (!m_build.isEmpty())
+            return selectBuilds(history, m_build, m_lane).back();
+        BuildList builds = m_lane == gateLane ? history.inLane(m_lane) : requireLane(history, m_lane);
+        std::erase_if(builds,
+                      [&](const Build* build) { return symptomOf(*build, cell).kind == Symptom::Kind::Outage; });
+        return builds.empty() ? nullptr : builds.back();
+    }
+
+    QString m_cell;
+    QString m_build;
+    QString m_lane = gateLane;
+    bool m_dryRun = false;
+    RunnerOptions m_options;
+};
+
+} // namespace
+
+std::unique_ptr<Command> makeReproduceCommand() {
+    return std::make_unique<ReproduceCommand>();
+}
+
+} // namespace nightjar::cli

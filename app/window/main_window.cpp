@@ -1,0 +1,204 @@
+#include "app/window/main_window.h"
+
+#include "app/locations.h"
+#include "app/window/settings.h"
+#include "models/import/importer.h"
+#include "views/inspector/inspector.h"
+#include "views/parity/parity_page.h"
+#include "views/runs/runs_page.h"
+#include "views/start/start_page.h"
+#include "views/trends/trends_page.h"
+#include "views/verdicts/verdicts_page.h"
+#include "views/widgets/filter_bar.h"
+#include "views/widgets/notice_bar.h"
+#include "views/widgets/side_bar.h"
+
+#include <QBoxLayout>
+#include <QCloseEvent>
+#include <QFileInfo>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QSplitter>
+#include <QStackedWidget>
+#include <QStatusBar>
+
+namespace nightjar {
+namespace {
+
+QStringList droppedPaths(const QMimeData& data) {
+    QStringList paths;
+    for (const QUrl& url : data.urls()) {
+        if (url.isLocalFile())
+            paths << url.toLocalFile();
+    }
+    return paths;
+}
+
+} // namespace
+
+MainWindow::MainWindow(QWidget* parent)
+    : QMainWindow(parent),
+      m_sideBar(new SideBar),
+      m_filterBar(new FilterBar(m_workspace)),
+      m_notice(new NoticeBar),
+      m_startPage(new StartPage),
+      m_pages(new QStackedWidget),
+      m_inspector(new Inspector(m_workspace, m_runs)),
+      m_splitter(new QSplitter) {
+    m_splitter->addWidget(m_pages);
+    m_splitter->addWidget(m_inspector);
+    m_splitter->setStretchFactor(0, 1);
+    m_splitter->setCollapsible(0, false);
+    setCentralWidget(new QWidget);
+    auto* column = new QVBoxLayout(centralWidget());
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addWidget(m_filterBar);
+    column->addWidget(m_notice);
+    column->addWidget(m_startPage, 1);
+    column->addWidget(m_splitter, 1);
+    addToolBar(Qt::LeftToolBarArea, m_sideBar);
+    statusBar()->setSizeGripEnabled(false);
+    setAcceptDrops(true);
+
+    addPages();
+    addMenus();
+    connectImport();
+    connect(&m_workspace, &Workspace::historyChanged, this, &MainWindow::showStartOrData);
+    connect(&m_workspace, &Workspace::loadFailed, this, [this](const QString& message) {
+        showFailure(message);
+        showStartOrData();
+    });
+    connect(m_startPage, &StartPage::importFilesRequested, this, &MainWindow::chooseFilesToImport);
+    connect(m_startPage, &StartPage::importFolderRequested, this, &MainWindow::chooseFolderToImport);
+    connect(m_startPage, &StartPage::sampleRequested, this, &MainWindow::openSample);
+    connect(m_inspector, &Inspector::announced, this, &MainWindow::announce);
+
+    restoreDefaultLayout();
+    const settings::WindowLayout layout = settings::windowLayout();
+    restoreGeometry(layout.geometry);
+    m_splitter->restoreState(layout.splitter);
+}
+
+MainWindow::~MainWindow() {
+    // The pages refer to the workspace, which would be destroyed before them.
+    delete takeCentralWidget();
+}
+
+void MainWindow::addPages() {
+    auto* trends = new TrendsPage(m_workspace);
+    QAction* showTrends = addPage("Trends", trends);
+    addPage("Verdicts", new VerdictsPage(m_workspace));
+    QAction* showParity = addPage("Parity", new ParityPage(m_workspace));
+    QAction* showRuns = addPage("Runs", new RunsPage(m_workspace, m_runs));
+    showTrends->setChecked(true);
+
+    connect(&m_runs, &RunQueue::added, showRuns, &QAction::trigger);
+    connect(m_inspector, &Inspector::plotRequested, this, [=, this](const QStringList& cells, const QString& metric) {
+        m_workspace.revealSelection();
+        trends->showMetric(cells, metric);
+        showTrends->trigger();
+    });
+    connect(&m_workspace, &Workspace::historyChanged, this, [=, this] {
+        if (m_workspace.history().builds.empty() && !m_workspace.history().isEmpty())
+            showParity->trigger();
+    });
+}
+
+QAction* MainWindow::addPage(const QString& name, Page* page) {
+    m_pages->addWidget(page);
+    QAction* action = m_sideBar->addPage(name);
+    connect(action, &QAction::triggered, this, [this, page] {
+        m_pages->setCurrentWidget(page);
+        m_filterBar->setFiltersBuilds(page->filtersBuilds());
+    });
+    connect(page, &Page::announced, this, &MainWindow::announce);
+    connect(page, &Page::failed, this, &MainWindow::showFailure);
+    return action;
+}
+
+void MainWindow::connectImport() {
+    connect(m_notice, &NoticeBar::cancelRequested, &m_import, &ImportTask::cancel);
+    connect(&m_import, &ImportTask::progressed, this, [this](int done, const QString& path) {
+        m_notice->showProgress("Importing " + QFileInfo(path).fileName(), done, ImportTask::progressSteps);
+    });
+    connect(&m_import, &ImportTask::failed, this, &MainWindow::showFailure);
+    connect(&m_import, &ImportTask::finished, this, [this](const ImportReport& report, const QStringList& paths) {
+        const Mark mark = !report.rejected.empty() ? Mark::Fail : report.cancelled ? Mark::Skip : Mark::Pass;
+        if (paths == samplePaths() && !report.cancelled)
+            m_notice->showMessage(Mark::None, sampleCredit());
+        else
+            m_notice->showMessage(mark, report.text(), report.remarks());
+        m_workspace.reload();
+    });
+}
+
+void MainWindow::openDatabase(const QString& path) {
+    m_import.cancel();
+    m_notice->hide();
+    setWindowTitle((path == sampleDatabasePath() ? "Sample" : QFileInfo(path).fileName()) + " – Nightjar");
+    m_workspace.open(path);
+}
+
+void MainWindow::importPaths(const QStringList& paths) {
+    if (!paths.isEmpty())
+        m_import.start(m_workspace.databasePath(), paths);
+}
+
+void MainWindow::openSample() {
+    if (!mayInterruptWork())
+        return;
+    openDatabase(sampleDatabasePath());
+    importPaths(samplePaths());
+}
+
+void MainWindow::showStartOrData() {
+    const bool hasData = !m_workspace.history().isEmpty();
+    m_startPage->setVisible(!hasData);
+    m_startPage->setLoading(m_workspace.isLoading());
+    for (QWidget* widget : std::initializer_list<QWidget*>{m_filterBar, m_splitter, m_sideBar})
+        widget->setVisible(hasData);
+}
+
+void MainWindow::restoreDefaultLayout() {
+    constexpr int inspectorCharacters = 48;
+    resize(1280, 720);
+    m_splitter->setSizes({1, fontMetrics().averageCharWidth() * inspectorCharacters});
+}
+
+void MainWindow::showFailure(const QString& message) {
+    m_notice->showMessage(Mark::Fail, message);
+}
+
+void MainWindow::announce(const QString& message) {
+    constexpr int shownForMs = 8000;
+    statusBar()->showMessage(message, shownForMs);
+}
+
+bool MainWindow::mayInterruptWork() {
+    if (!m_runs.isBusy() && !m_import.isRunning())
+        return true;
+    const QString work = m_runs.isBusy() ? "A run" : "An import";
+    return QMessageBox::question(this, "Nightjar", work + " is still going. Stop it?") == QMessageBox::Yes;
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    if (!droppedPaths(*event->mimeData()).isEmpty()) {
+        event->setDropAction(Qt::CopyAction);
+        event->accept();
+    }
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    // Never a move, after which the file manager would delete the files.
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+    importPaths(droppedPaths(*event->mimeData()));
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    event->setAccepted(mayInterruptWork());
+    settings::setWindowLayout({saveGeometry(), m_splitter->saveState()});
+}
+
+} // namespace nightjar

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "models/workspace/import_task.h"
+#include "models/workspace/run_queue.h"
+#include "models/workspace/workspace.h"
+
+#include <QMainWindow>
+
+class QSplitter;
+class QStackedWidget;
+
+namespace nightjar {
+
+class FilterBar;
+class Inspector;
+class NoticeBar;
+class Page;
+class SideBar;
+class StartPage;
+
+/// Puts the pages, the filter bar and the inspector around one workspace.
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+
+public:
+    explicit MainWindow(QWidget* parent = nullptr);
+    ~MainWindow() override;
+
+    void openDatabase(const QString& path);
+    /// The dialogs, the command line and drag and drop all come through here.
+    void importPaths(const QStringList& paths);
+    void openSample();
+
+    Workspace& workspace() { return m_workspace; }
+    RunQueue& runs() { return m_runs; }
+
+protected:
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+    void closeEvent(QCloseEvent* event) override;
+
+private:
+    void addPages();
+    QAction* addPage(const QString& name, Page* page);
+    void addMenus();
+    void connectImport();
+    void showStartOrData();
+    void restoreDefaultLayout();
+    void showFailure(const QString& message);
+    void announce(const QString& message);
+    /// Asks first if that would stop a run or an import.
+    bool mayInterruptWork();
+    void chooseFilesToImport();
+    void chooseFolderToImport();
+    void chooseDatabase();
+    void exportHistory();
+
+    Workspace m_workspace;
+    RunQueue m_runs{m_workspace};
+    ImportTask m_import;
+    SideBar* m_sideBar;
+    FilterBar* m_filterBar;
+    NoticeBar* m_notice;
+    StartPage* m_startPage;
+    QStackedWidget* m_pages;
+    Inspector* m_inspector;
+    QSplitter* m_splitter;
+};
+
+} // namespace nightjar

@@ -1,0 +1,115 @@
+// MainWindow's menus, and the dialogs behind them.
+
+#include "app/locations.h"
+#include "app/window/main_window.h"
+#include "app/window/settings.h"
+#include "models/domain/error.h"
+#include "models/import/importer.h"
+#include "models/store/documents.h"
+#include "models/summary/output_file.h"
+#include "views/inspector/inspector.h"
+#include "views/widgets/file_dialogs.h"
+#include "views/widgets/filter_bar.h"
+#include "views/widgets/side_bar.h"
+
+#include <QActionGroup>
+#include <QApplication>
+#include <QFileDialog>
+#include <QMenuBar>
+#include <QMessageBox>
+
+namespace nightjar {
+namespace {
+
+void addSchemeActions(QMenu& menu) {
+    using theme::Scheme;
+    auto* group = new QActionGroup(&menu);
+    for (const auto& choice :
+         {std::pair{"&System", Scheme::System}, {"&Light", Scheme::Light}, {"&Dark", Scheme::Dark}}) {
+        QAction* action = menu.addAction(choice.first, [scheme = choice.second] {
+            settings::setScheme(scheme);
+            theme::apply(scheme);
+        });
+        action->setCheckable(true);
+        action->setChecked(choice.second == settings::scheme());
+        group->addAction(action);
+    }
+}
+
+void showAbout(QWidget* parent) {
+    QMessageBox::about(
+        parent, "About Nightjar",
+        "Nightjar " + QApplication::applicationVersion() +
+            "\nAn explorer for nightly GPU results.\n\nNightjar's own files are under the MIT licence. "
+            "This program links Qt Charts, so it is distributed as a whole under the GPL, version 3.\n\n" +
+            sampleCredit());
+}
+
+} // namespace
+
+void MainWindow::addMenus() {
+    QMenu* file = menuBar()->addMenu("&File");
+    file->addAction("&Import…", Qt::CTRL | Qt::Key_I, this, &MainWindow::chooseFilesToImport);
+    file->addAction("Import &Folder…", Qt::CTRL | Qt::SHIFT | Qt::Key_I, this, &MainWindow::chooseFolderToImport);
+    file->addAction("&Export History…", this, &MainWindow::exportHistory);
+    file->addSeparator();
+    file->addAction("&Open Database…", QKeySequence::Open, this, &MainWindow::chooseDatabase);
+    file->addAction("Open &Default Database", this, [this] {
+        if (mayInterruptWork())
+            openDatabase(defaultDatabasePath());
+    });
+    file->addAction("Open &Sample", this, &MainWindow::openSample);
+    file->addAction("&Reload", Qt::Key_F5, &m_workspace, &Workspace::reload);
+    file->addSeparator();
+    file->addAction("&Quit", Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
+
+    QMenu* selection = menuBar()->addMenu("&Selection");
+    selection->addActions(m_inspector->actions());
+
+    QMenu* view = menuBar()->addMenu("&View");
+    view->addActions(m_sideBar->actions());
+    view->addSeparator();
+    view->addAction("&Filter by Name", QKeySequence::Find, m_filterBar, &FilterBar::focusText);
+    view->addAction("&Clear Filters", Qt::Key_Escape, m_filterBar, &FilterBar::clear);
+    view->addSeparator();
+    addSchemeActions(*view->addMenu("&Theme"));
+    view->addAction("Restore Default &Layout", this, &MainWindow::restoreDefaultLayout);
+
+    menuBar()->addMenu("&Help")->addAction("&About Nightjar", this, [this] { showAbout(this); });
+}
+
+void MainWindow::chooseFilesToImport() {
+    const QStringList paths = QFileDialog::getOpenFileNames(this, "Import reports", settings::importFolder());
+    if (!paths.isEmpty())
+        settings::setImportFolder(QFileInfo(paths.first()).absolutePath());
+    importPaths(paths);
+}
+
+void MainWindow::chooseFolderToImport() {
+    const QString folder = QFileDialog::getExistingDirectory(this, "Import a folder", settings::importFolder());
+    if (folder.isEmpty())
+        return;
+    settings::setImportFolder(folder);
+    importPaths({folder});
+}
+
+void MainWindow::chooseDatabase() {
+    const QString folder = QFileInfo(m_workspace.databasePath()).absolutePath();
+    const QString path = QFileDialog::getOpenFileName(this, "Open a Nightjar database", folder);
+    if (!path.isEmpty() && mayInterruptWork())
+        openDatabase(path);
+}
+
+void MainWindow::exportHistory() {
+    const QString path = askWhereToSave(this, "history.json");
+    if (path.isEmpty())
+        return;
+    try {
+        writeFile(path, [this](QIODevice& file) { exportNights(m_workspace.databasePath(), {}, file); });
+        announce("Exported every night to " + path);
+    } catch (const Error& error) {
+        showFailure(error.message());
+    }
+}
+
+} // namespace nightjar

@@ -1,0 +1,101 @@
+#include "models/analysis/catalog.h"
+
+#include "models/domain/error.h"
+#include "models/domain/metric.h"
+
+#include <QHash>
+#include <QSet>
+
+#include <algorithm>
+#include <map>
+
+namespace nightjar {
+namespace {
+
+QStringList cellsOfEntry(QStringList cells, const QString& entry) {
+    const QString prefix = entry + "::";
+    cells.removeIf([&](const QString& cell) { return !cell.startsWith(prefix); });
+    return cells;
+}
+
+} // namespace
+
+QStringList cellsOf(const BuildList& builds) {
+    QSet<QString> seen;
+    QStringList entries;
+    QHash<QString, QStringList> namedCells;
+    for (const Build* build : builds) {
+        for (const Result& result : build->results) {
+            if (result.isOutageMarker() || seen.contains(result.cell))
+                continue;
+            seen.insert(result.cell);
+            if (!namedCells.contains(result.entry))
+                entries << result.entry;
+            QStringList& ofEntry = namedCells[result.entry];
+            if (!result.isWholeEntry())
+                ofEntry << result.cell;
+        }
+    }
+    QStringList cells;
+    for (const QString& entry : entries)
+        cells << (namedCells[entry].isEmpty() ? QStringList{entry} : namedCells[entry]);
+    return cells;
+}
+
+QStringList metricsOf(const BuildList& builds, const QStringList& cells) {
+    const QSet<QString> wanted(cells.begin(), cells.end());
+    QSet<QString> names;
+    for (const Build* build : builds) {
+        for (const Result& result : build->results) {
+            if (!wanted.contains(result.cell))
+                continue;
+            for (const Measurement& measurement : result.measurements)
+                names.insert(measurement.metric);
+        }
+    }
+    std::map<int, QStringList> ranked;
+    for (const QString& name : names)
+        ranked[name == stepTimeMetric ? 0 : metricInfo(name).describesSetup ? 2 : 1] << name;
+    QStringList metrics;
+    for (auto& [rank, group] : ranked) {
+        group.sort();
+        metrics << group;
+    }
+    return metrics;
+}
+
+std::optional<QString> findCell(const QStringList& cells, const QString& name) {
+    if (cells.contains(name))
+        return name;
+    const QStringList candidates = cellsOfEntry(cells, name);
+    return candidates.size() == 1 ? std::optional(candidates.first()) : std::nullopt;
+}
+
+QString resolveCell(const QStringList& cells, const QString& name) {
+    if (const auto cell = findCell(cells, name))
+        return *cell;
+    if (const QStringList candidates = cellsOfEntry(cells, name); !candidates.isEmpty())
+        throw InputError("'" + name + "' has several cells; name one of: " + candidates.join(", "));
+    constexpr qsizetype mostListed = 20;
+    const QString known = cells.mid(0, mostListed).join(", ") + (cells.size() > mostListed ? ", …" : "");
+    throw InputError("no cell '" + name + "'" + (cells.isEmpty() ? QString() : "; the cells are: " + known));
+}
+
+QString shortCellName(const QStringList& cells, const QString& cell) {
+    const QString entry = entryOf(cell);
+    return findCell(cells, entry) == cell ? entry : cell;
+}
+
+VerdictCounts countVerdicts(const BuildList& builds, const QStringList& cells) {
+    QSet<QString> wanted;
+    for (const QString& cell : cells)
+        wanted << cell << entryOf(cell);
+    VerdictCounts counts;
+    for (const Build* build : builds) {
+        for (const Result& result : build->results)
+            counts.add(result.verdict, wanted.contains(result.cell) ? 1 : 0);
+    }
+    return counts;
+}
+
+} // namespace nightjar

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "models/domain/build.h"
+
+// What a list of builds contains.
+namespace nightjar {
+
+/// In run order, an entry's cells together. An entry that never produced a cell is listed by its own name.
+QStringList cellsOf(const BuildList& builds);
+
+/// The metrics that any of the cells has, step time first and set-up values last.
+QStringList metricsOf(const BuildList& builds, const QStringList& cells);
+
+/// The cell that a user's name means: itself, or the only cell of that entry.
+std::optional<QString> findCell(const QStringList& cells, const QString& name);
+/// The same, but throws InputError, naming the candidates.
+QString resolveCell(const QStringList& cells, const QString& name);
+
+/// The entry's name where that is enough to tell the cell from the others.
+QString shortCellName(const QStringList& cells, const QString& cell);
+
+/// The rows that belong to the cells. A row for a whole entry counts once.
+VerdictCounts countVerdicts(const BuildList& builds, const QStringList& cells);
+
+} // namespace nightjar

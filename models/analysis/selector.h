@@ -1,0 +1,18 @@
+#pragma once
+
+#include "models/domain/history.h"
+
+namespace nightjar {
+
+/// The builds that a selector names: `latest`, a UTC date or time, or a commit prefix (the newest build that
+/// matches), or `rocm=VERSION` or `torch=VERSION` (all of them). It may start with a lane and a colon.
+/// Never empty: throws InputError when nothing matches.
+BuildList selectBuilds(const History& history, const QString& selector, const QString& defaultLane);
+
+/// The shortest dated selector that names exactly this build.
+QString selectorFor(const History& history, const Build& build);
+
+/// Throws InputError, naming the lanes there are, when this one has no builds.
+BuildList requireLane(const History& history, const QString& lane);
+
+} // namespace nightjar

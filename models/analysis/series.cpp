@@ -1,0 +1,70 @@
+#include "models/analysis/series.h"
+
+#include "models/analysis/statistics.h"
+#include "models/domain/metric.h"
+#include "models/domain/wording.h"
+
+#include <algorithm>
+
+namespace nightjar {
+
+Series seriesOf(const BuildList& builds, const QString& cell, const QString& metric) {
+    Series series;
+    for (int index = 0; index < std::ssize(builds); ++index) {
+        const Result* result = builds[index]->find(cell);
+        if (result != nullptr || !series.empty())
+            series.push_back({index, builds[index], result, result != nullptr ? result->value(metric) : std::nullopt});
+    }
+    return series;
+}
+
+std::vector<double> measuredValues(const Series& series) {
+    std::vector<double> values;
+    for (const SeriesPoint& point : series) {
+        if (point.value)
+            values.push_back(*point.value);
+    }
+    return values;
+}
+
+std::optional<double> baselineOf(const Series& series) {
+    std::vector<double> values = measuredValues(series);
+    values.resize(std::min<std::size_t>(values.size(), baselineBuilds));
+    const double baseline = values.empty() ? 0 : median(values);
+    return baseline != 0 ? std::optional(baseline) : std::nullopt;
+}
+
+std::vector<bool> followsGap(const BuildList& builds) {
+    std::vector<double> spacings;
+    for (std::size_t i = 1; i < builds.size(); ++i)
+        spacings.push_back(daysSinceEpoch(builds[i]->generatedAt) - daysSinceEpoch(builds[i - 1]->generatedAt));
+
+    // A run that ends some hours late is no gap, and one missing night is. Too few builds show no rhythm: assume daily.
+    constexpr double gapFactor = 1.75;
+    constexpr std::size_t fewestForRhythm = 4;
+    const double usualDays = spacings.size() < fewestForRhythm ? 1.0 : std::max(1.0, median(spacings));
+    std::vector<bool> gaps(builds.size(), false);
+    for (std::size_t i = 0; i < spacings.size(); ++i)
+        gaps[i + 1] = spacings[i] > gapFactor * usualDays;
+    return gaps;
+}
+
+bool stepTimeIncludesStartUp(const Result& result) {
+    constexpr double farAbove = 3;
+    const auto mean = result.value(stepTimeMetric);
+    const auto p50 = result.value(medianStepTimeMetric);
+    const bool timedAsWhole =
+        result.stepTimeSource == "elapsed_per_iter" || result.stepTimeSource == "wall_clock_total";
+    return mean && (timedAsWhole || (p50 && *p50 > 0 && *mean > farAbove * *p50));
+}
+
+QString startUpNote(const Result& result) {
+    if (!stepTimeIncludesStartUp(result))
+        return {};
+    const auto p50 = result.value(medianStepTimeMetric);
+    return "The mean step time includes start-up" +
+           (p50 ? "; a steady step (step_time_p50) takes " + valueText(medianStepTimeMetric, p50) + '.'
+                : QString(": it is elapsed time divided by the steps."));
+}
+
+} // namespace nightjar

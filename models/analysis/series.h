@@ -1,0 +1,34 @@
+#pragma once
+
+#include "models/domain/build.h"
+
+namespace nightjar {
+
+struct SeriesPoint {
+    int index = 0; ///< of the build in the list that the series was made from
+    const Build* build = nullptr;
+    const Result* result = nullptr; ///< null when the build has no row for the cell
+    std::optional<double> value;
+};
+
+using Series = std::vector<SeriesPoint>;
+
+/// A point for every build from the cell's first appearance on.
+Series seriesOf(const BuildList& builds, const QString& cell, const QString& metric);
+
+std::vector<double> measuredValues(const Series& series);
+
+inline constexpr int baselineBuilds = 5;
+/// What "% of baseline" divides by: the median of the first few values. None if there are none, or it is zero.
+std::optional<double> baselineOf(const Series& series);
+
+/// For each build, whether nights are missing between it and the one before, going by the lane's usual rhythm.
+std::vector<bool> followsGap(const BuildList& builds);
+
+/// Whether the row's mean step time is mostly start-up: it was not timed step by step, or lies far above the p50.
+bool stepTimeIncludesStartUp(const Result& result);
+
+/// The caveat to show beside such a step time, or nothing.
+QString startUpNote(const Result& result);
+
+} // namespace nightjar

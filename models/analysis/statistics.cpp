@@ -1,0 +1,29 @@
+#include "models/analysis/statistics.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace nightjar {
+
+double quantile(std::vector<double> values, double fraction) {
+    const double position = fraction * static_cast<double>(values.size() - 1);
+    const auto below = values.begin() + static_cast<std::ptrdiff_t>(position);
+    std::ranges::nth_element(values, below);
+    const double weight = position - std::floor(position);
+    return weight == 0 ? *below : std::lerp(*below, *std::min_element(below + 1, values.end()), weight);
+}
+
+double median(std::vector<double> values) {
+    return quantile(std::move(values), 0.5);
+}
+
+double robustSigma(std::span<const double> values) {
+    constexpr double sigmaPerDeviation = 1.4826;
+    std::vector<double> deviations(values.begin(), values.end());
+    const double centre = median(deviations);
+    for (double& deviation : deviations)
+        deviation = std::abs(deviation - centre);
+    return sigmaPerDeviation * median(std::move(deviations));
+}
+
+} // namespace nightjar

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+// Each function needs at least one value.
+namespace nightjar {
+
+/// Interpolates linearly at position fraction x (n - 1).
+double quantile(std::vector<double> values, double fraction);
+double median(std::vector<double> values);
+
+/// The median absolute deviation, scaled to equal the standard deviation of normal noise.
+double robustSigma(std::span<const double> values);
+
+} // namespace nightjar

@@ -1,0 +1,59 @@
+#include "models/domain/history.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace nightjar {
+
+BuildList History::allBuilds() const {
+    BuildList list;
+    list.reserve(builds.size());
+    for (const Build& build : builds)
+        list.push_back(&build);
+    return list;
+}
+
+BuildList History::inLane(const QString& lane) const {
+    BuildList list = allBuilds();
+    std::erase_if(list, [&](const Build* build) { return build->lane != lane; });
+    return list;
+}
+
+BuildList History::inTrack(const Track& track) const {
+    BuildList list = inLane(track.lane);
+    std::erase_if(list, [&](const Build* build) { return build->track() != track; });
+    return list;
+}
+
+std::vector<Track> History::tracks() const {
+    std::vector<Track> found;
+    for (const Build& build : builds) {
+        if (const Track track = build.track(); std::ranges::find(found, track) == found.end())
+            found.push_back(track);
+    }
+    std::ranges::sort(found, {}, [](const Track& track) {
+        return std::tuple(track.lane != gateLane, track.lane == localLane, track.label());
+    });
+    return found;
+}
+
+const Build* History::buildWithId(qint64 id) const {
+    const auto found = std::ranges::find(builds, id, &Build::id);
+    return found == builds.end() ? nullptr : &*found;
+}
+
+const Build* History::buildAt(const QString& lane, Timestamp time) const {
+    const auto found = std::ranges::find_if(
+        builds, [&](const Build& build) { return build.generatedAt == time && build.lane == lane; });
+    return found == builds.end() ? nullptr : &*found;
+}
+
+const Reproduction* History::latestReproduction(const Build& build, const QString& cell) const {
+    const auto found = std::find_if(reproductions.rbegin(), reproductions.rend(), [&](const Reproduction& run) {
+        return (run.cell == cell || entryOf(run.cell) == cell) && run.targetLane == build.lane &&
+               run.targetTime == build.generatedAt;
+    });
+    return found == reproductions.rend() ? nullptr : &*found;
+}
+
+} // namespace nightjar

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "models/domain/build.h"
+#include "models/domain/parity_report.h"
+#include "models/domain/reproduction.h"
+
+#include <memory>
+
+namespace nightjar {
+
+/// Everything in a store at one moment. It is never changed once loaded, so threads may share it.
+struct History {
+    std::vector<Build> builds; ///< the newest revision of each, oldest first
+    std::vector<ParityReport> parityReports;
+    std::vector<Reproduction> reproductions; ///< oldest first
+
+    bool isEmpty() const { return builds.empty() && parityReports.empty(); }
+    BuildList allBuilds() const;
+    BuildList inLane(const QString& lane) const;
+    BuildList inTrack(const Track& track) const;
+    /// The gate first, local runs last.
+    std::vector<Track> tracks() const;
+    const Build* buildWithId(qint64 id) const;
+    const Build* buildAt(const QString& lane, Timestamp time) const;
+    /// The newest reproduction that started from this cell of this build, or null.
+    const Reproduction* latestReproduction(const Build& build, const QString& cell) const;
+};
+
+using HistoryPtr = std::shared_ptr<const History>;
+
+} // namespace nightjar

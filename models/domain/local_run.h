@@ -1,0 +1,44 @@
+#pragma once
+
+#include "models/domain/enum_names.h"
+
+#include <QMap>
+
+#include <vector>
+
+namespace nightjar {
+
+/// How a trial failed.
+enum class Fault { NonFinite, Corruption, Divergence, Crash, Hang, OutOfMemory, NoDevice, Unknown };
+template <>
+struct EnumNames<Fault> {
+    static constexpr std::array names{"non_finite", "corruption",    "divergence", "crash",
+                                      "hang",       "out_of_memory", "no_device",  "error"};
+};
+
+struct LocalCheck {
+    QString name;
+    bool passed = false;
+    QString detail;
+};
+
+/// What nightjar-runner adds to a row.
+struct LocalResult {
+    QString scale;
+    int ranks = 1;
+    std::optional<Fault> fault;
+    std::vector<LocalCheck> checks;
+};
+
+/// What nightjar-runner adds to a report.
+struct LocalEnvironment {
+    QString runnerVersion;
+    QString backend;
+    QString vendor; ///< "nvidia", "amd" or "cpu"
+    QString device;
+    qint64 seed = 0;
+    QString injectedFault;
+    QMap<QString, QString> libraries;
+};
+
+} // namespace nightjar

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "models/domain/local_run.h"
+#include "models/domain/verdict.h"
+
+#include <QStringList>
+
+#include <vector>
+
+namespace nightjar {
+
+/// A finite value. What was not measured has no Measurement, never a zero.
+struct Measurement {
+    QString metric;
+    double value = 0;
+};
+
+/// A bound that the nightly applied.
+struct Bound {
+    QString metric;
+    QString policy; ///< "min", "max" or "equal"; kept as text because reports may hold others
+    std::optional<double> observed;
+    std::optional<double> limit; ///< without one, the metric only has to exist
+
+    bool holds() const;
+};
+
+struct Trials {
+    int total = 0;
+    int passed = 0;
+    int failed = 0;
+    int errored = 0;
+};
+
+/// One row of a report: a cell, or a whole entry that produced no cells.
+struct Result {
+    QString entry;
+    QString cell;     ///< "entry::name", or just the entry's name when the row stands for the whole entry
+    int position = 0; ///< in the report's `entries`
+    QString recipe;
+    Verdict verdict = Verdict::Skip;
+    QStringList reasons;
+    QString error;
+    QString stepTimeSource;
+    std::vector<Measurement> measurements;
+    std::vector<Bound> bounds;
+    std::optional<Trials> trials;
+    std::optional<LocalResult> local;
+
+    std::optional<double> value(const QString& metric) const;
+    bool isWholeEntry() const { return cell.size() == entry.size(); }
+    /// The extra row by which the nightly says that nothing ran. It is no cell.
+    bool isOutageMarker() const;
+    bool ran() const { return verdict != Verdict::Skip && !isOutageMarker(); }
+    /// The reasons, and the error unless a reason already quotes it.
+    QStringList explanations() const;
+};
+
+QString cellKey(const QString& entry, const QString& cellName);
+QString entryOf(const QString& cell);
+
+} // namespace nightjar

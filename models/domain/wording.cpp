@@ -1,0 +1,66 @@
+#include "models/domain/wording.h"
+
+#include "models/domain/metric.h"
+
+#include <QLocale>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace nightjar {
+
+QString roundedText(double value, int significantDigits) {
+    const double magnitude = std::abs(value);
+    if (magnitude < 1e-4 || magnitude >= 1e15 || !std::isfinite(value))
+        return QString::number(value, 'g', significantDigits);
+    const int wholeDigits = static_cast<int>(std::floor(std::log10(magnitude))) + 1;
+    // Summaries are English wherever they are written, so the user's locale has no say.
+    static const QLocale english(QLocale::English, QLocale::UnitedStates);
+    return english.toString(value, 'f', std::max(0, significantDigits - wholeDigits));
+}
+
+QString exactText(double value) {
+    if (value == std::trunc(value) && std::abs(value) < 1e21)
+        return QString::number(value, 'f', 0);
+    // Losses are FP32 values widened on their way into JSON: the digits past FP32's carry nothing.
+    std::array<char, 32> digits{};
+    const auto narrowed = static_cast<float>(value);
+    const auto written = static_cast<double>(narrowed) == value ? std::to_chars(digits.begin(), digits.end(), narrowed)
+                                                                : std::to_chars(digits.begin(), digits.end(), value);
+    return QString::fromLatin1(digits.data(), written.ptr - digits.data());
+}
+
+QString valueText(const QString& metric, std::optional<double> value) {
+    if (!value)
+        return "not measured";
+    const MetricInfo info = metricInfo(metric);
+    const QString number = info.isNoisy() ? roundedText(*value) : exactText(*value);
+    return info.unit.isEmpty() ? number : number + ' ' + info.unit;
+}
+
+QString percentText(double percent) {
+    const double size = std::abs(percent);
+    const QString digits = QString::number(size, 'f', size < 9.95 ? 1 : 0);
+    if (digits == "0.0")
+        return "0.0%";
+    return (percent < 0 ? "−" : "+") + digits + '%';
+}
+
+QString counted(qint64 count, const QString& noun) {
+    return QString::number(count) + ' ' + noun + (count == 1 ? "" : "s");
+}
+
+QString listed(const QStringList& items) {
+    if (items.size() < 2)
+        return items.join("");
+    return items.first(items.size() - 1).join(", ") + " and " + items.last();
+}
+
+QString capitalised(QString text) {
+    if (!text.isEmpty())
+        text.front() = text.front().toUpper();
+    return text;
+}
+
+} // namespace nightjar

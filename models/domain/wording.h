@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QStringList>
+
+#include <optional>
+
+// How numbers and lists are put into words, the same in the window, the terminal and summaries.
+namespace nightjar {
+
+/// Rounds to significant digits but never within the whole part: "39.70", "3,959", "16,024".
+QString roundedText(double value, int significantDigits = 4);
+
+/// The shortest text that gives the value back, without separators or exponent for whole numbers.
+QString exactText(double value);
+
+/// With the metric's unit; rounded if the metric is noisy, else in full. No value gives "not measured".
+QString valueText(const QString& metric, std::optional<double> value);
+
+/// "+3.2%", "−16%"
+QString percentText(double percent);
+
+/// "1 night", "3 nights"
+QString counted(qint64 count, const QString& noun);
+
+/// "a, b and c"
+QString listed(const QStringList& items);
+
+QString capitalised(QString text);
+
+} // namespace nightjar

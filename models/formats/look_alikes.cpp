@@ -1,0 +1,32 @@
+#include "models/formats/look_alikes.h"
+
+#include "models/domain/parity_report.h"
+#include "models/formats/json.h"
+
+namespace nightjar {
+
+QString describeUnreadDocument(const Json& document) {
+    const auto has = [&](const char* key) { return document.contains(key); };
+    if (has("latest") && has("schema_version"))
+        return "a status digest (status.json), which has no rows; import data.json instead";
+    if (has("rows") && has("survey"))
+        return "the sanitizer history, not the nightly's";
+    if (has("cells") && has("workload"))
+        return "a sweep's matrix.json, not a nightly report";
+    if (has("rank") && has("points"))
+        return "one rank's file of a parity sweep; Nightjar reads the sweep's report.json";
+    for (const char* key : {"kind", "scope"}) {
+        if (has(key) && document.at(key).is_string())
+            return QString("an artifact of %1 \"%2\", which Nightjar does not read")
+                .arg(key, document.at(key).get<QString>().left(80));
+    }
+    return "JSON, but neither a nightly report (with \"generated_at\" and \"entries\") nor a parity report";
+}
+
+bool beginsLikeReport(QByteArrayView head) {
+    const QByteArray text = head.toByteArray().replace('\0', "");
+    return text.contains("\"generated_at\"") || text.contains("\"entries\"") ||
+           text.contains(parityReportKind.toLatin1());
+}
+
+} // namespace nightjar

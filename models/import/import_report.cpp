@@ -1,0 +1,45 @@
+#include "models/import/import_report.h"
+
+#include "models/domain/build.h"
+#include "models/domain/wording.h"
+
+namespace nightjar {
+
+QString ImportReport::text() const {
+    if (cancelled)
+        return "Import cancelled. Nothing was stored.";
+
+    QStringList additions;
+    int parityReports = added;
+    for (const auto& [lane, nights] : addedNightsPerLane.asKeyValueRange()) {
+        additions << counted(nights, lane + (lane == localLane ? " run" : " night"));
+        parityReports -= nights;
+    }
+    if (parityReports > 0)
+        additions << counted(parityReports, "parity report");
+
+    QStringList sentences{additions.isEmpty() ? QString("Nothing added.") : "Added " + listed(additions) + '.'};
+    if (revised > 0)
+        sentences << counted(revised, "night") + " revised.";
+    if (unchanged > 0)
+        sentences << QString::number(unchanged) + " already stored.";
+    if (!rejected.empty())
+        sentences << counted(std::ssize(rejected), "file") + " rejected.";
+    if (!ignored.empty())
+        sentences << counted(std::ssize(ignored), "file") + " ignored.";
+    if (!warnings.empty())
+        sentences << counted(std::ssize(warnings), "warning") + '.';
+    return sentences.join(' ');
+}
+
+QStringList ImportReport::remarks() const {
+    QStringList lines;
+    for (const auto& [label, list] :
+         {std::pair{"rejected ", &rejected}, {"warning: ", &warnings}, {"ignored ", &ignored}}) {
+        for (const FileRemark& remark : *list)
+            lines << label + remark.path + ": " + remark.reason;
+    }
+    return lines;
+}
+
+} // namespace nightjar

@@ -1,0 +1,47 @@
+#include "models/items/marks.h"
+
+#include <algorithm>
+
+namespace nightjar {
+
+Mark markOf(Verdict verdict) {
+    switch (verdict) {
+    case Verdict::Pass: return Mark::Pass;
+    case Verdict::Fail: return Mark::Fail;
+    case Verdict::Record: return Mark::Record;
+    case Verdict::Skip: return Mark::Skip;
+    }
+    return Mark::None;
+}
+
+Mark markOf(BuildStatus status) {
+    switch (status) {
+    case BuildStatus::Passing: return Mark::Pass;
+    case BuildStatus::Failing: return Mark::Fail;
+    case BuildStatus::Partial: return Mark::Partial;
+    case BuildStatus::Recording: return Mark::Record;
+    case BuildStatus::Broken: return Mark::Broken;
+    }
+    return Mark::None;
+}
+
+Mark markOf(ParityVerdict verdict) {
+    switch (verdict) {
+    case ParityVerdict::Pass: return Mark::Pass;
+    case ParityVerdict::Fail: return Mark::Fail;
+    case ParityVerdict::Inconclusive: return Mark::Unclear;
+    }
+    return Mark::None;
+}
+
+QString plainToolTip(const QString& text) {
+    constexpr qsizetype longestText = 1000;
+    constexpr qsizetype longestUnwrappedLine = 80;
+    const QStringList lines = (text.size() > longestText ? text.left(longestText) + "…" : text).split('\n');
+    const bool wraps =
+        std::ranges::any_of(lines, [](const QString& line) { return line.size() > longestUnwrappedLine; });
+    return QString("<p style=\"white-space:%1\">").arg(wraps ? "pre-wrap" : "pre") + lines.join('\n').toHtmlEscaped() +
+           "</p>";
+}
+
+} // namespace nightjar

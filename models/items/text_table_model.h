@@ -1,0 +1,48 @@
+#pragma once
+
+#include "models/items/marks.h"
+
+#include <QAbstractTableModel>
+
+#include <vector>
+
+namespace nightjar {
+
+struct TableCell {
+    QString text{};
+    Mark mark = Mark::None;
+    QString toolTip{};
+    std::optional<double> sortKey{}; ///< without one, the text is sorted
+};
+
+struct TextTable {
+    struct Column {
+        QString title;
+        Qt::Alignment alignment = Qt::AlignLeft;
+    };
+    std::vector<Column> columns;
+    std::vector<std::vector<TableCell>> rows{};
+};
+
+/// Shows a table that was worked out beforehand.
+class TextTableModel : public QAbstractTableModel {
+    Q_OBJECT
+
+public:
+    static constexpr int sortRole = markRole + 1;
+
+    using QAbstractTableModel::QAbstractTableModel;
+
+    /// A table of the same shape is updated in place, which keeps the views' selection and scroll position.
+    void setTable(TextTable table);
+
+    int rowCount(const QModelIndex& parent = {}) const override;
+    int columnCount(const QModelIndex& parent = {}) const override;
+    QVariant data(const QModelIndex& index, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+private:
+    TextTable m_table;
+};
+
+} // namespace nightjar

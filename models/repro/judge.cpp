@@ -1,0 +1,209 @@
+#include "models/repro/judge.h"
+
+#include "models/analysis/statistics.h"
+#include "models/domain/metric.h"
+#include "models/domain/wording.h"
+
+#include <algorithm>
+
+namespace nightjar {
+namespace {
+
+struct Ruling {
+    Outcome outcome = Outcome::Inconclusive;
+    QString explanation;
+    QString nextStep;
+};
+
+const QString runOriginalStep = "Run the nightly's own command on the nightly's hardware and stack.";
+const QString runBothStacksStep =
+    "Run the cell here under the last good stack and then under the first bad one; each run is compared with the "
+    "earlier ones.";
+
+QString vendorOf(const Build& build) {
+    if (build.local)
+        return build.local->vendor;
+    return build.stack.rocm.isEmpty() && build.stack.hip.isEmpty() ? QString() : "amd";
+}
+
+class RunJudge {
+public:
+    RunJudge(const History& history, const RunPlan& plan, const Build& local)
+        : m_history(history),
+          m_plan(plan),
+          m_local(local),
+          m_result(*local.find(plan.cell)),
+          m_environment(local.local.value_or(LocalEnvironment())),
+          m_details(m_result.local.value_or(LocalResult())) {}
+
+    Ruling rule() const {
+        using Kind = Symptom::Kind;
+        if (m_local.hasInjectedFault())
+            return {Outcome::Inconclusive, "The fault was injected, so this run says nothing about the nightly.",
+                    "Run again without the injection."};
+        if (m_plan.symptom.kind == Kind::None || m_plan.symptom.kind == Kind::Outage)
+            return {Outcome::Inconclusive, "There was no failure to reproduce; the run's own verdict is the answer.",
+                    failed() ? "Read the log: the fault is this machine's own." : ""};
+        if (failed())
+            return ruleOnFault();
+        if (m_plan.symptom.kind == Kind::ChangedBits)
+            return ruleOnBits();
+        return m_plan.symptom.kind == Kind::Slowdown ? ruleOnSpeed() : ruleOnCleanTrials();
+    }
+
+    QStringList differences() const {
+        QStringList found;
+        if (m_plan.target && !m_plan.target->local) {
+            const Build& nightly = *m_plan.target;
+            found << "Code: Nightjar's native runner, without PyTorch or AORTA.";
+            found << "Device: " + m_environment.device + " (" + m_environment.backend + " backend); " +
+                         (vendorOf(nightly) == "amd" ? "the nightly ran on an AMD GPU that its report does not name."
+                                                     : "the nightly's report names none.");
+            QStringList libraries;
+            for (const auto& [name, version] : m_environment.libraries.asKeyValueRange())
+                libraries << name + ' ' + version;
+            const QString stack = nightly.stack.label();
+            found << "Stack: " + (libraries.isEmpty() ? "not stated" : libraries.join(", ")) + "; the nightly's is " +
+                         (stack.isEmpty() ? "not stated" : stack) + '.';
+            if (const auto ranks = nightlyRanks(); ranks && *ranks != m_details.ranks)
+                found << QString("Ranks: %1; the nightly had %2.").arg(m_details.ranks).arg(*ranks);
+        } else if (m_plan.target && m_plan.target->track() != m_local.track()) {
+            found << "Set-up: " + m_local.track().setup + "; the earlier run had " + m_plan.target->track().setup + '.';
+        }
+        if (m_plan.target && m_details.scale != "full")
+            found << "Scale: " + m_details.scale + ", not the recipe's size.";
+        return found;
+    }
+
+private:
+    bool failed() const { return m_result.verdict == Verdict::Fail; }
+
+    std::optional<double> nightlyRanks() const {
+        const Result* row = m_plan.target ? m_plan.target->find(m_plan.cell) : nullptr;
+        return row != nullptr ? row->value("world_size") : std::nullopt;
+    }
+
+    /// The metric in earlier clean runs of the same computation on the same device, oldest first.
+    std::vector<double> earlierValues() const {
+        std::vector<double> values;
+        for (const Build* build : m_history.inLane(localLane)) {
+            const Result* row = build->find(m_plan.cell);
+            if (row == nullptr || !row->local || !build->local || row->verdict != Verdict::Pass ||
+                build->hasInjectedFault() || build->generatedAt >= m_local.generatedAt)
+                continue;
+            const auto setup = [](const LocalEnvironment& environment, const LocalResult& details) {
+                return std::tie(environment.backend, environment.device, environment.seed, environment.runnerVersion,
+                                details.scale, details.ranks);
+            };
+            const auto value = row->value(m_plan.symptom.metric);
+            if (value && setup(*build->local, *row->local) == setup(m_environment, m_details))
+                values.push_back(*value);
+        }
+        return values;
+    }
+
+    Ruling ruleOnFault() const {
+        const Fault here = m_details.fault.value_or(Fault::Unknown);
+        const QString seen = "The run failed here with " + faultText(here);
+        const Symptom& symptom = m_plan.symptom;
+        const bool trialFailed = symptom.kind == Symptom::Kind::FailedTrial;
+        if (trialFailed && here == symptom.fault && here != Fault::Unknown)
+            return {Outcome::Reproduced, seen + ", the same kind of fault.", "File the summary with this run's log."};
+        return {Outcome::Inconclusive,
+                seen + (trialFailed && symptom.fault == Fault::Unknown
+                            ? ", but the nightly's report does not say how its trial failed."
+                            : ", which is another fault than the nightly's."),
+                "Look into this fault by itself; the log has the details."};
+    }
+
+    Ruling ruleOnCleanTrials() const {
+        const QString clean = "Clean in " + counted(m_result.trials ? m_result.trials->total : 1, "trial") + " on " +
+                              m_environment.device;
+        const QString vendor = m_plan.target ? vendorOf(*m_plan.target) : QString();
+        if (vendor != m_environment.vendor || vendor == "cpu" || vendor.isEmpty())
+            return {Outcome::Inconclusive, clean + ", which is not the kind of GPU that failed.", runOriginalStep};
+        if (m_details.scale != "full")
+            return {Outcome::Inconclusive, clean + ", but not at the recipe's size.", "Run again at full scale."};
+        return {Outcome::NotReproduced,
+                clean + ". That does not show that the failure is gone: it may be rare, or lie in PyTorch.",
+                runOriginalStep};
+    }
+
+    Ruling ruleOnBits() const {
+        const QString& metric = m_plan.symptom.metric;
+        const auto value = m_result.value(metric);
+        const std::vector<double> earlier = earlierValues();
+        if (!value)
+            return {Outcome::Inconclusive, "The native run does not report " + metric + '.', runOriginalStep};
+        const QString here = metric + " is " + exactText(*value) + " here";
+        if (!earlier.empty() && *value != earlier.front()) {
+            return {Outcome::Reproduced,
+                    here + ", and was " + exactText(earlier.front()) +
+                        " in this device's first run: the bits changed "
+                        "on this machine too.",
+                    "Compare the library versions of the two local runs."};
+        }
+        return {Outcome::Inconclusive,
+                here + (earlier.empty() ? " (this device's first run)" : ", as in this device's first run") +
+                    ". Bits differ between devices and programs, so one stack alone cannot confirm or rule out the "
+                    "nightly's change.",
+                runBothStacksStep};
+    }
+
+    Ruling ruleOnSpeed() const {
+        // A workstation is noisier than a nightly's host, so only a plain slowdown against several runs counts.
+        constexpr std::size_t fewestRuns = 5;
+        constexpr double sigmas = 5;
+        constexpr double smallestChange = 0.10;
+        const QString& metric = m_plan.symptom.metric;
+        const auto value = m_result.value(metric);
+        if (!value)
+            return {Outcome::Inconclusive, "The native run does not report " + metric + '.', runOriginalStep};
+        const QString here = metric + " is " + valueText(metric, value) + " here";
+        const std::vector<double> earlier = earlierValues();
+        if (earlier.size() < fewestRuns) {
+            return {Outcome::Inconclusive,
+                    here + QString(". It cannot be compared with the nightly's, and this device has %1 of the %2 "
+                                   "earlier runs that a local baseline needs.")
+                               .arg(earlier.size())
+                               .arg(fewestRuns),
+                    runBothStacksStep};
+        }
+        const double usual = median(earlier);
+        const double worseBy = metricInfo(metric).direction == Direction::Higher ? usual - *value : *value - usual;
+        const QString against = here + ", against " + valueText(metric, usual) + " in " +
+                                counted(std::ssize(earlier), "earlier run") + " on this device";
+        if (worseBy > std::max(sigmas * robustSigma(earlier), smallestChange * usual))
+            return {Outcome::Reproduced, against + ": worse beyond their noise.",
+                    "Repeat it on an idle machine, then compare the library versions of the local runs."};
+        return {Outcome::Inconclusive, against + ". One stack alone cannot rule out the nightly's slowdown.",
+                runBothStacksStep};
+    }
+
+    const History& m_history;
+    const RunPlan& m_plan;
+    const Build& m_local;
+    const Result& m_result;
+    LocalEnvironment m_environment;
+    LocalResult m_details;
+};
+
+} // namespace
+
+Reproduction judgeRun(const History& history, const RunPlan& plan, const Build& local) {
+    const RunJudge judge(history, plan, local);
+    const Ruling ruling = judge.rule();
+    Reproduction run;
+    run.cell = plan.cell;
+    if (plan.target) {
+        run.targetLane = plan.target->lane;
+        run.targetTime = plan.target->generatedAt;
+    }
+    run.outcome = ruling.outcome;
+    run.explanation = ruling.explanation;
+    run.nextStep = ruling.nextStep;
+    run.differences = judge.differences();
+    return run;
+}
+
+} // namespace nightjar

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "models/repro/run_plan.h"
+
+namespace nightjar {
+
+/// What a local run says about the symptom that it started from. Times and bits are compared only with this machine's
+/// earlier runs in `history`, and a pass on other hardware never counts against the nightly's failure.
+/// `local` must have a row for the plan's cell.
+Reproduction judgeRun(const History& history, const RunPlan& plan, const Build& local);
+
+} // namespace nightjar

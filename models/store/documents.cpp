@@ -1,0 +1,47 @@
+#include "models/store/documents.h"
+
+#include "models/domain/error.h"
+#include "models/formats/json.h"
+#include "models/formats/json_parser.h"
+#include "models/store/database.h"
+#include "models/store/sql_values.h"
+
+#include <QIODevice>
+
+namespace nightjar {
+
+void exportNights(const QString& databasePath, const ExportOptions& options, QIODevice& output) {
+    const auto write = [&](const std::string& text) {
+        if (output.write(text.data(), std::ssize(text)) != std::ssize(text))
+            throw EnvironmentError("cannot write the export: " + output.errorString());
+    };
+    withDatabase(databasePath, Access::Read, [&](SQLite::Database& database) {
+        const std::string table = options.includeSuperseded ? "builds" : "current_builds";
+        // Only the ids are sorted: sorting with the bodies would copy the whole history to a temporary file.
+        SQLite::Statement nights(database, "SELECT id FROM " + table +
+                                               " WHERE ?1 IS NULL OR lane = ?1 "
+                                               "ORDER BY generated_at, lane, revision");
+        SQLite::Statement body(database, "SELECT body FROM documents WHERE id = ?");
+        sql::bound(nights, options.lane);
+        write("[");
+        for (const char* separator = "\n"; nights.executeStep(); separator = ",\n") {
+            sql::bound(body, qint64(nights.getColumn(0).getInt64())).executeStep();
+            write(separator + strictJsonText(body.getColumn(0).getString()));
+        }
+        write("\n]\n");
+    });
+}
+
+QString indentedDocument(const QString& databasePath, qint64 documentId, std::optional<int> rowPosition) {
+    QString indented;
+    withDatabase(databasePath, Access::Read, [&](SQLite::Database& database) {
+        SQLite::Statement query(database, "SELECT body FROM documents WHERE id = ?");
+        if (!sql::bound(query, documentId).executeStep())
+            throw InputError("this document is no longer in the database");
+        const Json document = parseJson({query.getColumn(0).getString(), {}});
+        indented = QString::fromStdString((rowPosition ? document.at("entries").at(*rowPosition) : document).dump(2));
+    });
+    return indented;
+}
+
+} // namespace nightjar

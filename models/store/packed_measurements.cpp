@@ -1,0 +1,61 @@
+#include "models/store/packed_measurements.h"
+
+#include "models/store/sql_values.h"
+
+#include <QtEndian>
+
+namespace nightjar {
+namespace {
+
+constexpr qsizetype packedPairBytes = sizeof(quint32) + sizeof(double);
+
+} // namespace
+
+MeasurementPacker::MeasurementPacker(SQLite::Database& database) : m_database(database) {
+    reloadNames();
+}
+
+void MeasurementPacker::reloadNames() {
+    m_ids.clear();
+    m_names.clear();
+    SQLite::Statement query(m_database, "SELECT id, name FROM metric_names");
+    while (query.executeStep()) {
+        const quint32 id = query.getColumn(0).getUInt();
+        m_names.insert(id, sql::text(query.getColumn(1)));
+        m_ids.insert(m_names.value(id), id);
+    }
+}
+
+quint32 MeasurementPacker::idOf(const QString& name) {
+    if (const auto known = m_ids.constFind(name); known != m_ids.constEnd())
+        return *known;
+    SQLite::Statement insert(m_database, "INSERT INTO metric_names (name) VALUES (?)");
+    sql::bound(insert, name.toStdString()).exec();
+    const auto id = static_cast<quint32>(m_database.getLastInsertRowid());
+    m_ids.insert(name, id);
+    m_names.insert(id, name);
+    return id;
+}
+
+QByteArray MeasurementPacker::pack(const std::vector<Measurement>& measurements) {
+    QByteArray blob(std::ssize(measurements) * packedPairBytes, Qt::Uninitialized);
+    char* pair = blob.data();
+    for (const Measurement& measurement : measurements) {
+        qToLittleEndian(idOf(measurement.metric), pair);
+        qToLittleEndian(measurement.value, pair + sizeof(quint32));
+        pair += packedPairBytes;
+    }
+    return blob;
+}
+
+std::vector<Measurement> MeasurementPacker::unpack(QByteArrayView blob) const {
+    std::vector<Measurement> measurements;
+    measurements.reserve(blob.size() / packedPairBytes);
+    for (; blob.size() >= packedPairBytes; blob = blob.sliced(packedPairBytes)) {
+        measurements.push_back({m_names.value(qFromLittleEndian<quint32>(blob.data())),
+                                qFromLittleEndian<double>(blob.data() + sizeof(quint32))});
+    }
+    return measurements;
+}
+
+} // namespace nightjar

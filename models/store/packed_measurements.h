@@ -1,0 +1,32 @@
+#pragma once
+
+#include "models/domain/result.h"
+
+#include <QHash>
+
+namespace SQLite {
+class Database;
+}
+
+namespace nightjar {
+
+/// A result's metrics as one blob of (name id, value) pairs, which writes and loads faster than a row for each.
+class MeasurementPacker {
+public:
+    explicit MeasurementPacker(SQLite::Database& database);
+
+    /// Adds new names to the database.
+    QByteArray pack(const std::vector<Measurement>& measurements);
+    std::vector<Measurement> unpack(QByteArrayView blob) const;
+    /// Call after a rollback, which may have taken names away.
+    void reloadNames();
+
+private:
+    quint32 idOf(const QString& name);
+
+    SQLite::Database& m_database;
+    QHash<QString, quint32> m_ids;
+    QHash<quint32, QString> m_names;
+};
+
+} // namespace nightjar

@@ -1,0 +1,112 @@
+#include "models/store/store_writer.h"
+
+#include "models/store/database.h"
+#include "models/store/packed_measurements.h"
+#include "models/store/sql_values.h"
+
+namespace nightjar {
+
+struct StoreWriter::Statements {
+    SQLite::Database& database;
+    MeasurementPacker packer{database};
+    SQLite::Statement findDocument{database, "SELECT id FROM documents WHERE digest = ?"};
+    SQLite::Statement insertDocument{
+        database, "INSERT INTO documents (kind, digest, source, imported_at, body) VALUES (?, ?, ?, ?, ?)"};
+    SQLite::Statement lastRevision{database,
+                                   "SELECT ifnull(max(revision), 0) FROM builds WHERE lane = ? AND generated_at = ?"};
+    SQLite::Statement insertBuild{database,
+                                  "INSERT INTO builds (id, lane, generated_at, revision, rocm, torch, hip, base_image, "
+                                  "head_sha, aorta_version, error) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+    SQLite::Statement insertResult{
+        database, "INSERT INTO results (build_id, position, cell, recipe, verdict, reasons, error, step_time_source, "
+                  "trials, passed_count, failed_count, error_count, measurements) "
+                  "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+    SQLite::Statement insertBound{database, "INSERT INTO bounds (build_id, position, ordinal, metric, policy, "
+                                            "observed, limit_value) VALUES (?, ?, ?, ?, ?, ?, ?)"};
+};
+
+void StoreWriter::transact(const QString& databasePath, const std::function<void(StoreWriter&)>& work) {
+    withDatabase(databasePath, Access::Write, [&](SQLite::Database& database) {
+        Statements statements{database};
+        StoreWriter writer(statements);
+        work(writer);
+    });
+}
+
+void StoreWriter::allOrNothing(const std::function<void()>& work) {
+    m_sql.database.exec("SAVEPOINT part");
+    try {
+        work();
+    } catch (const SQLite::Exception&) {
+        throw; // SQLite may have ended the whole transaction, and its savepoint with it
+    } catch (...) {
+        m_sql.database.exec("ROLLBACK TO part; RELEASE part");
+        m_sql.packer.reloadNames();
+        throw;
+    }
+    m_sql.database.exec("RELEASE part");
+}
+
+StoredBuild StoreWriter::addBuild(const Build& build, const SourceDocument& document) {
+    if (const auto known = findDocument(document))
+        return {*known, StoreEffect::Unchanged};
+
+    sql::bound(m_sql.lastRevision, build.lane, build.generatedAt).executeStep();
+    const int revision = m_sql.lastRevision.getColumn(0).getInt() + 1;
+    m_sql.lastRevision.reset();
+
+    const qint64 id = insertDocument("nightly", document);
+    sql::bound(m_sql.insertBuild, id, build.lane, build.generatedAt, revision, build.stack.rocm, build.stack.torch,
+               build.stack.hip, build.stack.baseImage, build.headSha, build.aortaVersion, build.error)
+        .exec();
+    for (const Result& result : build.results)
+        insertResult(id, result);
+    return {id, revision == 1 ? StoreEffect::Added : StoreEffect::Revised};
+}
+
+StoreEffect StoreWriter::addParityReport(const SourceDocument& document) {
+    if (findDocument(document))
+        return StoreEffect::Unchanged;
+    insertDocument("parity", document);
+    return StoreEffect::Added;
+}
+
+void StoreWriter::addReproduction(const Reproduction& run) {
+    SQLite::Statement insert(
+        m_sql.database, "INSERT INTO reproductions (local_build_id, cell, target_lane, target_time, outcome, "
+                        "explanation, differences, next_step, command, log) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    sql::bound(insert, run.localBuildId, run.cell, run.targetLane, run.targetTime, nameOf(run.outcome), run.explanation,
+               run.differences, run.nextStep, run.command, run.log)
+        .exec();
+}
+
+std::optional<qint64> StoreWriter::findDocument(const SourceDocument& document) {
+    std::optional<qint64> id;
+    if (sql::bound(m_sql.findDocument, document.digest).executeStep())
+        id = m_sql.findDocument.getColumn(0).getInt64();
+    m_sql.findDocument.reset();
+    return id;
+}
+
+qint64 StoreWriter::insertDocument(const QString& kind, const SourceDocument& document) {
+    sql::bound(m_sql.insertDocument, kind, document.digest, document.source, now(), document.body).exec();
+    return m_sql.database.getLastInsertRowid();
+}
+
+void StoreWriter::insertResult(qint64 buildId, const Result& result) {
+    const auto count = [&](int Trials::* member) {
+        return result.trials ? std::optional((*result.trials).*member) : std::nullopt;
+    };
+    sql::bound(m_sql.insertResult, buildId, result.position, result.cell, result.recipe, nameOf(result.verdict),
+               result.reasons, result.error, result.stepTimeSource, count(&Trials::total), count(&Trials::passed),
+               count(&Trials::failed), count(&Trials::errored), m_sql.packer.pack(result.measurements))
+        .exec();
+    int ordinal = 0;
+    for (const Bound& bound : result.bounds) {
+        sql::bound(m_sql.insertBound, buildId, result.position, ordinal++, bound.metric.toStdString(), bound.policy,
+                   bound.observed, bound.limit)
+            .exec();
+    }
+}
+
+} // namespace nightjar

@@ -1,0 +1,149 @@
+#include "models/summary/details.h"
+
+#include "models/analysis/parity_judgement.h"
+#include "models/analysis/series.h"
+#include "models/domain/metric.h"
+#include "models/domain/wording.h"
+#include "models/repro/command_text.h"
+#include "models/summary/sections.h"
+
+#include <QUrl>
+
+namespace nightjar {
+namespace {
+
+doc::Text internalLink(const QString& scheme, const QString& name) {
+    return doc::link(name, scheme + ':' + QUrl::toPercentEncoding(name));
+}
+
+void addReasons(doc::Document& out, const QStringList& reasons) {
+    if (!reasons.isEmpty())
+        out.heading("Reasons");
+    for (const QString& reason : reasons)
+        out.paragraph(reason);
+}
+
+/// The inspector is too narrow for the summary's four columns.
+void addBoundDetails(doc::Document& out, const std::vector<Bound>& bounds) {
+    doc::Table table{{{}, {{}, doc::Table::Align::Right}}};
+    for (const Bound& bound : bounds) {
+        table.rows.push_back({doc::strong(bound.metric), bound.holds() ? "✓ holds" : doc::strong("✕ broken")});
+        table.rows.push_back({"observed", observedText(bound)});
+        table.rows.push_back({"expected", expectedText(bound)});
+    }
+    if (!bounds.empty())
+        out.heading("Bounds");
+    out.table(std::move(table));
+}
+
+void addMetricDetails(doc::Document& out, const Result& result) {
+    if (!result.ran())
+        return;
+    doc::Table table{{{}, {{}, doc::Table::Align::Right}}};
+    if (!result.value(stepTimeMetric))
+        table.rows.push_back({stepTimeMetric, valueText(stepTimeMetric, std::nullopt)});
+    QStringList setup;
+    for (const auto& [metric, value] : result.measurements) {
+        if (metricInfo(metric).describesSetup)
+            setup << metric + ' ' + exactText(value);
+        else
+            table.rows.push_back({internalLink(metricLinkScheme, metric), valueText(metric, value)});
+    }
+    if (result.trials)
+        table.rows.push_back(
+            {"trials passed", QString("%1 of %2").arg(result.trials->passed).arg(result.trials->total)});
+    out.heading("Metrics");
+    out.table(std::move(table));
+    out.paragraph(startUpNote(result));
+    if (!setup.isEmpty())
+        out.paragraph("Set-up: " + setup.join(", ") + '.');
+}
+
+void addProvenance(doc::Document& out, const Build& build) {
+    out.heading("Versions");
+    doc::Table table = versionsTable(build);
+    if (build.revision > 1)
+        table.rows.push_back({"revision", QString::number(build.revision)});
+    table.rows.push_back({"source", build.source});
+    out.table(std::move(table));
+}
+
+} // namespace
+
+doc::Document cellDetails(const History& history, const Build& build, const QString& cell) {
+    doc::Document out;
+    addInjectionNotice(out, build);
+    if (const Result* result = build.find(cell)) {
+        addReasons(out, result->explanations());
+        if (result->isWholeEntry())
+            out.paragraph("This row stands for the whole entry " + doc::code(result->entry) + ".");
+        addBoundDetails(out, result->bounds);
+        if (result->verdict == Verdict::Fail) {
+            out.heading("Since when");
+            out.paragraph(failureSpanText(history, build, cell));
+        }
+        if (const Reproduction* run = history.latestReproduction(build, cell)) {
+            out.heading("Local run");
+            out.paragraph(doc::strong(capitalised(outcomeText(run->outcome)) + '.') + " " + run->explanation);
+        }
+        if (result->local && !result->local->checks.empty())
+            out.heading("Checks");
+        addChecks(out, *result);
+        addMetricDetails(out, *result);
+    } else {
+        addReasons(out, QStringList{"This build has no row for the cell."} + build.outageReasons());
+    }
+    addProvenance(out, build);
+    return out;
+}
+
+doc::Document buildDetails(const Build& build) {
+    doc::Document out;
+    addInjectionNotice(out, build);
+    out.paragraph(meaningOf(build.status()) + ' ' + capitalised(build.cellCounts().text()) + '.');
+    addReasons(out, build.outageReasons());
+    std::vector<doc::Text> failing;
+    for (const Result& result : build.results) {
+        if (result.verdict == Verdict::Fail && !result.isOutageMarker())
+            failing.push_back(internalLink(cellLinkScheme, result.cell) + ": " + result.explanations().join("; "));
+    }
+    if (!failing.empty())
+        out.heading("Failing cells");
+    out.list(std::move(failing));
+    addProvenance(out, build);
+    return out;
+}
+
+doc::Document parityDetails(const ParityReport& report) {
+    const ParityJudgement judgement = judgeParity(report);
+    doc::Document out;
+    addReasons(out, QStringList{judgement.reason} + judgement.warnings);
+
+    doc::Table versions{{{}, {}}};
+    for (const auto& [name, value] : report.environment.asKeyValueRange())
+        versions.rows.push_back({name, doc::code(value)});
+    for (const QString& commit : report.commits)
+        versions.rows.push_back({"commit", doc::code(commit)});
+    versions.rows.push_back({"source", report.source});
+    out.heading("Versions");
+    out.table(std::move(versions));
+    return out;
+}
+
+doc::Document runDetails(const RunRecord& record) {
+    doc::Document out;
+    if (record.localBuild)
+        addReproduction(out, record.run, *record.localBuild);
+    else if (record.state == RunRecord::State::Cancelled)
+        out.paragraph("Cancelled. Nothing was stored.");
+    else if (record.state == RunRecord::State::Queued)
+        out.paragraph("Waiting for the run before it to end.");
+    else if (record.state == RunRecord::State::Running && !record.progress.device.isEmpty())
+        out.paragraph("Running on " + record.progress.device + '.');
+    out.paragraph(record.problem);
+    if (!record.run.command.isEmpty())
+        out.commands({shellText(record.run.command)});
+    return out;
+}
+
+} // namespace nightjar

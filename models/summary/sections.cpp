@@ -1,0 +1,178 @@
+#include "models/summary/sections.h"
+
+#include "models/analysis/failure_span.h"
+#include "models/analysis/versions.h"
+#include "models/domain/metric.h"
+#include "models/domain/wording.h"
+
+#include <QRegularExpression>
+
+namespace nightjar {
+namespace {
+
+using doc::Text;
+using Align = doc::Table::Align;
+
+const QString upstreamRepository = "https://github.com/ROCm/aorta";
+
+bool isCommitId(const QString& sha) {
+    static const QRegularExpression hex(QRegularExpression::anchoredPattern("[0-9a-f]{7,40}"));
+    return hex.match(sha).hasMatch();
+}
+
+QString withUnit(const QString& number, const QString& metric) {
+    return (number + ' ' + metricInfo(metric).unit).trimmed();
+}
+
+Text versionText(const QString& version) {
+    return version.isEmpty() ? Text("not stated") : doc::code(version);
+}
+
+} // namespace
+
+Text commitText(const QString& sha) {
+    return isCommitId(sha) ? doc::link(sha.left(8), upstreamRepository + "/commit/" + sha) : versionText(sha);
+}
+
+Text commitRangeText(const Build& before, const Build& after) {
+    if (before.headSha.isEmpty() || after.headSha.isEmpty())
+        return "The commit range is unknown.";
+    if (before.headSha == after.headSha)
+        return "Both builds are of the same commit, so there is no commit range.";
+    const bool linkable = isCommitId(before.headSha) && isCommitId(after.headSha);
+    const QString url = upstreamRepository + "/compare/" + before.headSha + "..." + after.headSha;
+    return "Commit range: " + doc::link(before.shortSha() + "..." + after.shortSha(), linkable ? url : QString());
+}
+
+QString expectedText(const Bound& bound) {
+    if (!bound.limit)
+        return "any value";
+    static const QMap<QString, QString> signs{{"min", "≥"}, {"max", "≤"}, {"equal", "="}};
+    return signs.value(bound.policy, bound.policy) + ' ' + withUnit(exactText(*bound.limit), bound.metric);
+}
+
+QString observedText(const Bound& bound) {
+    if (!bound.observed || !bound.limit || !metricInfo(bound.metric).isNoisy())
+        return valueText(bound.metric, bound.observed);
+    constexpr int allDigits = 17;
+    int digits = 4;
+    while (digits < allDigits && *bound.observed != *bound.limit &&
+           roundedText(*bound.observed, digits) == roundedText(*bound.limit, digits))
+        ++digits;
+    return withUnit(roundedText(*bound.observed, digits), bound.metric);
+}
+
+doc::Table boundsTable(const std::vector<Bound>& bounds) {
+    doc::Table table{{{"Metric"}, {"Observed", Align::Right}, {"Expected", Align::Right}, {"Result"}}};
+    for (const Bound& bound : bounds) {
+        table.rows.push_back({doc::code(bound.metric), observedText(bound), expectedText(bound),
+                              bound.holds() ? Text("holds") : doc::strong("broken")});
+    }
+    return table;
+}
+
+doc::Table versionsTable(const Build& build) {
+    doc::Table table{{{}, {}}};
+    const auto add = [&](const QString& name, const QString& version) {
+        if (!version.isEmpty())
+            table.rows.push_back({name, doc::code(version)});
+    };
+    table.rows.push_back({"time", minuteText(build.generatedAt)});
+    for (const StackPart& part : stackParts())
+        add(part.label, build.stack.*part.member);
+    add("AORTA", build.aortaVersion);
+    if (build.local) {
+        add("device", build.local->device);
+        add("backend", build.local->backend);
+        add("runner", build.local->runnerVersion);
+        for (const auto& [library, version] : build.local->libraries.asKeyValueRange())
+            add(library, version);
+    }
+    if (!build.headSha.isEmpty())
+        table.rows.push_back({"commit", commitText(build.headSha)});
+    return table;
+}
+
+void addBuildDifferences(doc::Document& out, const QString& beforeTitle, const Build& before, const QString& afterTitle,
+                         const Build& after) {
+    doc::Table table{{{}, {beforeTitle}, {afterTitle}}};
+    table.rows.push_back({"build", before.lane + ' ' + minuteText(before.generatedAt),
+                          after.lane + ' ' + minuteText(after.generatedAt)});
+    for (const StackPart& part : stackParts()) {
+        const QString& from = before.stack.*part.member;
+        const QString& to = after.stack.*part.member;
+        if (from.isEmpty() && to.isEmpty())
+            continue;
+        const bool differs = !from.isEmpty() && !to.isEmpty() && from != to;
+        table.rows.push_back(
+            {differs ? doc::strong(part.label + " (differs)") : Text(part.label), versionText(from), versionText(to)});
+    }
+    table.rows.push_back({"commit", commitText(before.headSha), commitText(after.headSha)});
+    out.table(std::move(table));
+    out.paragraph(commitRangeText(before, after));
+}
+
+Text failureSpanText(const History& history, const Build& build, const QString& cell) {
+    const FailureSpan span = failureSpan(history, build, cell);
+    QStringList sentences{"First bad: " + span.firstBad->label() + '.'};
+    if (span.lastGood != nullptr) {
+        const bool graded = span.lastGood->find(cell)->verdict == Verdict::Pass;
+        sentences << "Last good: " + span.lastGood->label() + (graded ? "." : " (it ran clean, but ungraded).");
+        if (const int days = daysBetween(span.lastGood->generatedAt, span.firstBad->generatedAt); days > 0)
+            sentences << "It broke between the two, with " + counted(days, "day") + " unobserved.";
+    } else {
+        sentences << "Last good: none; never seen passing in the " + build.lane + " lane" +
+                         (span.recovered != nullptr ? " before that." : ".");
+        if (const Build* reference = referenceInOtherLane(history, *span.firstBad, cell))
+            sentences << "The reference is " + reference->label() + ", where it passed.";
+    }
+    if (span.failingBuilds > 1)
+        sentences << "It failed in " + counted(span.failingBuilds, "build") + " in a row.";
+    if (span.recovered != nullptr)
+        sentences << "It ran clean again in " + span.recovered->label() + '.';
+    return sentences.join(' ');
+}
+
+void addInjectionNotice(doc::Document& out, const Build& build) {
+    if (build.local && build.hasInjectedFault())
+        out.paragraph(doc::strong("A fault (" + build.local->injectedFault + ") was injected on purpose."));
+}
+
+void addChecks(doc::Document& out, const Result& result) {
+    if (!result.local)
+        return;
+    std::vector<Text> checks;
+    for (const LocalCheck& check : result.local->checks) {
+        checks.push_back((check.passed ? Text("✓ " + check.name) : doc::strong("✕ " + check.name + " failed")) + ": " +
+                         check.detail);
+    }
+    out.list(std::move(checks));
+}
+
+void addReproduction(doc::Document& out, const Reproduction& run, const Build& localBuild) {
+    out.paragraph(doc::strong(capitalised(outcomeText(run.outcome)) + '.') + " " + run.explanation);
+    addInjectionNotice(out, localBuild);
+    if (const Result* result = localBuild.find(run.cell)) {
+        out.paragraph("The local run's own verdict is " + doc::strong(nameOf(result->verdict)) + " (" +
+                      localBuild.track().setup + ", " + minuteText(localBuild.generatedAt) + ").");
+        out.list(result->explanations());
+        if (result->local && !result->local->checks.empty())
+            out.paragraph("What was checked:");
+        addChecks(out, *result);
+    }
+    if (!run.differences.isEmpty())
+        out.paragraph("What differs from the nightly:");
+    out.list(run.differences);
+    if (!run.nextStep.isEmpty())
+        out.paragraph(doc::strong("Next step:") + " " + run.nextStep);
+}
+
+void addLocalOutcome(doc::Document& out, const History& history, const Build& build, const QString& cell) {
+    const Reproduction* run = history.latestReproduction(build, cell);
+    if (const Build* localBuild = run != nullptr ? history.buildWithId(run->localBuildId) : nullptr) {
+        out.heading("Local run of " + doc::code(run->cell));
+        addReproduction(out, *run, *localBuild);
+    }
+}
+
+} // namespace nightjar

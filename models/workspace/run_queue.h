@@ -1,0 +1,57 @@
+#pragma once
+
+#include "models/items/text_table_model.h"
+#include "models/repro/run_plan.h"
+#include "models/repro/run_record.h"
+
+#include <QObject>
+
+namespace nightjar {
+
+class ReproductionJob;
+class Workspace;
+
+/// The stored reproductions and this window's own, newest first. They run one at a time, so that they do not disturb
+/// each other's timings.
+class RunQueue : public QObject {
+    Q_OBJECT
+
+public:
+    explicit RunQueue(Workspace& workspace, QObject* parent = nullptr);
+    ~RunQueue() override;
+
+    const RunnerProgram& runner() const { return m_runner; }
+    void setOptions(const RunnerOptions& options) { m_options = options; }
+
+    /// Why this cell cannot be reproduced, or nothing. A missing runner is no obstacle here: trying reports it.
+    QString obstacle(const Build& build, const QString& cell) const;
+    /// The new run becomes row 0, also when it cannot start.
+    void reproduce(const Build& build, const QString& cell);
+    void cancel(int row);
+
+    int count() const { return static_cast<int>(m_entries.size()); }
+    const RunRecord& record(int row) const;
+    bool isBusy() const;
+    TextTable table(const std::vector<int>& rows) const;
+
+signals:
+    void added();
+    void changed();
+
+private:
+    struct Entry {
+        RunRecord settled;
+        std::unique_ptr<ReproductionJob> job;
+    };
+
+    void startNext();
+    void addStoredRuns();
+
+    Workspace& m_workspace;
+    RunnerProgram m_runner;
+    RunnerOptions m_options;
+    QString m_databasePath;
+    std::vector<Entry> m_entries;
+};
+
+} // namespace nightjar

@@ -1,0 +1,10 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
+add_library(nightjar_views STATIC ${sources})
+set_target_properties(nightjar_views PROPERTIES AUTOMOC ON)
+target_link_libraries(nightjar_views
+    PUBLIC nightjar_models Qt6::Widgets
+    PRIVATE Qt6::Charts Qt6::Svg)
+
+set(resources ${PROJECT_SOURCE_DIR}/resources)
+file(GLOB icon_files CONFIGURE_DEPENDS ${resources}/icons/*.svg)
+qt_add_resources(nightjar_views icons PREFIX / BASE ${resources} FILES ${icon_files})

@@ -1,0 +1,169 @@
+#include "views/charts/chart_canvas.h"
+
+#include "views/charts/chart_series.h"
+#include "views/theme/theme.h"
+
+#include <QCategoryAxis>
+#include <QChart>
+#include <QGraphicsLayout>
+
+#include <algorithm>
+
+namespace nightjar {
+namespace {
+
+double widestLabel(const std::vector<Tick>& ticks) {
+    const QFontMetricsF metrics(axisFont());
+    double widest = 0;
+    for (const Tick& tick : ticks)
+        widest = std::max(widest, metrics.horizontalAdvance(tick.label));
+    return widest;
+}
+
+} // namespace
+
+ChartCanvas::ChartCanvas(QWidget* parent)
+    : QGraphicsView(parent), m_chart(new QChart), m_xAxis(new QCategoryAxis), m_yAxis(new QCategoryAxis) {
+    setScene(new QGraphicsScene(this));
+    scene()->addItem(m_chart);
+    setFrameShape(NoFrame);
+    setRenderHint(QPainter::Antialiasing);
+    setViewportUpdateMode(FullViewportUpdate);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    setInteractive(false);
+    setAcceptDrops(false);
+    viewport()->setAcceptDrops(false);
+    m_chart->legend()->hide();
+    m_chart->setBackgroundVisible(false);
+    m_chart->setMargins({});
+    m_chart->layout()->setContentsMargins(0, 0, 0, 0);
+    m_chart->addAxis(m_xAxis, Qt::AlignBottom);
+    m_chart->addAxis(m_yAxis, Qt::AlignLeft);
+    for (QCategoryAxis* axis : {m_xAxis, m_yAxis}) {
+        axis->setLabelsPosition(QCategoryAxis::AxisLabelsPositionOnValue);
+        axis->setTruncateLabels(false);
+        axis->setLabelsFont(axisFont());
+    }
+    m_xAxis->setGridLineVisible(false);
+    m_yAxis->setLineVisible(false);
+}
+
+void ChartCanvas::setPlot(Plot plot) {
+    if (plot.x.range != m_plot.x.range)
+        m_geometry.x = plot.x.range;
+    m_plot = std::move(plot);
+    m_geometry.logScale = m_plot.logScale;
+    m_highlights.hovered.reset();
+    setAccessibleName("Chart: " + m_plot.title + ", " + m_plot.subtitle);
+    rebuild();
+}
+
+void ChartCanvas::setXRange(Range range) {
+    const Range whole = m_plot.x.range;
+    const double narrowest = std::min(whole.span(), m_plot.x.slotLabels.isEmpty() ? 1 / 24.0 : 2.0);
+    const double span = std::clamp(range.span(), narrowest, whole.span());
+    const double low = std::max(whole.low, std::min((range.low + range.high - span) / 2, whole.high - span));
+    const Range fitted = span == whole.span() ? whole : Range{low, low + span};
+    if (std::abs(fitted.low - m_geometry.x.low) + std::abs(fitted.high - m_geometry.x.high) <= span * 1e-9)
+        return;
+    m_geometry.x = fitted;
+    layOut();
+    emit xRangeChanged(fitted);
+}
+
+void ChartCanvas::setSelection(const Selection& selection) {
+    setHighlights({selection, m_highlights.hovered, m_highlights.dragged});
+}
+
+void ChartCanvas::setHighlights(const PlotHighlights& highlights) {
+    m_highlights = highlights;
+    viewport()->update();
+}
+
+void ChartCanvas::paintTo(QPainter& painter, QPoint topLeft) {
+    layOut();
+    m_chart->layout()->activate();
+    painter.save();
+    painter.translate(topLeft);
+    painter.setRenderHint(QPainter::Antialiasing);
+    paintBehindSeries(painter, m_plot, m_geometry, rect());
+    scene()->render(&painter, rect(), rect());
+    paintOverSeries(painter, m_plot, m_geometry, {});
+    painter.restore();
+}
+
+void ChartCanvas::drawBackground(QPainter* painter, const QRectF&) {
+    paintBehindSeries(*painter, m_plot, m_geometry, rect());
+}
+
+void ChartCanvas::drawForeground(QPainter* painter, const QRectF&) {
+    paintOverSeries(*painter, m_plot, m_geometry, m_highlights);
+}
+
+void ChartCanvas::resizeEvent(QResizeEvent* event) {
+    QGraphicsView::resizeEvent(event);
+    layOut();
+}
+
+void ChartCanvas::changeEvent(QEvent* event) {
+    QGraphicsView::changeEvent(event);
+    if (event->type() == QEvent::PaletteChange)
+        rebuild();
+}
+
+void ChartCanvas::rebuild() {
+    for (QCategoryAxis* axis : {m_xAxis, m_yAxis}) {
+        axis->setLabelsColor(theme::muted());
+        axis->setLinePenColor(theme::ink(0.3));
+        axis->setGridLineColor(theme::withAlpha(theme::ink(1), 0.09));
+    }
+    setChartSeries(*m_chart, m_plot, m_geometry);
+    layOut();
+}
+
+std::vector<Tick> ChartCanvas::yTicks(double height) const {
+    constexpr double pixelsPerTick = 30;
+    const int most = std::clamp(static_cast<int>(height / pixelsPerTick), 3, 10);
+    // Counts have no fractions.
+    const int mostForBars = std::min(most, static_cast<int>(m_geometry.y.span()));
+    std::vector<Tick> ticks = m_plot.logScale ? logTicks(m_geometry.y, most)
+                                              : linearTicks(m_geometry.y, m_plot.bars.empty() ? most : mostForBars);
+    // Rounding the step up can leave a single tick, which gives no scale.
+    if (ticks.size() < 2 && m_plot.bars.empty())
+        ticks = m_plot.logScale ? logTicks(m_geometry.y, most + 3) : linearTicks(m_geometry.y, most + 3);
+    for (Tick& tick : ticks)
+        tick.label += m_plot.ySuffix;
+    return ticks;
+}
+
+std::vector<Tick> ChartCanvas::xTicks(double width) const {
+    const auto ticksFor = [this](int most) {
+        return m_plot.x.slotLabels.isEmpty() ? dateTicks(m_geometry.x, most)
+                                             : slotTicks(m_geometry.x, most, m_plot.x.slotLabels);
+    };
+    constexpr int sampleTicks = 12;
+    constexpr double spacing = 20;
+    return ticksFor(static_cast<int>(width / (widestLabel(ticksFor(sampleTicks)) + spacing)));
+}
+
+void ChartCanvas::layOut() {
+    constexpr double narrowestGutter = 52; // so that charts above each other line up
+    const QRectF frame = rect();
+    const double top = headerHeight(m_plot);
+    const double bottom = legendHeight(m_plot, frame.width()) + QFontMetricsF(axisFont()).height() + 12;
+    m_geometry.y = m_geometry.fittedY(m_plot);
+    const std::vector<Tick> vertical =
+        m_geometry.hasValues(m_plot) ? yTicks(frame.height() - top - bottom) : std::vector<Tick>();
+    m_geometry.area = frame.adjusted(std::max(narrowestGutter, widestLabel(vertical) + 16), top, -18, -bottom);
+    if (!m_geometry.area.isValid())
+        return;
+    setSceneRect(frame);
+    m_chart->setGeometry(frame);
+    m_chart->setPlotArea(m_geometry.area);
+    setAxisTicks(*m_xAxis, m_geometry.x, xTicks(m_geometry.area.width()));
+    setAxisTicks(*m_yAxis, m_geometry.y, vertical);
+    viewport()->update();
+}
+
+} // namespace nightjar

@@ -1,0 +1,122 @@
+#include "views/charts/chart_grid.h"
+
+#include "views/charts/chart_view.h"
+#include "views/theme/theme.h"
+
+#include <QBuffer>
+#include <QGridLayout>
+#include <QSvgGenerator>
+
+#include <algorithm>
+
+namespace nightjar {
+
+ChartGrid::ChartGrid(const QString& name, QWidget* parent) : QScrollArea(parent), m_layout(new QGridLayout) {
+    setObjectName(name);
+    setAccessibleName(name);
+    setWidgetResizable(true);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    setWidget(new QWidget);
+    widget()->setLayout(m_layout);
+    m_layout->setContentsMargins({});
+    m_layout->setSpacing(1);
+}
+
+void ChartGrid::setPlots(std::vector<Plot> plots) {
+    const bool sameAxis =
+        !plots.empty() && !m_charts.empty() && plots.front().x.range == m_charts.front()->plot().x.range;
+    const Range zoom = sameAxis ? m_charts.front()->plotGeometry().x : plots.empty() ? Range() : plots.front().x.range;
+    for (; m_charts.size() > plots.size(); m_charts.pop_back())
+        delete m_charts.back();
+    while (m_charts.size() < plots.size())
+        m_charts.push_back(makeChart());
+    for (std::size_t i = 0; i < plots.size(); ++i)
+        m_charts[i]->setPlot(std::move(plots[i]));
+    for (ChartView* chart : m_charts)
+        chart->setXRange(zoom);
+    emit zoomedChanged(!m_charts.empty() && zoom != m_charts.front()->plot().x.range);
+    m_columns = 0;
+    arrange();
+}
+
+void ChartGrid::setSelection(const Selection& selection) {
+    for (ChartView* chart : m_charts)
+        chart->setSelection(selection);
+}
+
+void ChartGrid::resetZoom() {
+    if (!m_charts.empty())
+        m_charts.front()->resetZoom();
+}
+
+QByteArray ChartGrid::toPng() {
+    constexpr int sharpness = 2;
+    QImage image(widget()->size() * sharpness, QImage::Format_RGB32);
+    image.setDevicePixelRatio(sharpness);
+    QPainter painter(&image);
+    paintCharts(painter);
+    painter.end();
+    QBuffer buffer;
+    image.save(&buffer, "PNG");
+    return buffer.data();
+}
+
+QByteArray ChartGrid::toSvg() {
+    QBuffer buffer;
+    QSvgGenerator generator;
+    generator.setOutputDevice(&buffer);
+    generator.setResolution(logicalDpiX());
+    generator.setSize(widget()->size());
+    generator.setViewBox(widget()->rect());
+    generator.setTitle("Nightjar chart");
+    generator.setDescription(accessibleName());
+    QPainter painter(&generator);
+    paintCharts(painter);
+    painter.end();
+    return buffer.data();
+}
+
+void ChartGrid::resizeEvent(QResizeEvent* event) {
+    QScrollArea::resizeEvent(event);
+    arrange();
+}
+
+ChartView* ChartGrid::makeChart() {
+    auto* chart = new ChartView(widget());
+    chart->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    chart->setMinimumHeight(fontMetrics().height() * 11);
+    connect(chart, &ChartView::picked, this, &ChartGrid::picked);
+    connect(chart, &ChartView::xRangeChanged, this, [this, chart](Range range) {
+        for (ChartView* other : m_charts) {
+            const QSignalBlocker noEcho(other);
+            other->setXRange(range);
+        }
+        emit zoomedChanged(range != chart->plot().x.range);
+    });
+    return chart;
+}
+
+void ChartGrid::arrange() {
+    // Few charts are stacked, so that their time axes line up, unless the space is a flat strip.
+    const int count = static_cast<int>(m_charts.size());
+    const int rowsInView = std::max(1, height() / (fontMetrics().height() * 11));
+    const int columnsThatFit = std::max(1, width() / (fontMetrics().averageCharWidth() * 46));
+    const int columns = std::clamp((count + rowsInView - 1) / rowsInView, 1, columnsThatFit);
+    for (ChartView* chart : m_charts)
+        chart->setWheelNeedsCtrl(count > columns * rowsInView);
+    if (std::exchange(m_columns, columns) == columns)
+        return;
+    for (int i = 0; i < count; ++i) {
+        m_layout->removeWidget(m_charts[i]);
+        m_layout->addWidget(m_charts[i], i / columns, i % columns);
+        m_charts[i]->show();
+    }
+}
+
+void ChartGrid::paintCharts(QPainter& painter) {
+    painter.fillRect(widget()->rect(), theme::ink(0));
+    for (ChartView* chart : m_charts)
+        chart->paintTo(painter, chart->pos());
+}
+
+} // namespace nightjar

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "views/charts/plot.h"
+
+#include <QScrollArea>
+
+class QGridLayout;
+
+namespace nightjar {
+
+class ChartView;
+
+/// One chart that fills the space, or small multiples that zoom and pan together.
+class ChartGrid : public QScrollArea {
+    Q_OBJECT
+
+public:
+    explicit ChartGrid(const QString& name, QWidget* parent = nullptr);
+
+    void setPlots(std::vector<Plot> plots);
+    void setSelection(const Selection& selection);
+    void resetZoom();
+
+    /// All the charts as they are laid out, scrolled out of view or not.
+    QByteArray toPng();
+    QByteArray toSvg();
+
+signals:
+    void picked(const nightjar::Selection& selection);
+    void zoomedChanged(bool zoomed);
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
+private:
+    ChartView* makeChart();
+    void arrange();
+    void paintCharts(QPainter& painter);
+
+    QGridLayout* m_layout;
+    std::vector<ChartView*> m_charts;
+    int m_columns = 0;
+};
+
+} // namespace nightjar

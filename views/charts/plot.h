@@ -1,0 +1,79 @@
+#pragma once
+
+#include "models/items/marks.h"
+#include "models/workspace/selection.h"
+
+#include <QStringList>
+
+#include <functional>
+#include <vector>
+
+// What a chart shows, as plain values. Pages make these; only this folder knows Qt Charts.
+namespace nightjar {
+
+struct Range {
+    double low = 0;
+    double high = 1;
+
+    bool operator==(const Range&) const = default;
+    double span() const { return high - low; }
+    bool contains(double value) const { return value >= low && value <= high; }
+};
+
+struct PlotPoint {
+    double x = 0;
+    std::optional<double> y; ///< without one the line is open, and the mark sits on the x axis
+    Mark mark = Mark::None;
+    bool followsGap = false;
+    Selection selection{};
+};
+
+struct PlotBox {
+    double minimum = 0;
+    double lowerQuartile = 0;
+    double median = 0;
+    double upperQuartile = 0;
+    double maximum = 0;
+};
+
+struct PlotSeries {
+    QString name;
+    int style = 0;
+    bool joined = true;
+    std::vector<PlotPoint> points{};
+    std::vector<std::optional<PlotBox>> boxes{}; ///< one for each slot
+};
+
+/// One layer of stacked bars, with a count for each slot.
+struct PlotBars {
+    QString name;
+    Mark mark = Mark::None;
+    std::vector<int> counts{};
+};
+
+struct PlotBand {
+    Range x;
+    QStringList labels; ///< the first that fits is drawn
+};
+
+/// Slots at 0, 1, 2... with a label each or, without slots, days since 1970 in UTC.
+struct PlotAxis {
+    Range range;
+    QStringList slotLabels{};
+};
+
+struct Plot {
+    QString title;
+    QString subtitle; ///< says what the y axis measures
+    PlotAxis x;
+    std::optional<Range> fixedY{};
+    bool logScale = false;
+    QString ySuffix{};
+    std::vector<PlotSeries> series{};
+    std::vector<PlotBars> bars{};
+    std::vector<PlotBand> bands{};
+    std::function<QString(const PlotSeries& series, int point)> describePoint{};
+    std::function<QString(int slot)> describeSlot{};
+};
+
+} // namespace nightjar

@@ -1,0 +1,92 @@
+#include "views/charts/plot_geometry.h"
+
+#include <QLineF>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace nightjar {
+namespace {
+
+double tallestBar(const Plot& plot) {
+    int tallest = 1;
+    for (std::size_t slot = 0; slot < plot.bars.front().counts.size(); ++slot) {
+        int height = 0;
+        for (const PlotBars& layer : plot.bars)
+            height += layer.counts.at(slot);
+        tallest = std::max(tallest, height);
+    }
+    return tallest;
+}
+
+} // namespace
+
+std::optional<double> PlotGeometry::scaled(std::optional<double> value) const {
+    if (!logScale || !value)
+        return value;
+    return *value > 0 ? std::optional(std::log10(*value)) : std::nullopt;
+}
+
+double PlotGeometry::pixelX(double value) const {
+    return area.left() + (value - x.low) / x.span() * area.width();
+}
+
+double PlotGeometry::pixelY(double scaledValue) const {
+    return area.bottom() - (scaledValue - y.low) / y.span() * area.height();
+}
+
+double PlotGeometry::valueX(double pixel) const {
+    return x.low + (pixel - area.left()) / area.width() * x.span();
+}
+
+std::optional<QPointF> PlotGeometry::place(const PlotPoint& point) const {
+    constexpr double aboveAxis = 8;
+    const auto value = scaled(point.y);
+    if (!x.contains(point.x) || (!value && point.mark == Mark::None))
+        return std::nullopt;
+    return QPointF(pixelX(point.x), value ? pixelY(*value) : area.bottom() - aboveAxis);
+}
+
+bool PlotGeometry::hasValues(const Plot& plot) const {
+    const auto visible = [this](const PlotPoint& point) { return x.contains(point.x) && scaled(point.y); };
+    const auto anyVisible = [&](const PlotSeries& series) { return std::ranges::any_of(series.points, visible); };
+    return !plot.bars.empty() || std::ranges::any_of(plot.series, anyVisible);
+}
+
+Range PlotGeometry::fittedY(const Plot& plot) const {
+    if (plot.fixedY)
+        return *plot.fixedY;
+    if (!plot.bars.empty())
+        return {0, tallestBar(plot) * 1.08};
+
+    Range held{std::numeric_limits<double>::infinity(), -std::numeric_limits<double>::infinity()};
+    for (const PlotSeries& series : plot.series) {
+        for (const PlotPoint& point : series.points) {
+            if (const auto value = scaled(point.y); value && x.contains(point.x))
+                held = {std::min(held.low, *value), std::max(held.high, *value)};
+        }
+    }
+    if (held.low > held.high)
+        return {0, 1};
+    const double constantMargin = logScale ? 0.05 : held.low == 0 ? 1 : std::abs(held.low) * 0.05;
+    const double margin = held.span() > 0 ? held.span() * 0.14 : constantMargin;
+    return {held.low - margin, held.high + margin};
+}
+
+std::optional<PointRef> PlotGeometry::pointNear(const Plot& plot, QPointF pixel) const {
+    double nearest = 24;
+    std::optional<PointRef> found;
+    for (int s = 0; s < std::ssize(plot.series); ++s) {
+        for (int p = 0; p < std::ssize(plot.series[s].points); ++p) {
+            const auto position = place(plot.series[s].points[p]);
+            if (const double distance = position ? QLineF(*position, pixel).length() : nearest; distance < nearest) {
+                nearest = distance;
+                found = {s, p};
+            }
+        }
+    }
+    return found;
+}
+
+} // namespace nightjar

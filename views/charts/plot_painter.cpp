@@ -1,0 +1,201 @@
+#include "views/charts/plot_painter.h"
+
+#include "views/theme/mark_painter.h"
+#include "views/theme/theme.h"
+
+#include <QPainter>
+
+#include <algorithm>
+
+namespace nightjar {
+namespace {
+
+constexpr double frameMargin = 10;
+constexpr double legendSymbolWidth = 18;
+constexpr double markSize = 12;
+
+QFont plotTitleFont() {
+    return theme::scaledFont(1.0, QFont::DemiBold);
+}
+
+double smallLineHeight() {
+    return QFontMetricsF(axisFont()).height() + 3;
+}
+
+QStringList legendNames(const Plot& plot) {
+    QStringList names;
+    for (const PlotBars& layer : plot.bars)
+        names << layer.name;
+    if (plot.series.size() > 1) {
+        for (const PlotSeries& series : plot.series)
+            names << series.name;
+    }
+    return names;
+}
+
+/// Flows the entries into lines, from the origin. Entries past the last line are left out.
+std::vector<QRectF> legendLayout(const QStringList& names, double width) {
+    constexpr int mostLines = 7;
+    const QFontMetricsF metrics(axisFont());
+    const double room = width - 2 * frameMargin;
+    std::vector<QRectF> boxes;
+    QPointF pen;
+    for (const QString& name : names) {
+        const double wanted = std::min(room, legendSymbolWidth + metrics.horizontalAdvance(name) + 14);
+        if (pen.x() + wanted > room)
+            pen = {0, pen.y() + smallLineHeight()};
+        if (pen.y() >= mostLines * smallLineHeight())
+            break;
+        boxes.emplace_back(pen, QSizeF(wanted, smallLineHeight()));
+        pen.rx() += wanted;
+    }
+    return boxes;
+}
+
+void drawElided(QPainter& painter, const QRectF& box, const QString& text, Qt::Alignment alignment = Qt::AlignLeft) {
+    const QString fitted = QFontMetricsF(painter.font()).elidedText(text, Qt::ElideMiddle, box.width());
+    painter.drawText(box, static_cast<int>(alignment | Qt::AlignVCenter) | Qt::TextSingleLine, fitted);
+}
+
+void paintTitles(QPainter& painter, const Plot& plot, const QRectF& frame) {
+    QRectF line(frame.left() + frameMargin, frame.top() + 6, frame.width() - 2 * frameMargin, 0);
+    if (!plot.title.isEmpty()) {
+        line.setHeight(QFontMetricsF(plotTitleFont()).height());
+        painter.setFont(plotTitleFont());
+        painter.setPen(theme::ink(1));
+        drawElided(painter, line, plot.title);
+    }
+    painter.setFont(axisFont());
+    painter.setPen(theme::muted());
+    drawElided(painter, {line.bottomLeft(), QSizeF(line.width(), smallLineHeight())}, plot.subtitle);
+}
+
+void paintLegend(QPainter& painter, const Plot& plot, const QRectF& frame) {
+    const QStringList names = legendNames(plot);
+    const std::vector<QRectF> boxes = legendLayout(names, frame.width());
+    const QPointF origin(frame.left() + frameMargin, frame.bottom() - legendHeight(plot, frame.width()));
+    painter.setFont(axisFont());
+    for (int i = 0; i < std::ssize(boxes); ++i) {
+        const QRectF box = boxes[i].translated(origin);
+        const QPointF symbol(box.left() + 7, box.center().y());
+        const bool overflows = i + 1 == std::ssize(boxes) && i + 1 < names.size();
+        if (i < std::ssize(plot.bars))
+            painter.fillRect(QRectF(symbol - QPointF(5, 5), QSizeF(10, 10)), barBrush(plot.bars[i].mark));
+        else if (!overflows)
+            paintSeriesSymbol(painter, symbol, 4, plot.series[i].style);
+        painter.setPen(theme::ink(0.9));
+        drawElided(painter, box.adjusted(legendSymbolWidth, 0, 0, 0),
+                   overflows ? QString("%1 more").arg(names.size() - i) : names[i]);
+    }
+}
+
+void paintBands(QPainter& painter, const Plot& plot, const PlotGeometry& geometry) {
+    const QFontMetricsF metrics(axisFont());
+    const QRectF whole = geometry.area.adjusted(0, -smallLineHeight(), 0, 0);
+    painter.setFont(axisFont());
+    for (std::size_t i = 0; i < plot.bands.size(); ++i) {
+        const PlotBand& band = plot.bands[i];
+        const QRectF strip = whole & QRectF(QPointF(geometry.pixelX(band.x.low), whole.top()),
+                                            QPointF(geometry.pixelX(band.x.high), whole.bottom()));
+        if (strip.isEmpty())
+            continue;
+        const QRectF head(strip.topLeft(), QSizeF(strip.width(), smallLineHeight()));
+        painter.fillRect(strip, theme::ink(i % 2 == 0 ? 0.055 : 0.0));
+        painter.fillRect(head, theme::ink(i % 2 == 0 ? 0.13 : 0.06));
+        const auto label = std::ranges::find_if(
+            band.labels, [&](const QString& text) { return metrics.horizontalAdvance(text) + 2 <= head.width(); });
+        painter.setPen(theme::ink(0.85));
+        if (label != band.labels.end())
+            drawElided(painter, head, *label, Qt::AlignHCenter);
+    }
+}
+
+void paintPoints(QPainter& painter, const PlotSeries& series, const PlotGeometry& geometry) {
+    // In a dense line the dots would merge, so only those that the line does not reach are drawn.
+    constexpr double pixelsPerDot = 4;
+    const auto& points = series.points;
+    const auto visible = std::ranges::count_if(points, [&](const PlotPoint& p) { return geometry.x.contains(p.x); });
+    const bool allDots = !series.joined || static_cast<double>(visible) * pixelsPerDot <= geometry.area.width();
+    const auto joinedToPrevious = [&](std::size_t i) {
+        return i > 0 && i < points.size() && !points[i].followsGap && points[i].y && points[i - 1].y;
+    };
+    for (std::size_t i = 0; i < points.size(); ++i) {
+        const auto position = geometry.place(points[i]);
+        if (position && points[i].mark == Mark::None && (allDots || !(joinedToPrevious(i) || joinedToPrevious(i + 1))))
+            paintSeriesSymbol(painter, *position, 2.4, series.style);
+    }
+}
+
+void paintRing(QPainter& painter, QPointF centre, const QColor& colour, double radius) {
+    painter.setBrush(Qt::NoBrush);
+    painter.setPen(QPen(colour, 1.6));
+    painter.drawEllipse(centre, radius, radius);
+}
+
+void paintMarksAndSelection(QPainter& painter, const PlotSeries& series, const PlotGeometry& geometry,
+                            const Selection& selection) {
+    for (const PlotPoint& point : series.points) {
+        const auto position = geometry.place(point);
+        if (!position)
+            continue;
+        if (point.mark != Mark::None)
+            paintMark(painter, *position, markSize, point.mark);
+        if (selection.buildId != 0 && point.selection.buildId == selection.buildId &&
+            point.selection.cell == selection.cell)
+            paintRing(painter, *position, theme::ink(1), point.mark == Mark::None ? 6 : 10);
+    }
+}
+
+} // namespace
+
+QFont axisFont() {
+    return theme::scaledFont(0.88);
+}
+
+QBrush barBrush(Mark mark) {
+    // Layers differ in lightness as well as in hue: failures are the darkest, skips the faintest.
+    const double strength = mark == Mark::Fail ? 1 : mark == Mark::Record ? 0.7 : mark == Mark::Pass ? 0.45 : 0.25;
+    return theme::withAlpha(markColour(mark), strength);
+}
+
+double headerHeight(const Plot& plot) {
+    const double title = plot.title.isEmpty() ? 0 : QFontMetricsF(plotTitleFont()).height();
+    return 10 + title + (plot.subtitle.isEmpty() ? 0 : smallLineHeight()) +
+           (plot.bands.empty() ? 2 : smallLineHeight());
+}
+
+double legendHeight(const Plot& plot, double width) {
+    const std::vector<QRectF> boxes = legendLayout(legendNames(plot), width);
+    return boxes.empty() ? 0 : boxes.back().bottom() + 4;
+}
+
+void paintBehindSeries(QPainter& painter, const Plot& plot, const PlotGeometry& geometry, const QRectF& frame) {
+    painter.fillRect(frame, theme::ink(0));
+    paintTitles(painter, plot, frame);
+    paintBands(painter, plot, geometry);
+    paintLegend(painter, plot, frame);
+}
+
+void paintOverSeries(QPainter& painter, const Plot& plot, const PlotGeometry& geometry,
+                     const PlotHighlights& highlights) {
+    for (const PlotSeries& series : plot.series)
+        paintPoints(painter, series, geometry);
+    for (const PlotSeries& series : plot.series)
+        paintMarksAndSelection(painter, series, geometry, highlights.selection);
+    if (!geometry.hasValues(plot)) {
+        painter.setFont(axisFont());
+        painter.setPen(theme::muted());
+        drawElided(painter, geometry.area, plot.logScale ? "No values above zero" : "No values", Qt::AlignHCenter);
+    }
+    if (const auto hovered = highlights.hovered) {
+        if (const auto position = geometry.place(plot.series.at(hovered->series).points.at(hovered->point)))
+            paintRing(painter, *position, theme::muted(), 6);
+    }
+    if (const auto dragged = highlights.dragged) {
+        const QRectF band(QPointF(geometry.pixelX(dragged->low), geometry.area.top()),
+                          QPointF(geometry.pixelX(dragged->high), geometry.area.bottom()));
+        painter.fillRect(band & geometry.area, theme::withAlpha(theme::accent(), 0.2));
+    }
+}
+
+} // namespace nightjar

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "views/charts/plot_geometry.h"
+
+#include <QBrush>
+#include <QFont>
+
+class QPainter;
+
+// What Qt Charts has no part for. It is all drawn as plain text and shapes, so imported names stay text, and an SVG
+// export stays vector.
+namespace nightjar {
+
+struct PlotHighlights {
+    Selection selection;
+    std::optional<PointRef> hovered;
+    std::optional<Range> dragged;
+};
+
+/// The room that the title and band labels take above the plot area, and the legend below its axis.
+double headerHeight(const Plot& plot);
+double legendHeight(const Plot& plot, double width);
+QFont axisFont();
+QBrush barBrush(Mark mark);
+
+void paintBehindSeries(QPainter& painter, const Plot& plot, const PlotGeometry& geometry, const QRectF& frame);
+void paintOverSeries(QPainter& painter, const Plot& plot, const PlotGeometry& geometry,
+                     const PlotHighlights& highlights);
+
+} // namespace nightjar

@@ -1,0 +1,128 @@
+#include "views/runs/runs_page.h"
+
+#include "models/summary/details.h"
+#include "models/workspace/run_queue.h"
+#include "views/widgets/document_view.h"
+#include "views/widgets/labels.h"
+#include "views/widgets/table_view.h"
+
+#include <QBoxLayout>
+#include <QFontDatabase>
+#include <QPlainTextEdit>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QSplitter>
+
+namespace nightjar {
+
+RunsPage::RunsPage(Workspace& workspace, RunQueue& queue, QWidget* parent)
+    : Page(workspace, parent),
+      m_queue(queue),
+      m_emptyNote(wrappedLabel({}, LabelStyle::Muted)),
+      m_content(new QSplitter(Qt::Vertical)),
+      m_table(new TableView("Runs")),
+      m_stage(plainLabel({}, LabelStyle::Heading)),
+      m_progress(new QProgressBar),
+      m_cancel(new QPushButton("Cancel")),
+      m_outcome(new DocumentView("Run outcome")),
+      m_log(new QPlainTextEdit) {
+    m_emptyNote->setAlignment(Qt::AlignCenter);
+    m_table->setSelectionMode(QAbstractItemView::SingleSelection);
+    m_stage->setObjectName("Run stage");
+    m_stage->setMinimumWidth(1);
+    m_progress->setFixedWidth(200);
+    m_cancel->setObjectName("Cancel run");
+    m_log->setObjectName("Run log");
+    m_log->setAccessibleName("Run log");
+    m_log->setReadOnly(true);
+    m_log->setPlaceholderText("No log");
+    m_log->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+
+    auto* status = new QHBoxLayout;
+    status->addWidget(m_stage, 1);
+    status->addWidget(m_progress);
+    status->addWidget(m_cancel);
+    auto* outcome = new QWidget;
+    auto* outcomeColumn = new QVBoxLayout(outcome);
+    outcomeColumn->setContentsMargins(0, 4, 0, 0);
+    outcomeColumn->addLayout(status);
+    outcomeColumn->addWidget(m_outcome, 1);
+    m_content->addWidget(m_table);
+    m_content->addWidget(outcome);
+    m_content->addWidget(m_log);
+    m_content->setSizes({120, 340, 130});
+    auto* column = new QVBoxLayout(this);
+    column->addWidget(m_emptyNote, 1);
+    column->addWidget(m_content, 1);
+
+    connect(&queue, &RunQueue::changed, this, &RunsPage::invalidate);
+    connect(&queue, &RunQueue::added, this, [this] {
+        refresh();
+        m_table->setCurrentRow(0);
+    });
+    connect(m_table, &TableView::currentRowChanged, this, &RunsPage::showRun);
+    connect(m_table, &QAbstractItemView::clicked, this, &RunsPage::selectTarget);
+    connect(m_table, &QAbstractItemView::activated, this, &RunsPage::selectTarget);
+    connect(m_cancel, &QPushButton::clicked, this, [this] { m_queue.cancel(currentRun()); });
+}
+
+void RunsPage::refresh() {
+    m_rows.clear();
+    for (int row = 0; row < m_queue.count(); ++row) {
+        if (workspace().filter().admitsName(m_queue.record(row).run.cell))
+            m_rows.push_back(row);
+    }
+    m_emptyNote->setText(m_queue.count() > 0 ? "No run matches the filter."
+                                             : "There are no local runs yet. Select a cell on Trends or Verdicts, and "
+                                               "press Reproduce (Ctrl+R).");
+    m_emptyNote->setVisible(m_rows.empty());
+    m_content->setVisible(!m_rows.empty());
+    m_table->setTable(m_queue.table(m_rows));
+    if (currentRun() < 0)
+        m_table->setCurrentRow(0);
+    showRun();
+}
+
+int RunsPage::currentRun() const {
+    const int row = m_table->currentRow();
+    return row >= 0 && row < std::ssize(m_rows) && m_rows[row] < m_queue.count() ? m_rows[row] : -1;
+}
+
+void RunsPage::showRun() {
+    if (currentRun() < 0)
+        return;
+    const RunRecord& record = m_queue.record(currentRun());
+    showProgress(record);
+    m_outcome->setContent(runDetails(record));
+
+    // A growing log is appended to, so that the reader's place in it is kept.
+    const QString shown = m_log->toPlainText();
+    const QString log = record.run.log.trimmed();
+    if (shown.isEmpty() || !log.startsWith(shown + '\n')) {
+        if (shown != log)
+            m_log->setPlainText(log);
+    } else {
+        m_log->appendPlainText(log.mid(shown.size() + 1));
+    }
+}
+
+void RunsPage::showProgress(const RunRecord& record) {
+    const bool running = record.state == RunRecord::State::Running;
+    m_stage->setText(workspace().shortName(record.run.cell) + ": " +
+                     (running ? record.progress.stage : record.stateText()));
+    m_progress->setVisible(running);
+    m_progress->setRange(0, record.progress.total);
+    m_progress->setValue(record.progress.done);
+    m_cancel->setVisible(record.isActive());
+}
+
+void RunsPage::selectTarget() {
+    if (currentRun() < 0)
+        return;
+    const Reproduction& run = m_queue.record(currentRun()).run;
+    const Build* target = run.targetTime ? workspace().history().buildAt(run.targetLane, *run.targetTime) : nullptr;
+    if (const qint64 id = target != nullptr ? target->id : run.localBuildId; id != 0)
+        workspace().select({id, run.cell});
+}
+
+} // namespace nightjar

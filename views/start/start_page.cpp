@@ -1,0 +1,51 @@
+#include "views/start/start_page.h"
+
+#include "models/import/importer.h"
+#include "views/theme/theme.h"
+#include "views/widgets/labels.h"
+
+#include <QBoxLayout>
+#include <QPushButton>
+
+namespace nightjar {
+
+StartPage::StartPage(QWidget* parent) : QWidget(parent) {
+    setObjectName("Start page");
+    auto* buttons = new QHBoxLayout;
+    buttons->addStretch();
+    const auto addButton = [&](const QString& text, void (StartPage::*signal)()) {
+        auto* button = new QPushButton(text);
+        button->setObjectName(text);
+        button->setMinimumSize(150, fontMetrics().height() * 2 + 6);
+        connect(button, &QPushButton::clicked, this, signal);
+        buttons->addWidget(button);
+    };
+    addButton("Import files…", &StartPage::importFilesRequested);
+    addButton("Import a folder…", &StartPage::importFolderRequested);
+    addButton("Explore the sample", &StartPage::sampleRequested);
+    buttons->addStretch();
+
+    auto* column = new QVBoxLayout(this);
+    column->setSpacing(14);
+    const auto addCentred = [&](QLabel* label) {
+        label->setAlignment(Qt::AlignCenter);
+        column->addWidget(label);
+    };
+    QLabel* icon = plainLabel();
+    icon->setPixmap(theme::applicationIcon().pixmap(72));
+    column->addStretch(2);
+    addCentred(icon);
+    addCentred(plainLabel("Nightjar", LabelStyle::Title));
+    addCentred(wrappedLabel("This database is empty. Import nightly reports (one night, a history such as data.json, "
+                            "or a results folder)\nand parity reports, or drop them on this window."));
+    column->addLayout(buttons);
+    addCentred(wrappedLabel("The sample opens in a database of its own.\n" + sampleCredit(), LabelStyle::Muted));
+    column->addStretch(3);
+}
+
+void StartPage::setLoading(bool loading) {
+    for (QWidget* child : findChildren<QWidget*>(Qt::FindDirectChildrenOnly))
+        child->setVisible(!loading);
+}
+
+} // namespace nightjar

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "views/trends/trend_plots.h"
+
+#include <QSet>
+#include <QToolButton>
+
+class QListWidget;
+
+namespace nightjar {
+
+/// A button that drops down a list of cells to tick. A cell that it has not seen before follows "All" and "None".
+class CellChooser : public QToolButton {
+    Q_OBJECT
+
+public:
+    explicit CellChooser(QWidget* parent = nullptr);
+
+    void setCells(const std::vector<TrendCell>& cells);
+    std::vector<TrendCell> chosenCells() const;
+    /// No cells means all of them. Does not emit changed().
+    void chooseOnly(const QStringList& cells);
+
+signals:
+    void changed();
+
+private:
+    bool isChosen(const QString& cell) const { return m_chosenByDefault != m_exceptions.contains(cell); }
+    void chooseAll(bool chosen);
+    void showChoice();
+
+    QListWidget* m_list;
+    std::vector<TrendCell> m_cells;
+    bool m_chosenByDefault = true;
+    QSet<QString> m_exceptions;
+};
+
+} // namespace nightjar

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "models/domain/history.h"
+#include "views/charts/plot.h"
+
+namespace nightjar {
+
+struct TrendOptions {
+    enum class Axis { Builds, Calendar, Rocm, Torch };
+
+    QString metric;
+    Axis axis = Axis::Builds;
+    bool overlaid = false;
+    bool asPercent = false;
+    bool logScale = false;
+};
+
+struct TrendCell {
+    QString cell;
+    QString label;
+    int style = 0;
+};
+
+struct TrendData {
+    HistoryPtr history; ///< keeps `builds` alive for the plots' tooltips
+    BuildList builds;
+    std::vector<TrendCell> cells;
+};
+
+/// One plot when overlaid, else one for each cell. None without builds or cells.
+std::vector<Plot> trendPlots(const TrendData& data, const TrendOptions& options);
+
+/// The values behind the plots, a row for each cell and build.
+QByteArray trendCsv(const TrendData& data, const TrendOptions& options);
+
+} // namespace nightjar

@@ -1,0 +1,184 @@
+#include "views/trends/trends_page.h"
+
+#include "models/analysis/catalog.h"
+#include "models/analysis/series.h"
+#include "models/domain/error.h"
+#include "models/domain/metric.h"
+#include "models/summary/output_file.h"
+#include "views/charts/chart_grid.h"
+#include "views/trends/cell_chooser.h"
+#include "views/widgets/file_dialogs.h"
+#include "views/widgets/labels.h"
+
+#include <QAbstractItemView>
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QMenu>
+#include <QPushButton>
+
+#include <algorithm>
+
+namespace nightjar {
+namespace {
+
+constexpr int mostSmallMultiples = 48;
+
+} // namespace
+
+TrendsPage::TrendsPage(Workspace& workspace, QWidget* parent)
+    : Page(workspace, parent),
+      m_metric(stepTimeMetric),
+      m_metrics(new QComboBox),
+      m_cells(new CellChooser),
+      m_axis(new QComboBox),
+      m_arrangement(new QComboBox),
+      m_percent(new QCheckBox("% of baseline")),
+      m_log(new QCheckBox("Log")),
+      m_resetZoom(new QPushButton("Reset zoom")),
+      m_save(new QPushButton("Save")),
+      m_charts(new ChartGrid("Trend charts")),
+      m_hint(wrappedLabel({}, LabelStyle::Muted)) {
+    auto* footer = new QHBoxLayout;
+    footer->addWidget(m_hint, 1);
+    footer->addWidget(m_resetZoom);
+    footer->addWidget(m_save);
+    auto* column = new QVBoxLayout(this);
+    column->addLayout(makeControls());
+    column->addWidget(m_charts, 1);
+    column->addLayout(footer);
+
+    m_hint->setObjectName("Trends hint");
+    m_resetZoom->setObjectName("Reset zoom");
+    m_save->setMenu(new QMenu(m_save));
+    for (const QString extension : {"png", "svg", "csv"})
+        m_save->menu()->addAction("As " + extension.toUpper() + "…", this,
+                                  [this, extension] { askAndSave(extension); });
+    connect(m_resetZoom, &QPushButton::clicked, m_charts, &ChartGrid::resetZoom);
+    connect(m_charts, &ChartGrid::zoomedChanged, m_resetZoom, &QWidget::setEnabled);
+    connect(m_charts, &ChartGrid::picked, &workspace, &Workspace::select);
+}
+
+QLayout* TrendsPage::makeControls() {
+    m_metrics->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_metrics->setMinimumContentsLength(14);
+    m_metrics->setMaxVisibleItems(24);
+    m_axis->addItems({"Over builds", "Over time", "By ROCm", "By torch"});
+    m_arrangement->addItems({"Side by side", "Overlaid"});
+    m_percent->setToolTip(
+        QString("The baseline is the median of each cell's first %1 values in the filter.").arg(baselineBuilds));
+
+    auto* row = new QHBoxLayout;
+    const auto add = [&](const QString& name, QWidget* control, int stretch = 0) {
+        control->setObjectName(name);
+        control->setAccessibleName(name);
+        row->addWidget(control, stretch);
+    };
+    add("Metric", m_metrics, 1);
+    add("Cells", m_cells);
+    add("X axis", m_axis);
+    add("Arrangement", m_arrangement);
+    add("Percent of baseline", m_percent);
+    add("Log scale", m_log);
+
+    connect(m_metrics, &QComboBox::currentIndexChanged, this, [this] {
+        m_metric = m_metrics->currentText();
+        invalidate();
+    });
+    connect(m_cells, &CellChooser::changed, this, &TrendsPage::invalidate);
+    for (const QComboBox* box : {m_axis, m_arrangement})
+        connect(box, &QComboBox::currentIndexChanged, this, &TrendsPage::invalidate);
+    for (const QCheckBox* box : {m_percent, m_log})
+        connect(box, &QCheckBox::toggled, this, &TrendsPage::invalidate);
+    return row;
+}
+
+void TrendsPage::showMetric(const QStringList& cells, const QString& metric) {
+    m_metric = metric;
+    m_cells->chooseOnly(cells);
+    invalidate();
+    m_charts->resetZoom();
+}
+
+void TrendsPage::refresh() {
+    listMetrics();
+    listCells();
+    TrendData plotted{workspace().snapshot(), workspace().builds(), m_cells->chosenCells()};
+    const int chosen = static_cast<int>(plotted.cells.size());
+    if (!options().overlaid && chosen > mostSmallMultiples)
+        plotted.cells.resize(mostSmallMultiples);
+    m_charts->setPlots(trendPlots(plotted, options()));
+    m_save->setEnabled(chosen > 0);
+    m_hint->setText(hint(chosen, static_cast<int>(plotted.cells.size())));
+}
+
+void TrendsPage::showSelection() {
+    m_charts->setSelection(workspace().selection());
+}
+
+void TrendsPage::listMetrics() {
+    const QSignalBlocker quiet(m_metrics);
+    const QStringList metrics = metricsOf(workspace().builds(), workspace().cells());
+    m_metrics->clear();
+    m_metrics->addItems(metrics);
+    m_metrics->setCurrentIndex(std::max(0, static_cast<int>(metrics.indexOf(m_metric))));
+    m_metrics->view()->setMinimumWidth(m_metrics->view()->sizeHintForColumn(0));
+}
+
+void TrendsPage::listCells() {
+    const QString metric = options().metric;
+    std::vector<TrendCell> cells;
+    for (const QString& cell : workspace().cells()) {
+        // Every cell has a step time, even one that failed before it could be measured.
+        const auto measures = [&](const Build* build) {
+            const Result* result = build->find(cell);
+            return result != nullptr && result->value(metric);
+        };
+        if (metric == stepTimeMetric || std::ranges::any_of(workspace().builds(), measures))
+            cells.push_back({cell, workspace().shortName(cell), workspace().cellNumber(cell)});
+    }
+    m_cells->setCells(cells);
+}
+
+TrendOptions TrendsPage::options() const {
+    return {.metric = m_metrics->count() > 0 ? m_metrics->currentText() : stepTimeMetric,
+            .axis = static_cast<TrendOptions::Axis>(m_axis->currentIndex()),
+            .overlaid = m_arrangement->currentIndex() == 1,
+            .asPercent = m_percent->isChecked(),
+            .logScale = m_log->isChecked()};
+}
+
+QString TrendsPage::hint(int chosenCells, int plottedCells) const {
+    if (workspace().history().builds.empty())
+        return "There are no nightly reports yet. Import some with File > Import.";
+    if (workspace().cells().isEmpty())
+        return "No cells match the filters.";
+    if (chosenCells == 0)
+        return "None of the chosen cells has this metric. Choose cells above.";
+    if (plottedCells < chosenCells)
+        return QString("Showing %1 of %2 cells. Filter by name, or overlay them.").arg(plottedCells).arg(chosenCells);
+    if (m_axis->currentIndex() >= static_cast<int>(TrendOptions::Axis::Rocm))
+        return "A dot is a build. A box spans the middle half, with the median across it and whiskers to the extremes.";
+    return "Click selects, drag or Ctrl+wheel zooms, Ctrl+drag pans. Bands are ROCm and torch stacks; dates are UTC.";
+}
+
+void TrendsPage::askAndSave(const QString& extension) {
+    if (const QString path = askWhereToSave(this, "trend." + extension); !path.isEmpty())
+        saveAs(path);
+}
+
+void TrendsPage::saveAs(const QString& path) {
+    const auto isFormat = [&](const char* extension) { return path.endsWith(extension, Qt::CaseInsensitive); };
+    try {
+        if (isFormat(".csv"))
+            writeFile(path,
+                      trendCsv({workspace().snapshot(), workspace().builds(), m_cells->chosenCells()}, options()));
+        else
+            writeFile(path, isFormat(".svg") ? m_charts->toSvg() : m_charts->toPng());
+        emit announced("Saved " + path);
+    } catch (const Error& error) {
+        emit failed(error.message());
+    }
+}
+
+} // namespace nightjar

@@ -1,0 +1,127 @@
+#include "views/verdicts/verdict_grid.h"
+
+#include "models/analysis/series.h"
+#include "models/analysis/versions.h"
+#include "views/theme/mark_painter.h"
+#include "views/theme/theme.h"
+
+#include <QHeaderView>
+#include <QPainter>
+#include <QStyledItemDelegate>
+
+namespace nightjar {
+namespace {
+
+class SquareDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        const auto mark = index.data(markRole).value<Mark>();
+        const QRectF square = QRectF(option.rect).adjusted(1, 1, -1, -1);
+        const bool selected = option.state.testFlag(QStyle::State_Selected);
+        painter->save();
+        painter->setRenderHint(QPainter::Antialiasing);
+        painter->setPen(selected ? QPen(theme::ink(1), 2) : Qt::NoPen);
+        painter->setBrush(theme::withAlpha(markColour(mark), mark == Mark::None ? 0 : mark == Mark::Fail ? 0.3 : 0.1));
+        painter->drawRoundedRect(square, 3, 3);
+        paintMark(*painter, square.center(), square.height() * (mark == Mark::Fail ? 0.72 : 0.56), mark);
+        if (index.row() == 0)
+            painter->fillRect(QRectF(option.rect.bottomLeft(), QSizeF(option.rect.width(), 1)), theme::ink(0.3));
+        painter->restore();
+    }
+};
+
+/// Columns are too narrow for a date, so labels span them: the stack, the month, then the day.
+class BuildHeader : public QHeaderView {
+public:
+    BuildHeader(const VerdictGridModel& grid, QWidget* parent) : QHeaderView(Qt::Horizontal, parent), m_grid(grid) {
+        setFont(theme::scaledFont(0.85));
+        setSectionResizeMode(Fixed);
+        setMinimumSectionSize(1);
+    }
+
+    QSize sizeHint() const override { return {0, 3 * lineHeight()}; }
+
+protected:
+    void paintEvent(QPaintEvent*) override {
+        QPainter painter(viewport());
+        painter.fillRect(rect(), theme::ink(0));
+        const BuildList& builds = m_grid.builds();
+        int spanNumber = 0;
+        for (const StackSpan& span : stackSpans(builds)) {
+            painter.fillRect(across(span.first, span.last, 0), theme::ink(spanNumber++ % 2 == 0 ? 0.13 : 0.06));
+            drawFirstThatFits(painter, across(span.first, span.last, 0),
+                              {span.stack.label(), "ROCm " + span.stack.rocm, span.stack.rocm});
+        }
+        const std::vector<bool> gaps = followsGap(builds);
+        const auto month = [&](int column, const char* format) {
+            return QLocale::c().toString(utcDate(builds[column]->generatedAt), QString::fromLatin1(format));
+        };
+        const int lastVisible = std::min(count() - 1, (offset() + width()) / defaultSectionSize());
+        for (int column = offset() / defaultSectionSize(), monthStart = column; column <= lastVisible; ++column) {
+            if (column == lastVisible || month(column + 1, "yyyyMM") != month(column, "yyyyMM")) {
+                drawFirstThatFits(painter, across(monthStart, column, 1),
+                                  {month(column, "MMM yyyy"), month(column, "MMM")});
+                monthStart = column + 1;
+            }
+            const QRect day = across(column, column, 2);
+            painter.setPen(theme::muted());
+            painter.drawText(day, Qt::AlignCenter, month(column, "d"));
+            if (gaps[column]) {
+                painter.setPen(QPen(theme::muted(), 1, Qt::DotLine));
+                painter.drawLine(day.left(), lineHeight(), day.left(), day.bottom());
+            }
+        }
+    }
+
+private:
+    int lineHeight() const { return fontMetrics().height() + 3; }
+
+    QRect across(int firstColumn, int lastColumn, int line) const {
+        const int left = sectionViewportPosition(firstColumn);
+        const int right = sectionViewportPosition(lastColumn) + sectionSize(lastColumn);
+        return QRect(left, line * lineHeight(), right - left, lineHeight()) & rect();
+    }
+
+    void drawFirstThatFits(QPainter& painter, const QRect& box, const QStringList& labels) const {
+        painter.setPen(theme::ink(0.85));
+        for (const QString& label : labels) {
+            const int spare = box.width() - fontMetrics().horizontalAdvance(label);
+            if (spare >= 0) {
+                painter.drawText(box.adjusted(std::min(4, spare / 2), 0, 0, 0), Qt::AlignVCenter, label);
+                return;
+            }
+        }
+    }
+
+    const VerdictGridModel& m_grid;
+};
+
+} // namespace
+
+VerdictGrid::VerdictGrid(VerdictGridModel& model, QWidget* parent) : QTableView(parent) {
+    const int side = fontMetrics().height() + 6;
+    setObjectName("Verdict grid");
+    setAccessibleName("Verdicts of cells by build");
+    setHorizontalHeader(new BuildHeader(model, this));
+    setModel(&model);
+    setItemDelegate(new SquareDelegate(this));
+    setSelectionMode(SingleSelection);
+    setShowGrid(false);
+    setTabKeyNavigation(false);
+    setCornerButtonEnabled(false);
+    setHorizontalScrollMode(ScrollPerPixel);
+    horizontalHeader()->setDefaultSectionSize(side + 2);
+    verticalHeader()->setMinimumSectionSize(1);
+    verticalHeader()->setDefaultSectionSize(side);
+    verticalHeader()->setSectionResizeMode(QHeaderView::Fixed);
+    verticalHeader()->setSectionsClickable(false);
+    verticalHeader()->setHighlightSections(false);
+    verticalHeader()->setTextElideMode(Qt::ElideMiddle);
+    verticalHeader()->setMaximumWidth(fontMetrics().averageCharWidth() * 48);
+    setStyleSheet("QHeaderView::section, QTableCornerButton::section { border: 0; background: transparent; "
+                  "padding: 0 6px; } QHeaderView { background: transparent; }");
+}
+
+} // namespace nightjar

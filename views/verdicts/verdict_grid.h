@@ -1,0 +1,17 @@
+#pragma once
+
+#include "models/items/verdict_grid_model.h"
+
+#include <QTableView>
+
+namespace nightjar {
+
+/// The cells x builds grid: a symbol on a tinted square, under a header of stacks, months and days.
+class VerdictGrid : public QTableView {
+    Q_OBJECT
+
+public:
+    explicit VerdictGrid(VerdictGridModel& model, QWidget* parent = nullptr);
+};
+
+} // namespace nightjar

@@ -1,0 +1,88 @@
+#include "views/verdicts/verdict_plots.h"
+
+#include "models/analysis/catalog.h"
+#include "models/domain/wording.h"
+#include "views/charts/build_axis.h"
+
+namespace nightjar {
+namespace {
+
+struct VerdictSlot {
+    QString description;
+    VerdictCounts counts;
+    PlotPoint rate;
+};
+
+std::vector<VerdictSlot> slotsOfBuilds(const BuildList& builds, const QStringList& cells, const BuildAxis& axis) {
+    std::vector<VerdictSlot> perBuild;
+    for (std::size_t i = 0; i < builds.size(); ++i) {
+        const Build& build = *builds[i];
+        const Mark mark = build.status() == BuildStatus::Broken ? Mark::Broken : Mark::None;
+        perBuild.push_back(
+            {buildToolTip(build), countVerdicts({&build}, cells), {0, {}, mark, axis.gaps[i], {build.id}}});
+    }
+    return perBuild;
+}
+
+QString rateText(const VerdictCounts& counts) {
+    const auto rate = counts.passRate();
+    return counts.text() + '\n' +
+           (rate ? "pass rate " + roundedText(100 * *rate) + '%' : "no pass rate: nothing was graded");
+}
+
+} // namespace
+
+std::vector<Plot> verdictPlots(const BuildList& builds, const QStringList& cells,
+                               std::optional<VersionAxis> byVersion) {
+    if (builds.empty())
+        return {};
+    const BuildAxis axis(builds, BuildAxis::Spacing::Even);
+    Plot counts{"Verdicts", "rows in each build", axis.axis};
+    std::vector<VerdictSlot> tallies;
+    if (byVersion) {
+        QStringList labels;
+        for (const VersionGroup& group : groupByVersion(builds, *byVersion)) {
+            labels << group.version;
+            tallies.push_back(
+                {axisName(*byVersion) + ' ' + group.version + ", " + counted(std::ssize(group.builds), "build"),
+                 countVerdicts(group.builds, cells),
+                 {}});
+        }
+        counts.x = slotAxis(labels);
+        counts.subtitle = "rows in all builds of each " + axisName(*byVersion) + " version";
+    } else {
+        tallies = slotsOfBuilds(builds, cells, axis);
+        counts.bands = axis.bands;
+    }
+    counts.describeSlot = [tallies](int slot) {
+        return slot < std::ssize(tallies) ? tallies[slot].description + '\n' + rateText(tallies[slot].counts)
+                                          : QString();
+    };
+
+    Plot rate = counts;
+    rate.title = "Pass rate";
+    rate.subtitle = "pass ÷ (pass + fail); records and skips are left out";
+    rate.fixedY = {-8, 110};
+    rate.ySuffix = "%";
+    rate.describePoint = [describe = counts.describeSlot](const PlotSeries&, int point) { return describe(point); };
+    PlotSeries& line = rate.series.emplace_back(PlotSeries{"pass rate", 0, !byVersion});
+    for (const VerdictSlot& slot : tallies) {
+        PlotPoint point = slot.rate;
+        point.x = static_cast<double>(line.points.size());
+        if (const auto fraction = slot.counts.passRate())
+            point.y = 100 * *fraction;
+        if (slot.counts[Verdict::Fail] > 0)
+            point.mark = Mark::Fail;
+        line.points.push_back(point);
+    }
+
+    // Failures lie at the bottom, where they share a base line.
+    for (const Verdict verdict : {Verdict::Fail, Verdict::Pass, Verdict::Record, Verdict::Skip}) {
+        PlotBars& layer = counts.bars.emplace_back(PlotBars{nameOf(verdict), markOf(verdict)});
+        for (const VerdictSlot& slot : tallies)
+            layer.counts.push_back(slot.counts[verdict]);
+    }
+    return {counts, rate};
+}
+
+} // namespace nightjar

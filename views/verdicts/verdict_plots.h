@@ -1,0 +1,11 @@
+#pragma once
+
+#include "models/analysis/versions.h"
+#include "views/charts/plot.h"
+
+namespace nightjar {
+
+/// Stacked verdict counts, and the pass rate: for each build, or for each version on the given axis.
+std::vector<Plot> verdictPlots(const BuildList& builds, const QStringList& cells, std::optional<VersionAxis> byVersion);
+
+} // namespace nightjar

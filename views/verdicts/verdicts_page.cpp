@@ -1,0 +1,99 @@
+#include "views/verdicts/verdicts_page.h"
+
+#include "views/charts/chart_grid.h"
+#include "views/verdicts/verdict_grid.h"
+#include "views/verdicts/verdict_plots.h"
+#include "views/widgets/labels.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QScrollBar>
+#include <QSplitter>
+#include <QTimer>
+
+namespace nightjar {
+namespace {
+
+void addLegendEntry(QBoxLayout& row, Mark mark, const QString& word, const QString& meaning) {
+    QLabel* label = plainLabel(word, LabelStyle::Muted);
+    label->setToolTip(meaning);
+    row.addWidget(new MarkBadge(mark));
+    row.addWidget(label);
+    row.addSpacing(8);
+}
+
+} // namespace
+
+VerdictsPage::VerdictsPage(Workspace& workspace, QWidget* parent)
+    : Page(workspace, parent),
+      m_model(new VerdictGridModel(this)),
+      m_failingOnly(new QCheckBox("Failing only")),
+      m_grouping(new QComboBox),
+      m_grid(new VerdictGrid(*m_model)),
+      m_emptyNote(wrappedLabel({}, LabelStyle::Muted)),
+      m_charts(new ChartGrid("Verdict charts")) {
+    m_failingOnly->setObjectName("Failing only");
+    m_failingOnly->setToolTip("Only the cells that fail in at least one of these builds");
+    m_grouping->setObjectName("Grouping");
+    m_grouping->setAccessibleName("Group the charts");
+    m_grouping->addItems({"Charts over builds", "Charts by ROCm", "Charts by torch"});
+
+    auto* controls = new QHBoxLayout;
+    controls->setSpacing(3);
+    controls->addWidget(m_failingOnly);
+    controls->addStretch();
+    for (const Verdict verdict : allVerdicts) {
+        const QString word = nameOf(verdict) + (verdict == Verdict::Record ? " (ungraded)" : "");
+        addLegendEntry(*controls, markOf(verdict), word, meaningOf(verdict));
+    }
+    addLegendEntry(*controls, Mark::Broken, "nothing ran", "An outage of the nightly itself.");
+    controls->addStretch();
+    controls->addWidget(m_grouping);
+
+    auto* splitter = new QSplitter(Qt::Vertical);
+    splitter->addWidget(m_grid);
+    splitter->addWidget(m_charts);
+    splitter->setStretchFactor(0, 1);
+    splitter->setSizes({400, fontMetrics().height() * 12});
+    auto* column = new QVBoxLayout(this);
+    column->addLayout(controls);
+    column->addWidget(m_emptyNote);
+    column->addWidget(splitter, 1);
+
+    connect(m_failingOnly, &QCheckBox::toggled, this, &VerdictsPage::invalidate);
+    connect(m_grouping, &QComboBox::currentIndexChanged, this, &VerdictsPage::invalidate);
+    connect(m_charts, &ChartGrid::picked, &workspace, &Workspace::select);
+    connect(m_grid->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this](const QItemSelection& now) {
+        if (!now.isEmpty())
+            this->workspace().select(m_model->selectionAt(now.indexes().first()));
+    });
+}
+
+void VerdictsPage::refresh() {
+    m_model->show(workspace(), m_failingOnly->isChecked());
+    const int grouping = m_grouping->currentIndex();
+    const auto byVersion =
+        grouping == 0 ? std::nullopt : std::optional(grouping == 1 ? VersionAxis::Rocm : VersionAxis::Torch);
+    m_charts->setPlots(verdictPlots(workspace().builds(), workspace().cells(), byVersion));
+
+    m_emptyNote->setVisible(m_model->rowCount() == 1);
+    m_emptyNote->setText(workspace().cells().isEmpty() ? "No cells match the filters."
+                                                       : "No cell fails in these builds.");
+    // The newest builds matter most. The scroll range is known only once the view has been laid out.
+    QTimer::singleShot(0, this, [this] {
+        m_grid->horizontalScrollBar()->triggerAction(QAbstractSlider::SliderToMaximum);
+        m_grid->scrollTo(m_grid->currentIndex());
+    });
+}
+
+void VerdictsPage::showSelection() {
+    const QModelIndex index = m_model->indexOf(workspace().selection());
+    if (index.isValid())
+        m_grid->setCurrentIndex(index);
+    else
+        m_grid->selectionModel()->clear();
+    m_charts->setSelection({workspace().selection().buildId});
+}
+
+} // namespace nightjar

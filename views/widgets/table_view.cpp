@@ -1,0 +1,96 @@
+#include "views/widgets/table_view.h"
+
+#include "models/summary/csv.h"
+#include "models/summary/document.h"
+#include "views/theme/mark_painter.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QHeaderView>
+#include <QKeyEvent>
+#include <QStyledItemDelegate>
+
+namespace nightjar {
+namespace {
+
+class MarkedCellDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        constexpr int breathingRoom = 12;
+        return QStyledItemDelegate::sizeHint(option, index) + QSize(breathingRoom, 0);
+    }
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        QStyledItemDelegate::initStyleOption(option, index);
+        option->icon = markIcon(index.data(markRole).value<Mark>());
+        option->features.setFlag(QStyleOptionViewItem::HasDecoration, !option->icon.isNull());
+    }
+};
+
+} // namespace
+
+TableView::TableView(const QString& name, QWidget* parent) : QTableView(parent) {
+    constexpr int widestColumn = 420;
+    setObjectName(name);
+    setAccessibleName(name);
+    m_sorted.setSourceModel(&m_model);
+    m_sorted.setSortRole(TextTableModel::sortRole);
+    setModel(&m_sorted);
+    setItemDelegate(new MarkedCellDelegate(this));
+    setSelectionBehavior(SelectRows);
+    setAlternatingRowColors(true);
+    setShowGrid(false);
+    setWordWrap(false);
+    setTabKeyNavigation(false);
+    setHorizontalScrollMode(ScrollPerPixel);
+    verticalHeader()->hide();
+    verticalHeader()->setMinimumSectionSize(1);
+    verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 8);
+    horizontalHeader()->setStretchLastSection(true);
+    horizontalHeader()->setHighlightSections(false);
+    horizontalHeader()->setMaximumSectionSize(widestColumn);
+    horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
+    horizontalHeader()->setSortIndicatorClearable(true);
+    setSortingEnabled(true);
+    connect(selectionModel(), &QItemSelectionModel::currentRowChanged, this,
+            [this] { emit currentRowChanged(currentRow()); });
+}
+
+void TableView::setTable(TextTable table) {
+    m_model.setTable(std::move(table));
+    resizeColumnsToContents();
+}
+
+int TableView::currentRow() const {
+    return m_sorted.mapToSource(currentIndex()).row();
+}
+
+void TableView::setCurrentRow(int row) {
+    if (row != currentRow())
+        setCurrentIndex(m_sorted.mapFromSource(m_model.index(row, 0)));
+}
+
+void TableView::keyPressEvent(QKeyEvent* event) {
+    if (event->matches(QKeySequence::Copy))
+        copySelection();
+    else
+        QTableView::keyPressEvent(event);
+}
+
+void TableView::copySelection() const {
+    QString text;
+    for (int row = 0; row < m_sorted.rowCount(); ++row) {
+        if (!selectionModel()->isRowSelected(row))
+            continue;
+        QStringList fields;
+        for (int column = 0; column < m_sorted.columnCount(); ++column)
+            fields << spreadsheetText(doc::singleLine(m_sorted.index(row, column).data().toString()));
+        text += fields.join('\t') + '\n';
+    }
+    QApplication::clipboard()->setText(text);
+}
+
+} // namespace nightjar

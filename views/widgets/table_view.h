@@ -1,0 +1,35 @@
+#pragma once
+
+#include "models/items/text_table_model.h"
+
+#include <QSortFilterProxyModel>
+#include <QTableView>
+
+namespace nightjar {
+
+/// A TextTable that sorts by value, draws marks, and copies as tab-separated text.
+class TableView : public QTableView {
+    Q_OBJECT
+
+public:
+    explicit TableView(const QString& name, QWidget* parent = nullptr);
+
+    void setTable(TextTable table);
+    /// Rows are counted as in the TextTable, however the view is sorted. -1 is none.
+    int currentRow() const;
+    void setCurrentRow(int row);
+
+signals:
+    void currentRowChanged(int row);
+
+protected:
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    void copySelection() const;
+
+    TextTableModel m_model;
+    QSortFilterProxyModel m_sorted;
+};
+
+} // namespace nightjar
