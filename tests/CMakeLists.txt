@@ -5,3 +5,30 @@ include(GoogleTest)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 add_subdirectory(runner)
+
+if(NOT NIGHTJAR_BUILD_APP)
+    return()
+endif()
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(nightjar_test_support STATIC ${support_sources})
+target_link_libraries(nightjar_test_support PUBLIC
+    nightjar_models nlohmann_json::nlohmann_json GTest::gmock Qt6::Test Qt6::Widgets)
+target_compile_definitions(nightjar_test_support PRIVATE NIGHTJAR_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
+# Optimising the test macros takes longer than it saves.
+target_compile_options(nightjar_test_support PUBLIC -O0)
+
+# One program for each layer, from every file in its folder.
+function(nightjar_add_tests layer)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+    add_executable(${layer}_tests ${sources})
+    target_link_libraries(${layer}_tests PRIVATE nightjar_test_support ${ARGN})
+    add_dependencies(${layer}_tests nightjar)
+    gtest_discover_tests(${layer}_tests TEST_PREFIX ${layer}. DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+endfunction()
+
+find_package(SQLite3 REQUIRED)
+find_package(SQLiteCpp REQUIRED)
+nightjar_add_tests(models SQLiteCpp SQLite::SQLite3)
+nightjar_add_tests(views nightjar_views)
+nightjar_add_tests(app nightjar_window)

@@ -25,6 +25,12 @@ public:
     using InputError::InputError;
 };
 
+QString sourceName(const QString& path) {
+    if (path == standardInputPath)
+        return "standard input";
+    return samplePaths().contains(path) ? "the bundled sample" : QFileInfo(path).absoluteFilePath();
+}
+
 /// Reads one file into the store. It throws at the first fault, and its caller undoes what was written.
 class FileImport {
 public:
@@ -35,7 +41,7 @@ public:
         const bool isStandardInput = m_input.path == standardInputPath;
         if (!(isStandardInput ? m_file.open(stdin, QIODevice::ReadOnly) : m_file.open(QIODevice::ReadOnly)))
             throw InputError("cannot open: " + m_file.errorString());
-        m_source = isStandardInput ? "standard input" : QFileInfo(m_input.path).absoluteFilePath();
+        m_source = sourceName(m_input.path);
 
         constexpr qint64 headBytes = 4096;
         const QByteArray head = m_file.peek(headBytes);

@@ -16,9 +16,6 @@ struct Ruling {
 };
 
 const QString runOriginalStep = "Run the nightly's own command on the nightly's hardware and stack.";
-const QString runBothStacksStep =
-    "Run the cell here under the last good stack and then under the first bad one; each run is compared with the "
-    "earlier ones.";
 
 QString vendorOf(const Build& build) {
     if (build.local)
@@ -77,6 +74,15 @@ public:
 
 private:
     bool failed() const { return m_result.verdict == Verdict::Fail; }
+
+    /// Only a machine with the nightly's kind of GPU can load the nightly's stacks.
+    QString bothStacksStep() const {
+        if (m_plan.target && vendorOf(*m_plan.target) == m_environment.vendor)
+            return "Run the cell here under the last good stack and then under the first bad one; each run is compared "
+                   "with the earlier ones.";
+        return "On a machine with the nightly's kind of GPU, run the cell under the last good stack and then under the "
+               "first bad one.";
+    }
 
     std::optional<double> nightlyRanks() const {
         const Result* row = m_plan.target ? m_plan.target->find(m_plan.cell) : nullptr;
@@ -147,7 +153,7 @@ private:
                 here + (earlier.empty() ? " (this device's first run)" : ", as in this device's first run") +
                     ". Bits differ between devices and programs, so one stack alone cannot confirm or rule out the "
                     "nightly's change.",
-                runBothStacksStep};
+                bothStacksStep()};
     }
 
     Ruling ruleOnSpeed() const {
@@ -167,7 +173,7 @@ private:
                                    "earlier runs that a local baseline needs.")
                                .arg(earlier.size())
                                .arg(fewestRuns),
-                    runBothStacksStep};
+                    bothStacksStep()};
         }
         const double usual = median(earlier);
         const double worseBy = metricInfo(metric).direction == Direction::Higher ? usual - *value : *value - usual;
@@ -177,7 +183,7 @@ private:
             return {Outcome::Reproduced, against + ": worse beyond their noise.",
                     "Repeat it on an idle machine, then compare the library versions of the local runs."};
         return {Outcome::Inconclusive, against + ". One stack alone cannot rule out the nightly's slowdown.",
-                runBothStacksStep};
+                bothStacksStep()};
     }
 
     const History& m_history;

@@ -7,13 +7,13 @@ namespace nightjar {
 
 /// Passed on to nightjar-runner. What is not set is left to it.
 struct RunnerOptions {
-    QString backend;
-    QString scale;
-    QString inject;
-    std::optional<int> ranks;
-    std::optional<int> trials;
-    std::optional<quint32> seed;
-    std::optional<double> timeoutSeconds;
+    QString backend{};
+    QString scale{};
+    QString inject{};
+    std::optional<int> ranks{};
+    std::optional<int> trials{};
+    std::optional<quint32> seed{};
+    std::optional<double> timeoutSeconds{};
 
     double effectiveTimeoutSeconds() const { return timeoutSeconds.value_or(300.0 * trials.value_or(1)); }
 };

@@ -100,7 +100,9 @@ doc::Document cellDetails(const History& history, const Build& build, const QStr
 doc::Document buildDetails(const Build& build) {
     doc::Document out;
     addInjectionNotice(out, build);
-    out.paragraph(meaningOf(build.status()) + ' ' + capitalised(build.cellCounts().text()) + '.');
+    out.paragraph(meaningOf(build.status()));
+    if (!build.results.empty())
+        out.paragraph("Rows: " + build.cellCounts().text() + '.');
     addReasons(out, build.outageReasons());
     std::vector<doc::Text> failing;
     for (const Result& result : build.results) {

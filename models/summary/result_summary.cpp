@@ -46,14 +46,15 @@ void addWhatFailed(doc::Document& out, const Result& result) {
     }
 }
 
-void addSinceWhen(doc::Document& out, const History& history, const Build& build, const QString& cell) {
+void addSinceWhen(doc::Document& out, const History& history, const Build& build, const QString& cell,
+                  const Build* versionsShown = nullptr) {
     out.paragraph(failureSpanText(history, build, cell));
     const FailureSpan span = failureSpan(history, build, cell);
     if (span.lastGood != nullptr)
         addBuildDifferences(out, "Last good", *span.lastGood, "First bad", *span.firstBad);
     else if (const Build* reference = referenceInOtherLane(history, *span.firstBad, cell))
         addBuildDifferences(out, "Reference (passes)", *reference, "First bad", *span.firstBad);
-    else
+    else if (span.firstBad != versionsShown)
         addBuildVersions(out, *span.firstBad);
 }
 
@@ -142,7 +143,7 @@ doc::Document summariseBuild(const SummaryContext& context, const Build& build) 
             continue;
         out.heading(doc::code(result.cell) + " fails");
         addWhatFailed(out, result);
-        addSinceWhen(out, context.history, build, result.cell);
+        addSinceWhen(out, context.history, build, result.cell, &build);
         addReproduceCommands(out, context, build, result.cell);
         addLocalOutcome(out, context.history, build, result.cell);
     }

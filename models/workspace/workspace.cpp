@@ -55,6 +55,8 @@ void Workspace::adopt(HistoryPtr history) {
     if (!tracks.empty() && std::ranges::find(tracks, m_filter.track) == tracks.end())
         m_filter.track = tracks.front();
     applyFilter();
+    if (m_selection == Selection() && !m_builds.empty())
+        m_selection = {m_builds.back()->id};
     emit historyChanged();
     emit viewChanged();
     emit selectionChanged();
@@ -66,6 +68,10 @@ void Workspace::setFilter(const Filter& filter) {
     m_filter = filter;
     applyFilter();
     emit viewChanged();
+    // Otherwise the inspector would describe one lane beside the pages of another.
+    if (const Build* selected = selectedBuild();
+        selected != nullptr && selected->track() != filter.track && !m_builds.empty())
+        select({m_builds.back()->id});
 }
 
 void Workspace::applyFilter() {

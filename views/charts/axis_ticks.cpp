@@ -83,10 +83,12 @@ std::vector<Tick> dateTicks(Range range, int most) {
 }
 
 std::vector<Tick> slotTicks(Range range, int most, const QStringList& labels) {
-    const Range filled{std::max(0.0, range.low), std::min(static_cast<double>(labels.size() - 1), range.high)};
+    // Counted back from the last slot: the newest build must have its date, since a long gap may lie before it.
+    const auto last = static_cast<double>(labels.size() - 1);
+    const Range back{std::max(0.0, range.low) - last, std::min(last, range.high) - last};
     std::vector<Tick> ticks;
-    for (const double slot : multiplesIn(filled, std::max(1.0, std::ceil(range.span() / std::max(1, most)))))
-        ticks.push_back({slot, labels.at(static_cast<qsizetype>(slot))});
+    for (const double offset : multiplesIn(back, std::max(1.0, std::ceil(range.span() / std::max(1, most)))))
+        ticks.push_back({last + offset, labels.at(static_cast<qsizetype>(last + offset))});
     return ticks;
 }
 

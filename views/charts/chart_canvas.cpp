@@ -155,7 +155,7 @@ void ChartCanvas::layOut() {
     m_geometry.y = m_geometry.fittedY(m_plot);
     const std::vector<Tick> vertical =
         m_geometry.hasValues(m_plot) ? yTicks(frame.height() - top - bottom) : std::vector<Tick>();
-    m_geometry.area = frame.adjusted(std::max(narrowestGutter, widestLabel(vertical) + 16), top, -18, -bottom);
+    m_geometry.area = frame.adjusted(std::max(narrowestGutter, widestLabel(vertical) + 16), top, -22, -bottom);
     if (!m_geometry.area.isValid())
         return;
     setSceneRect(frame);

@@ -84,7 +84,7 @@ void ChartGrid::resizeEvent(QResizeEvent* event) {
 ChartView* ChartGrid::makeChart() {
     auto* chart = new ChartView(widget());
     chart->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-    chart->setMinimumHeight(fontMetrics().height() * 11);
+    chart->setMinimumHeight(leastChartHeight());
     connect(chart, &ChartView::picked, this, &ChartGrid::picked);
     connect(chart, &ChartView::xRangeChanged, this, [this, chart](Range range) {
         for (ChartView* other : m_charts) {
@@ -99,8 +99,8 @@ ChartView* ChartGrid::makeChart() {
 void ChartGrid::arrange() {
     // Few charts are stacked, so that their time axes line up, unless the space is a flat strip.
     const int count = static_cast<int>(m_charts.size());
-    const int rowsInView = std::max(1, height() / (fontMetrics().height() * 11));
-    const int columnsThatFit = std::max(1, width() / (fontMetrics().averageCharWidth() * 46));
+    const int rowsInView = std::max(1, height() / leastChartHeight());
+    const int columnsThatFit = std::max(1, width() / (fontMetrics().averageCharWidth() * 60));
     const int columns = std::clamp((count + rowsInView - 1) / rowsInView, 1, columnsThatFit);
     for (ChartView* chart : m_charts)
         chart->setWheelNeedsCtrl(count > columns * rowsInView);

@@ -34,6 +34,7 @@ protected:
 
 private:
     ChartView* makeChart();
+    int leastChartHeight() const { return fontMetrics().height() * 12; }
     void arrange();
     void paintCharts(QPainter& painter);
 

@@ -41,11 +41,10 @@ double PlotGeometry::valueX(double pixel) const {
 }
 
 std::optional<QPointF> PlotGeometry::place(const PlotPoint& point) const {
-    constexpr double aboveAxis = 8;
     const auto value = scaled(point.y);
     if (!x.contains(point.x) || (!value && point.mark == Mark::None))
         return std::nullopt;
-    return QPointF(pixelX(point.x), value ? pixelY(*value) : area.bottom() - aboveAxis);
+    return QPointF(pixelX(point.x), value ? pixelY(*value) : area.bottom());
 }
 
 bool PlotGeometry::hasValues(const Plot& plot) const {

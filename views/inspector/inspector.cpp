@@ -57,6 +57,7 @@ Inspector::Inspector(Workspace& workspace, RunQueue& runs, QWidget* parent)
     m_raw->setReadOnly(true);
     m_raw->setLineWrapMode(QPlainTextEdit::NoWrap);
     m_raw->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    m_tabs->setObjectName("Inspector tabs");
     m_tabs->addTab(m_details, "Details");
     m_tabs->addTab(m_raw, "Raw JSON");
 

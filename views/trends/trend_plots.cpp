@@ -81,9 +81,10 @@ PlotSeries seriesByVersion(const TrendCell& cell, const ShownSeries& source, con
         for (int i = 0; i < std::ssize(points); ++i) {
             const double spread = ((i + 0.5) / static_cast<double>(points.size()) - 0.5) * 0.5;
             const auto y = source.shown(points[i].value);
+            const bool failed = trendMark(points[i]) == Mark::Fail;
             boxes.points.push_back({slot - 0.5 + (share + 0.5 + spread) / shares,
                                     y,
-                                    trendMark(points[i]),
+                                    failed ? Mark::Fail : Mark::None,
                                     false,
                                     {points[i].build->id, cell.cell}});
             if (y)
@@ -150,8 +151,14 @@ std::vector<Plot> trendPlots(const TrendData& data, const TrendOptions& options)
     };
     if (byVersion) {
         QStringList labels;
-        for (const VersionGroup& group : groups)
+        for (const VersionGroup& group : groups) {
+            const auto slot = static_cast<double>(labels.size());
+            blank.bands.push_back(
+                {{slot - 0.5, slot + 0.5},
+                 {axisName(versionAxis) + ' ' + group.version + ", " + counted(std::ssize(group.builds), "build"),
+                  counted(std::ssize(group.builds), "build")}});
             labels << group.version;
+        }
         blank.x = slotAxis(labels);
         blank.subtitle += " by " + axisName(versionAxis);
     } else {
@@ -166,7 +173,9 @@ std::vector<Plot> trendPlots(const TrendData& data, const TrendOptions& options)
         Plot& plot = plots.back();
         const ShownSeries source(data.builds, cell.cell, options);
         if (shares == 1) {
-            plot.title = cell.label + (showsStartUp(source.series, options.metric) ? "  (includes start-up)" : "");
+            plot.title = cell.label;
+            if (showsStartUp(source.series, options.metric))
+                plot.subtitle += "; includes start-up";
             cell.style = 0;
         }
         const int share = static_cast<int>(plot.series.size());

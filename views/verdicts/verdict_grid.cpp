@@ -21,6 +21,7 @@ public:
         const QRectF square = QRectF(option.rect).adjusted(1, 1, -1, -1);
         const bool selected = option.state.testFlag(QStyle::State_Selected);
         painter->save();
+        painter->fillRect(option.rect, theme::ink(0));
         painter->setRenderHint(QPainter::Antialiasing);
         painter->setPen(selected ? QPen(theme::ink(1), 2) : Qt::NoPen);
         painter->setBrush(theme::withAlpha(markColour(mark), mark == Mark::None ? 0 : mark == Mark::Fail ? 0.3 : 0.1));
@@ -112,7 +113,6 @@ VerdictGrid::VerdictGrid(VerdictGridModel& model, QWidget* parent) : QTableView(
     setTabKeyNavigation(false);
     setCornerButtonEnabled(false);
     setHorizontalScrollMode(ScrollPerPixel);
-    horizontalHeader()->setDefaultSectionSize(side + 2);
     verticalHeader()->setMinimumSectionSize(1);
     verticalHeader()->setDefaultSectionSize(side);
     verticalHeader()->setSectionResizeMode(QHeaderView::Fixed);
@@ -122,6 +122,16 @@ VerdictGrid::VerdictGrid(VerdictGridModel& model, QWidget* parent) : QTableView(
     verticalHeader()->setMaximumWidth(fontMetrics().averageCharWidth() * 48);
     setStyleSheet("QHeaderView::section, QTableCornerButton::section { border: 0; background: transparent; "
                   "padding: 0 6px; } QHeaderView { background: transparent; }");
+}
+
+void VerdictGrid::updateGeometries() {
+    // With few builds the columns widen, so that the header has room for their stacks.
+    const int side = verticalHeader()->defaultSectionSize();
+    const int room = width() - verticalHeader()->sizeHint().width() - 2 * side;
+    const int wanted = std::clamp(room / std::max(1, horizontalHeader()->count()), side + 2, 4 * side);
+    if (horizontalHeader()->defaultSectionSize() != wanted)
+        horizontalHeader()->setDefaultSectionSize(wanted);
+    QTableView::updateGeometries();
 }
 
 } // namespace nightjar

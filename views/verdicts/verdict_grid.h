@@ -12,6 +12,9 @@ class VerdictGrid : public QTableView {
 
 public:
     explicit VerdictGrid(VerdictGridModel& model, QWidget* parent = nullptr);
+
+protected:
+    void updateGeometries() override;
 };
 
 } // namespace nightjar

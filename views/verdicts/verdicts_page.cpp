@@ -55,7 +55,7 @@ VerdictsPage::VerdictsPage(Workspace& workspace, QWidget* parent)
     splitter->addWidget(m_grid);
     splitter->addWidget(m_charts);
     splitter->setStretchFactor(0, 1);
-    splitter->setSizes({400, fontMetrics().height() * 12});
+    splitter->setSizes({400, fontMetrics().height() * 13});
     auto* column = new QVBoxLayout(this);
     column->addLayout(controls);
     column->addWidget(m_emptyNote);

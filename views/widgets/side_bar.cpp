@@ -4,6 +4,7 @@
 
 #include <QActionGroup>
 #include <QEvent>
+#include <QLayout>
 
 namespace nightjar {
 
@@ -11,6 +12,8 @@ SideBar::SideBar(QWidget* parent) : QToolBar("Pages", parent), m_pages(new QActi
     setMovable(false);
     setToolButtonStyle(Qt::ToolButtonTextUnderIcon);
     setIconSize({24, 24});
+    setContentsMargins(2, 4, 2, 0);
+    layout()->setSpacing(8);
     toggleViewAction()->setVisible(false);
 }
 
@@ -22,7 +25,7 @@ QAction* SideBar::addPage(const QString& name) {
     action->setShortcut(QKeySequence("Ctrl+" + QString::number(m_pages->actions().size())));
     action->setToolTip(name + " (" + action->shortcut().toString(QKeySequence::NativeText) + ')');
     addAction(action);
-    widgetForAction(action)->setMinimumSize(fontMetrics().averageCharWidth() * 11, fontMetrics().height() + 42);
+    widgetForAction(action)->setMinimumWidth(fontMetrics().averageCharWidth() * 12);
     return action;
 }
 

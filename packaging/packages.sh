@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# The packages that building needs, and a way to install them. To be sourced.
+
+# shellcheck disable=SC2034
+build_packages=(
+    g++ cmake ninja-build ccache
+    qt6-base-dev qt6-charts-dev qt6-svg-dev qt6-qpa-plugins libqt6opengl6-dev libgl-dev fonts-dejavu-core
+    libsqlitecpp-dev libsqlite3-dev nlohmann-json3-dev libcli11-dev libfmt-dev libssl-dev libopenblas-dev
+    libgtest-dev libgmock-dev
+)
+
+# Installed packages, and the names that they provide: Ubuntu 24.04 has libqt6opengl6-dev inside qt6-base-dev.
+installed_names() {
+    dpkg-query --show --showformat='${db:Status-Status} ${Package},${Provides}\n' |
+        sed -n 's/^installed //p' | tr ',' '\n' | awk '{ print $1 }'
+}
+
+install_missing() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian or Ubuntu. If the build fails, install the equivalents of: $*" >&2
+        return
+    fi
+    local installed package missing=() as_root=()
+    installed=$(installed_names)
+    for package in "$@"; do
+        grep -qxF -- "$package" <<<"$installed" || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    echo "Installing the missing packages: ${missing[*]}"
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "That needs root, and there is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+            exit 3
+        fi
+        as_root=(sudo)
+    fi
+    "${as_root[@]}" apt-get update || echo "Some package lists could not be refreshed; trying with those at hand." >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "${missing[@]}"
+}

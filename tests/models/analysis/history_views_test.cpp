@@ -1,0 +1,117 @@
+#include "models/analysis/catalog.h"
+#include "models/analysis/failure_span.h"
+#include "models/analysis/filter.h"
+#include "models/analysis/parity_judgement.h"
+#include "models/analysis/selector.h"
+#include "models/analysis/series.h"
+#include "models/analysis/statistics.h"
+#include "models/analysis/versions.h"
+#include "models/domain/metric.h"
+#include "models/formats/parity_reader.h"
+#include "tests/support/synthetic.h"
+
+namespace nightjar::test {
+
+using testing::ElementsAre;
+using testing::Field;
+
+TEST(Statistics, QuantilesInterpolate) {
+    EXPECT_DOUBLE_EQ(median({4, 1, 3, 2}), 2.5);
+    EXPECT_DOUBLE_EQ(quantile({10, 30, 20}, 0.75), 25);
+    EXPECT_DOUBLE_EQ(quantile({10, 30, 20}, 1), 30);
+    EXPECT_DOUBLE_EQ(robustSigma(std::vector<double>{1, 2, 3, 4, 1000}), 1.4826);
+}
+
+TEST(Catalog, ListsCellsButNotTheOutageMarker) {
+    const History history =
+        historyOf({nightWithoutGpus(0, {"gpu_smoke", "race"}), night(1, {row(smokeCell, "pass", 1)})});
+    EXPECT_EQ(cellsOf(history.allBuilds()), (QStringList{smokeCell, "race"}));
+}
+
+TEST(Catalog, AnEntrysNameServesOnlyWhenItHasOneCell) {
+    const QStringList cells{"a::x", "b::x", "b::y"};
+    EXPECT_EQ(resolveCell(cells, "a"), "a::x");
+    EXPECT_THAT(errorOf([&] { resolveCell(cells, "b"); }), Says("b::x, b::y"));
+    EXPECT_EQ(shortCellName(cells, "b::y"), "b::y");
+}
+
+TEST(Series, SkipsAndDeadNightsHaveNoValue) {
+    const History history = historyOf(storyNights());
+    const Series gate = seriesOf(history.inLane("gate"), inferenceCell, stepTimeMetric);
+    ASSERT_EQ(gate.size(), 11U);
+    EXPECT_EQ(gate.back().value, std::nullopt);
+    EXPECT_EQ(gate.back().result->verdict, Verdict::Skip);
+    EXPECT_EQ(baselineOf(gate), 40.25);
+    const Series canary = seriesOf(history.inLane("canary"), inferenceCell, stepTimeMetric);
+    EXPECT_THAT(canary, ElementsAre(Field(&SeriesPoint::value, 41), Field(&SeriesPoint::result, nullptr)));
+}
+
+TEST(Series, OneMissingNightIsAGap) {
+    const History history = historyOf({night(0, {}), night(1, {}), night(2, {}), night(4, {}), night(5, {})});
+    EXPECT_THAT(followsGap(history.allBuilds()), ElementsAre(false, false, false, true, false));
+}
+
+TEST(Versions, GroupInNumericOrderAndLeaveUnknownOut) {
+    const History history = historyOf(storyNights());
+    const auto version = [](const char* text) { return Field(&VersionGroup::version, text); };
+    EXPECT_THAT(groupByVersion(history.allBuilds(), VersionAxis::Rocm),
+                ElementsAre(version("7.2.4"), version("7.14.0"), version("10.0.0")));
+    EXPECT_THAT(groupByVersion(history.allBuilds(), VersionAxis::Torch),
+                ElementsAre(version("2.10.0"), version("2.13.0")));
+}
+
+TEST(Versions, AnUnknownVersionIsNoChange) {
+    const History history = historyOf({night(0, {}), night(1, {}, {.rocm = {}, .torch = {}}), night(2, {})});
+    EXPECT_EQ(stackSpans(history.allBuilds()).size(), 1U);
+    EXPECT_TRUE(stackChanges(history.builds[0].stack, history.builds[1].stack).empty());
+}
+
+TEST(Filter, NarrowsByVersionAndUtcDate) {
+    const History history = historyOf(storyNights());
+    Filter filter;
+    filter.rocm = "10.0.0";
+    filter.to = QDate(2030, 1, 8);
+    EXPECT_EQ(filterBuilds(history, filter).size(), 2U);
+}
+
+TEST(Selector, TakesEveryForm) {
+    const History history = historyOf(storyNights());
+    const auto select = [&](const QString& selector) { return selectBuilds(history, selector, gateLane); };
+    EXPECT_EQ(select("latest").back()->label(), "gate 2030-01-21");
+    EXPECT_EQ(select("2030-01-04").back()->label(), "gate 2030-01-04");
+    EXPECT_EQ(select("canary:2030-01-04").back()->label(), "canary 2030-01-04");
+    EXPECT_EQ(select("2030-01-04T03:00:00Z").back()->label(), "gate 2030-01-04");
+    EXPECT_EQ(select("canary:2030-01-04T06:00:00.250000+00:00").back()->label(), "canary 2030-01-04");
+    EXPECT_EQ(select(shaOfDay(2).left(7)).back()->label(), "gate 2030-01-03");
+    EXPECT_EQ(select("rocm=7.2").size(), 6U);
+    EXPECT_EQ(select("torch=2.13.0").size(), 5U);
+    EXPECT_THAT(errorOf([&] { select("torch=2.1"); }), Says("no gate build matches"));
+    EXPECT_THAT(errorOf([&] { select("yesterday"); }), Says("no build selector"));
+    EXPECT_THAT(errorOf([&] { select("beta:latest"); }), Says("the lanes are: gate, canary"));
+}
+
+TEST(FailureSpan, ASkipNeitherEndsNorStartsAFailure) {
+    const auto on = [](int day, const char* verdict) { return night(day, {row(smokeCell, verdict, 1)}); };
+    const History history = historyOf({on(0, "fail"), on(1, "pass"), on(2, "fail"), nightWithoutGpus(3, {"gpu_smoke"}),
+                                       on(4, "fail"), on(5, "pass")});
+    const FailureSpan span = failureSpan(history, history.builds[4], smokeCell);
+    EXPECT_EQ(span.lastGood, &history.builds[1]);
+    EXPECT_EQ(span.firstBad, &history.builds[2]);
+    EXPECT_EQ(span.recovered, &history.builds[5]);
+    EXPECT_EQ(span.failingBuilds, 2);
+}
+
+TEST(ParityJudgement, FollowsTheEvidenceAndNotTheReportsFlag) {
+    const auto judge = [](const Json& report) { return judgeParity(readParityReport(report)); };
+    EXPECT_EQ(judge(parityReport(3, 2)).verdict, ParityVerdict::Pass);
+    EXPECT_TRUE(judge(parityReport(3, 2)).varyingPoints.isEmpty());
+    EXPECT_EQ(judge(parityReport(3, 1)).verdict, ParityVerdict::Inconclusive);
+    EXPECT_EQ(judge(parityReport(1, 1)).verdict, ParityVerdict::Inconclusive);
+
+    const ParityJudgement varying = judge(parityReport(3, 2, 2));
+    EXPECT_EQ(varying.verdict, ParityVerdict::Fail);
+    EXPECT_EQ(varying.varyingPoints, QStringList{"moe_layer0.forward"});
+    EXPECT_THAT(varying.warnings, ElementsAre(Says("passed: true")));
+}
+
+} // namespace nightjar::test

@@ -1,0 +1,132 @@
+#include "models/domain/metric.h"
+#include "models/import/importer.h"
+#include "models/store/documents.h"
+#include "models/store/history_loader.h"
+#include "tests/support/synthetic.h"
+
+#include <QBuffer>
+
+namespace nightjar::test {
+
+class Importer : public testing::Test {
+protected:
+    ImportReport importText(const std::string& text) {
+        return importPaths(scratch.database(), {scratch.write("in.json", text)});
+    }
+    HistoryPtr history() const { return loadHistory(scratch.database()); }
+    Json exported(const ExportOptions& options = {}) const {
+        QBuffer buffer;
+        buffer.open(QIODevice::WriteOnly);
+        exportNights(scratch.database(), options, buffer);
+        return Json::parse(buffer.data().toStdString());
+    }
+
+    Scratch scratch;
+};
+
+TEST_F(Importer, ImportingTwiceAddsNothingEvenWhenReformatted) {
+    const Json nights = storyNights();
+    EXPECT_EQ(importText(nights.dump()).added, 13);
+    const ImportReport again = importText(nlohmann::json(nights).dump(4));
+    EXPECT_EQ(again.added + again.revised, 0);
+    EXPECT_EQ(again.unchanged, 13);
+    EXPECT_EQ(history()->inLane("gate").size(), 11U);
+    EXPECT_EQ(history()->inLane("canary").size(), 2U);
+}
+
+TEST_F(Importer, LanesStayApartAtTheSameInstant) {
+    const Json gate = night(0, {row(smokeCell, "pass", 1)});
+    Json canary = gate;
+    canary["build"]["lane"] = "canary";
+    EXPECT_EQ(importText(Json::array({gate, canary}).dump()).added, 2);
+}
+
+TEST_F(Importer, LoadsWhatTheReaderRead) {
+    importText(night(0, {checksumFailureRow(), wholeEntryRow("race", "fail", "timed out (1800s)", "timeout")}).dump());
+    const Build build = history()->builds.at(0);
+    EXPECT_EQ(isoText(build.generatedAt), "2030-01-01T03:00:00.250000+00:00");
+    EXPECT_EQ(build.stack.rocm, "7.2.4");
+    const Result& inference = build.results.at(0);
+    EXPECT_EQ(inference.value("logits_checksum"), 12345679.0);
+    EXPECT_EQ(inference.bounds.at(0).limit, 12345678.0);
+    EXPECT_EQ(inference.trials.value_or(Trials()).passed, 1);
+    EXPECT_EQ(build.find("race::smoke")->explanations(), (QStringList{"timed out (1800s)", "timeout"}));
+    EXPECT_FALSE(build.find("race::smoke")->trials);
+}
+
+TEST_F(Importer, OtherContentForANightIsARevisionAndTheOldOneStays) {
+    const Json first = night(0, {row(smokeCell, "pass", 1)});
+    importText(first.dump());
+    EXPECT_EQ(importText(night(0, {row(smokeCell, "pass", 2)}).dump()).revised, 1);
+    EXPECT_EQ(importText(first.dump()).unchanged, 1);
+    ASSERT_EQ(history()->builds.size(), 1U);
+    EXPECT_EQ(history()->builds[0].results[0].value(stepTimeMetric), 2);
+    EXPECT_EQ(exported().size(), 1U);
+    EXPECT_EQ(exported({.lane = {}, .includeSuperseded = true}).at(0), first);
+}
+
+TEST_F(Importer, ExportReturnsEveryFieldOldestFirst) {
+    Json later = night(1, {checksumFailureRow()});
+    later["unknown"] = {{"big", 18446744073709551615ULL}, {"text", "é\u0001"}};
+    later["entries"][0]["also_unknown"] = {1, 2};
+    importText(Json::array({later, deadCanary(0)}).dump());
+    EXPECT_EQ(exported(), Json::array({deadCanary(0), later}));
+    EXPECT_EQ(exported({.lane = "gate"}), Json::array({later}));
+}
+
+TEST_F(Importer, ABadFileIsNamedAndChangesNothingWhileTheOthersGoIn) {
+    const std::string bad =
+        Json::array({night(1, {row(smokeCell, "pass", 1, {{"new_ms", 1.0}})}), night(2, {row(smokeCell, "?", 1)})})
+            .dump(1);
+    const std::string good = night(3, {row(smokeCell, "pass", 1, {{"other_ms", 7.0}, {"new_ms", 8.0}})}).dump();
+    const ImportReport report =
+        importPaths(scratch.database(), {scratch.write("bad.json", bad), scratch.write("good.json", good)});
+    EXPECT_EQ(report.added, 1);
+    ASSERT_EQ(report.rejected.size(), 1U);
+    EXPECT_EQ(report.rejected[0].path, scratch.path("bad.json"));
+    EXPECT_THAT(report.rejected[0].reason, testing::AllOf(Says("report 2 (from line "), Says("entries[0].verdict")));
+    ASSERT_EQ(history()->builds.size(), 1U);
+    EXPECT_EQ(history()->builds[0].results[0].value("other_ms"), 7);
+    EXPECT_EQ(history()->builds[0].results[0].value("new_ms"), 8);
+}
+
+TEST_F(Importer, AFileCutShortAtAnyByteStoresNothing) {
+    const std::string whole = Json::array({deadCanary(0), deadCanary(1)}).dump();
+    for (std::size_t length = 0; length < whole.size(); length += 7)
+        ASSERT_EQ(importText(whole.substr(0, length)).rejected.size(), 1U) << length;
+    EXPECT_TRUE(history()->isEmpty());
+}
+
+TEST_F(Importer, InAFolderOtherFilesAreIgnoredButDamagedReportsAreRejected) {
+    scratch.write("in/a/night.txt", night(0, {}).dump());
+    scratch.write("in/a/parity.dat", parityReport(2, 2).dump());
+    scratch.write("in/run.log", "[INFO] started");
+    const QString status = scratch.write("in/status.json", R"({"schema_version": 2, "latest": {"generated_at": "x"}})");
+    scratch.write("in/cut.txt", night(1, {}).dump().substr(0, 90));
+    QFile::link(scratch.path("in"), scratch.path("in/a/loop"));
+
+    const ImportReport report = importPaths(scratch.database(), {scratch.path("in")});
+    EXPECT_EQ(report.added, 2);
+    EXPECT_EQ(report.ignored.size(), 3U);
+    ASSERT_EQ(report.rejected.size(), 1U);
+    EXPECT_THAT(report.rejected[0].path, Says("cut.txt"));
+    EXPECT_THAT(importPaths(scratch.database(), {status}).rejected.at(0).reason, Says("status digest"));
+}
+
+TEST_F(Importer, CancellingRollsEverythingBack) {
+    const QStringList paths{scratch.write("a.json", deadCanary(40).dump()),
+                            scratch.write("b.json", Json(storyNights()).dump())};
+    int calls = 0;
+    const ImportReport report =
+        importPaths(scratch.database(), paths, [&](const ImportProgress&) { return ++calls < 8; });
+    EXPECT_TRUE(report.cancelled);
+    EXPECT_TRUE(history()->isEmpty());
+}
+
+TEST_F(Importer, TheSampleImportsWithoutRemarks) {
+    const ImportReport report = importPaths(scratch.database(), samplePaths());
+    EXPECT_EQ(report.text(), "Added 34 gate nights and 1 parity report.");
+    EXPECT_EQ(exported(), Json::parse(readFile(samplePaths().first()).toStdString()));
+}
+
+} // namespace nightjar::test

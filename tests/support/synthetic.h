@@ -1,0 +1,44 @@
+#pragma once
+
+#include "models/domain/history.h"
+#include "models/formats/json.h"
+#include "tests/support/testing.h"
+
+// Synthetic reports in the nightly's format. No value here was measured.
+namespace nightjar::test {
+
+inline const QString inferenceCell = "inference_offline::baseline-local";
+inline const QString smokeCell = "gpu_smoke::baseline-local";
+
+/// `cell` is "entry::cell".
+Json row(const QString& cell, const char* verdict, double stepTimeMs, const Json& summary = Json::object());
+Json wholeEntryRow(const QString& entry, const char* verdict, const QString& reason, const QString& error = {});
+/// An inference row whose checksum breaks its bound.
+Json checksumFailureRow();
+
+struct NightOptions {
+    QString lane = gateLane;
+    QString rocm = "7.2.4";
+    QString torch = "2.10.0+rocm7.2.4";
+    QString sha{}; ///< by default another on each day
+};
+
+/// Day 0 is 2030-01-01.
+Json night(int day, const std::vector<Json>& rows, const NightOptions& options = {});
+/// Skips for the entries, and the row that says that nothing ran.
+Json nightWithoutGpus(int day, const QStringList& entries);
+Json deadCanary(int day);
+QString shaOfDay(int day);
+
+/// Three points, one of them the control.
+Json parityReport(int settings, int controlDigests, int otherDigests = 1);
+
+Build buildOf(const Json& report);
+/// Without a database. Ids count from 1, in time order.
+History historyOf(const std::vector<Json>& reports);
+
+/// Ten gate nights, slower from day 6 on a new stack; a night without GPUs on day 20; a canary with a wrong checksum on
+/// day 3 and a dead one on day 30.
+std::vector<Json> storyNights();
+
+} // namespace nightjar::test

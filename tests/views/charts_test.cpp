@@ -1,0 +1,143 @@
+#include "models/domain/metric.h"
+#include "tests/support/synthetic.h"
+#include "views/charts/chart_grid.h"
+#include "views/charts/chart_view.h"
+#include "views/trends/trend_plots.h"
+#include "views/verdicts/verdict_plots.h"
+
+#include <QSignalSpy>
+#include <QTest>
+
+namespace nightjar::test {
+namespace {
+
+using testing::ElementsAre;
+
+TrendData storyTrends(const std::vector<Json>& nights = storyNights()) {
+    const auto history = std::make_shared<History>(historyOf(nights));
+    return {history, history->inLane(gateLane), {{smokeCell, "gemm<half>", 0}, {inferenceCell, "inference", 1}}};
+}
+
+QStringList labelsOf(const std::vector<Tick>& ticks) {
+    QStringList labels;
+    for (const Tick& tick : ticks)
+        labels << tick.label;
+    return labels;
+}
+
+} // namespace
+
+TEST(AxisTicks, TellCloseValuesApartAndAreInUtc) {
+    EXPECT_THAT(labelsOf(linearTicks({6.9368735, 6.9368785}, 3)), ElementsAre("6.936874", "6.936876", "6.936878"));
+    EXPECT_THAT(labelsOf(logTicks({0.9, 4.1}, 4)), ElementsAre("10", "100", "1,000", "10,000"));
+    EXPECT_THAT(labelsOf(logTicks({std::log10(38), std::log10(52)}, 3)), ElementsAre("40", "45", "50"));
+    EXPECT_THAT(labelsOf(dateTicks({59.5, 61.5}, 2)), ElementsAre("Mar 2", "Mar 3"));
+}
+
+TEST(TrendPlots, BandStacksLeaveGapsOpenAndMarkOutages) {
+    const std::vector<Plot> plots = trendPlots(storyTrends(), {stepTimeMetric});
+    ASSERT_EQ(plots.size(), 2U);
+    EXPECT_EQ(plots[1].subtitle, "mean_step_time_ms (ms, lower is better)");
+    ASSERT_EQ(plots[1].bands.size(), 2U);
+    EXPECT_EQ(plots[1].bands[1].labels.first(), "ROCm 10.0.0 · torch 2.13.0");
+    EXPECT_EQ(plots[1].bands[1].x.low, 5.5);
+    const PlotPoint& outage = plots[1].series.at(0).points.back();
+    EXPECT_TRUE(outage.followsGap);
+    EXPECT_EQ(outage.y, std::nullopt);
+    EXPECT_EQ(outage.mark, Mark::Broken);
+}
+
+TEST(TrendPlots, OverlayAsPercentOfEachCellsOwnBaseline) {
+    const std::vector<Plot> plots =
+        trendPlots(storyTrends(), {.metric = stepTimeMetric, .overlaid = true, .asPercent = true});
+    ASSERT_EQ(plots.size(), 1U);
+    const PlotSeries& inference = plots[0].series.at(1);
+    EXPECT_EQ(inference.points.at(6).y, 100 * 50 / 40.25);
+    EXPECT_THAT(plots[0].describePoint(inference, 6),
+                testing::AllOf(Says("50.00 ms"), Says("2030-01-07"), Says(shaOfDay(6).left(8))));
+}
+
+TEST(TrendPlots, ByVersionGivesEachVersionsDistribution) {
+    const Plot plot = trendPlots(storyTrends(), {stepTimeMetric, TrendOptions::Axis::Rocm}).at(1);
+    EXPECT_THAT(plot.x.slotLabels, ElementsAre("7.2.4", "10.0.0"));
+    const PlotBox box = plot.series.at(0).boxes.at(1).value_or(PlotBox());
+    EXPECT_EQ(box.minimum, 50);
+    EXPECT_EQ(box.median, 50.125);
+    EXPECT_EQ(box.maximum, 50.5);
+}
+
+TEST(VerdictPlots, RecordsAndOutagesHaveNoPassRate) {
+    const History history =
+        historyOf({night(0, {row(smokeCell, "record", 1)}), nightWithoutGpus(1, {"gpu_smoke"}),
+                   night(2, {row(smokeCell, "record", 1), row("a::b", "pass", 1), checksumFailureRow()})});
+    const QStringList cells{smokeCell, inferenceCell, "a::b"};
+    const std::vector<Plot> plots = verdictPlots(history.allBuilds(), cells, std::nullopt);
+    const auto rate = [](std::optional<double> percent) { return testing::Field(&PlotPoint::y, percent); };
+    EXPECT_THAT(plots.at(0).bars.at(0).counts, ElementsAre(0, 0, 1));
+    EXPECT_THAT(plots.at(1).series.at(0).points, ElementsAre(rate({}), rate({}), rate(50)));
+    EXPECT_THAT(verdictPlots(history.allBuilds(), cells, VersionAxis::Rocm).at(1).series.at(0).points,
+                ElementsAre(rate(50), rate({})));
+}
+
+class Charts : public testing::Test {
+protected:
+    void SetUp() override {
+        grid.resize(800, 600);
+        grid.setPlots(trendPlots(storyTrends(), {stepTimeMetric}));
+        grid.show();
+        ASSERT_TRUE(QTest::qWaitForWindowExposed(&grid));
+        charts = grid.findChildren<ChartView*>();
+        ASSERT_EQ(charts.size(), 2);
+    }
+
+    QPoint pixelOf(int point) const {
+        return charts[1]
+            ->plotGeometry()
+            .place(charts[1]->plot().series[0].points.at(point))
+            .value_or(QPointF())
+            .toPoint();
+    }
+
+    void drag(QPoint from, QPoint to, Qt::MouseButton button) const {
+        QTest::mousePress(charts[1]->viewport(), button, {}, from);
+        QTest::mouseMove(charts[1]->viewport(), to);
+        QTest::mouseRelease(charts[1]->viewport(), button, {}, to);
+    }
+
+    ChartGrid grid{"charts"};
+    QList<ChartView*> charts;
+};
+
+TEST_F(Charts, AClickOrAnArrowKeySelectsAPoint) {
+    const QSignalSpy picked(&grid, &ChartGrid::picked);
+    const auto& points = charts[1]->plot().series[0].points;
+    QTest::mouseClick(charts[1]->viewport(), Qt::LeftButton, {}, pixelOf(6));
+    grid.setSelection(points[6].selection);
+    QTest::keyClick(charts[1], Qt::Key_Left);
+    ASSERT_EQ(picked.size(), 2);
+    EXPECT_EQ(picked[0][0].value<Selection>(), points[6].selection);
+    EXPECT_EQ(picked[1][0].value<Selection>(), points[5].selection);
+}
+
+TEST_F(Charts, ZoomPanAndResetMoveAllTogether) {
+    drag(pixelOf(1), pixelOf(4), Qt::LeftButton);
+    EXPECT_NEAR(charts[0]->plotGeometry().x.low, 1, 0.05);
+    EXPECT_NEAR(charts[0]->plotGeometry().x.high, 4, 0.05);
+    EXPECT_LT(charts[1]->plotGeometry().y.high, 41);
+
+    drag(pixelOf(3), pixelOf(2), Qt::MiddleButton);
+    EXPECT_NEAR(charts[0]->plotGeometry().x.low, 2, 0.05);
+    grid.resetZoom();
+    EXPECT_EQ(charts[1]->plotGeometry().x, charts[1]->plot().x.range);
+}
+
+TEST_F(Charts, ExportsDrawTheLinesAndKeepNamesAsText) {
+    EXPECT_THAT(grid.toSvg(), testing::AllOf(Says("gemm&lt;half&gt;"), Says("ROCm 10.0.0"), Says("Jan 21"),
+                                             testing::Not(Says("<image"))));
+    const QImage image = QImage::fromData(grid.toPng(), "PNG");
+    const QPoint onTheStep = (pixelOf(5) + pixelOf(6)) / 2 + charts[1]->pos();
+    const QColor colour = image.pixelColor(onTheStep * 2);
+    EXPECT_GT(colour.blue() - colour.red(), 60);
+}
+
+} // namespace nightjar::test
