@@ -59,7 +59,7 @@ void Arguments::count(const char* name, std::optional<int>& target, const char* 
 }
 
 void Arguments::seed(const char* name, std::optional<quint32>& target, const char* help) {
-    addNumber(m_app, name, target, help, quint32(0), std::numeric_limits<quint32>::max());
+    addNumber(m_app, name, target, help, quint32{0}, std::numeric_limits<quint32>::max());
 }
 
 void Arguments::seconds(const char* name, std::optional<double>& target, const char* help) {

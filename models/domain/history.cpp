@@ -49,11 +49,13 @@ const Build* History::buildAt(const QString& lane, Timestamp time) const {
 }
 
 const Reproduction* History::latestReproduction(const Build& build, const QString& cell) const {
-    const auto found = std::find_if(reproductions.rbegin(), reproductions.rend(), [&](const Reproduction& run) {
-        return (run.cell == cell || entryOf(run.cell) == cell) && run.targetLane == build.lane &&
-               run.targetTime == build.generatedAt;
-    });
-    return found == reproductions.rend() ? nullptr : &*found;
+    const Reproduction* latest = nullptr;
+    for (const Reproduction& run : reproductions) {
+        const bool sameCell = run.cell == cell || entryOf(run.cell) == cell;
+        if (sameCell && run.targetLane == build.lane && run.targetTime == build.generatedAt)
+            latest = &run;
+    }
+    return latest;
 }
 
 } // namespace nightjar

@@ -20,7 +20,7 @@ QString describeUnreadDocument(const Json& document) {
             return QString("an artifact of %1 \"%2\", which Nightjar does not read")
                 .arg(key, document.at(key).get<QString>().left(80));
     }
-    return "JSON, but neither a nightly report (with \"generated_at\" and \"entries\") nor a parity report";
+    return R"(JSON, but neither a nightly report (with "generated_at" and "entries") nor a parity report)";
 }
 
 bool beginsLikeReport(QByteArrayView head) {

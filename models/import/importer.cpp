@@ -15,7 +15,7 @@
 namespace nightjar {
 namespace {
 
-constexpr qint64 maximumFileBytes = qint64(1) << 30;
+constexpr qint64 maximumFileBytes = 1LL << 30;
 
 struct ImportCancelled : std::exception {};
 

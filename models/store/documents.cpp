@@ -25,7 +25,7 @@ void exportNights(const QString& databasePath, const ExportOptions& options, QIO
         sql::bound(nights, options.lane);
         write("[");
         for (const char* separator = "\n"; nights.executeStep(); separator = ",\n") {
-            sql::bound(body, qint64(nights.getColumn(0).getInt64())).executeStep();
+            sql::bound(body, qint64{nights.getColumn(0).getInt64()}).executeStep();
             write(separator + strictJsonText(body.getColumn(0).getString()));
         }
         write("\n]\n");

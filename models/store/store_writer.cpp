@@ -23,6 +23,9 @@ struct StoreWriter::Statements {
                   "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
     SQLite::Statement insertBound{database, "INSERT INTO bounds (build_id, position, ordinal, metric, policy, "
                                             "observed, limit_value) VALUES (?, ?, ?, ?, ?, ?, ?)"};
+    SQLite::Statement insertReproduction{
+        database, "INSERT INTO reproductions (local_build_id, cell, target_lane, target_time, outcome, explanation, "
+                  "differences, next_step, command, log) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
 };
 
 void StoreWriter::transact(const QString& databasePath, const std::function<void(StoreWriter&)>& work) {
@@ -72,11 +75,8 @@ StoreEffect StoreWriter::addParityReport(const SourceDocument& document) {
 }
 
 void StoreWriter::addReproduction(const Reproduction& run) {
-    SQLite::Statement insert(
-        m_sql.database, "INSERT INTO reproductions (local_build_id, cell, target_lane, target_time, outcome, "
-                        "explanation, differences, next_step, command, log) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-    sql::bound(insert, run.localBuildId, run.cell, run.targetLane, run.targetTime, nameOf(run.outcome), run.explanation,
-               run.differences, run.nextStep, run.command, run.log)
+    sql::bound(m_sql.insertReproduction, run.localBuildId, run.cell, run.targetLane, run.targetTime,
+               nameOf(run.outcome), run.explanation, run.differences, run.nextStep, run.command, run.log)
         .exec();
 }
 

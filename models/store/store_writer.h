@@ -33,7 +33,7 @@ public:
 
     StoredBuild addBuild(const Build& build, const SourceDocument& document);
     StoreEffect addParityReport(const SourceDocument& document);
-    void addReproduction(const Reproduction& reproduction);
+    void addReproduction(const Reproduction& run);
 
 private:
     struct Statements;

@@ -147,7 +147,8 @@ QString toMarkdown(const doc::Document& document, qsizetype characterLimit) {
     QString markdown;
     qsizetype room = characterLimit - size(notice);
     for (const QString& block : blocks) {
-        if ((room -= size(block)) <= 0)
+        room -= size(block);
+        if (room <= 0)
             break;
         markdown += block;
     }

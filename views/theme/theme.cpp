@@ -2,6 +2,8 @@
 
 #include <QApplication>
 #include <QPainter>
+#include <QProxyStyle>
+#include <QStyleOption>
 #include <QSvgRenderer>
 
 #include <array>
@@ -9,6 +11,24 @@
 
 namespace nightjar::theme {
 namespace {
+
+/// Fusion outlines a check box by darkening the window colour, which vanishes on a dark window.
+class OutlinedFusion : public QProxyStyle {
+public:
+    OutlinedFusion() : QProxyStyle("Fusion") {}
+
+    void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
+                       const QWidget* widget) const override {
+        QProxyStyle::drawPrimitive(element, option, painter, widget);
+        if (element != PE_IndicatorCheckBox || !isDark())
+            return;
+        painter->save();
+        painter->setPen(ink(0.5));
+        painter->setBrush(Qt::NoBrush);
+        painter->drawRect(option->rect.adjusted(0, 0, -1, -1));
+        painter->restore();
+    }
+};
 
 QPalette makePalette(bool dark) {
     const auto pick = [dark](QRgb onLight, QRgb onDark) { return QColor(dark ? onDark : onLight); };
@@ -42,7 +62,7 @@ QPixmap renderedSvg(const QString& name) {
 void apply(Scheme scheme) {
     // Qt 6.4 cannot be asked for the system's scheme; the palette that it started with tells.
     static const bool systemIsDark = isDark();
-    QApplication::setStyle("Fusion");
+    QApplication::setStyle(new OutlinedFusion);
     QApplication::setPalette(makePalette(scheme == Scheme::System ? systemIsDark : scheme == Scheme::Dark));
 }
 

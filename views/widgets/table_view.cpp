@@ -61,7 +61,9 @@ TableView::TableView(const QString& name, QWidget* parent) : QTableView(parent) 
 
 void TableView::setTable(TextTable table) {
     m_model.setTable(std::move(table));
-    resizeColumnsToContents();
+    // The last column stretches, which setting its size would undo.
+    for (int column = 0; column + 1 < m_model.columnCount(); ++column)
+        resizeColumnToContents(column);
 }
 
 int TableView::currentRow() const {

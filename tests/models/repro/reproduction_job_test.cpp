@@ -103,7 +103,7 @@ TEST_F(Job, RunningOutOfMemoryEndsInAMessage) {
     options.scale = "full";
     const ScopedVariable oneThread("OPENBLAS_NUM_THREADS", "1");
     const RunRecord record =
-        runWith(scratch.writeScript("limited", "ulimit -v 120000; exec \"$NIGHTJAR_RUNNER\" \"$@\""));
+        runWith(scratch.writeScript("limited", R"(ulimit -v 120000; exec "$NIGHTJAR_RUNNER" "$@")"));
     EXPECT_EQ(record.state, State::CouldNotRun);
     EXPECT_THAT(record.problem, Says("memory"));
     expectNothingLeft();
