@@ -1,0 +1,57 @@
+#include "models/detection/penalties.h"
+
+#include <set>
+
+namespace nightjar::detection {
+namespace {
+
+/// Chance beats this on one given night in about 1 series of 300. Each further night that is tried adds to it.
+constexpr double singleNightPenalty = 8.5;
+/// Nights of a series are not independent chances, since neighbouring steps fit almost alike. This many make one.
+constexpr double nightsPerChance = 6;
+
+double penaltyAmong(double chances) {
+    return singleNightPenalty + 2 * std::log(std::max(chances, 1.0));
+}
+
+std::vector<bool> suspectNights(std::span<const Night> nights, std::span<const Track> tracks) {
+    constexpr double leastWitnesses = 3;
+    constexpr double leastShareOfCells = 0.2; // far more than the false steps that one slow night could line up
+    std::set<int> cells;
+    std::vector<std::set<int>> witnesses(nights.size());
+    for (const Track& track : tracks) {
+        cells.insert(track.cell);
+        for (const Stretch& stretch : track.stretches) {
+            if (stretch.stepsIn)
+                witnesses[track.nights[stretch.begin]].insert(track.cell);
+        }
+    }
+    const double needed = std::max(leastWitnesses, leastShareOfCells * static_cast<double>(cells.size()));
+    std::vector<bool> suspect(nights.size());
+    for (std::size_t night = 0; night < nights.size(); ++night)
+        suspect[night] = nights[night].stackChanged || static_cast<double>(witnesses[night].size()) >= needed;
+    return suspect;
+}
+
+} // namespace
+
+void setPenalties(std::span<const Night> nights, std::span<Track> tracks) {
+    constexpr int shortestHistory = 60; // a young series is looked at again every night, so it gets no discount
+    const std::vector<bool> suspect = suspectNights(nights, tracks);
+    for (Track& track : tracks) {
+        std::vector<int> favoured;
+        for (int i = 1; i < track.size(); ++i) {
+            if (std::any_of(suspect.begin() + track.nights[i - 1] + 1, suspect.begin() + track.nights[i] + 1,
+                            std::identity{}))
+                favoured.push_back(i);
+        }
+        track.penalty = penaltyAmong(std::max(track.size(), shortestHistory) / nightsPerChance);
+        track.penalties.assign(track.levels.size(), track.penalty);
+        // The favoured nights share one allowance of false alarms, however many they are.
+        const double discounted = std::min(track.penalty, penaltyAmong(static_cast<double>(favoured.size())));
+        for (const int i : favoured)
+            track.penalties[i] = discounted;
+    }
+}
+
+} // namespace nightjar::detection

@@ -1,0 +1,153 @@
+#include "models/detection/placement.h"
+
+#include "models/analysis/statistics.h"
+
+#include <map>
+#include <numeric>
+
+namespace nightjar::detection {
+namespace {
+
+/// How many observations a step may move.
+constexpr int placementReach = 12;
+// The prior weight of a night, in units of another cell that steps on it.
+constexpr double ordinaryNightWeight = 0.01;
+constexpr double stackChangeWeight = 0.5; // shared among the stack changes within reach
+constexpr double ownCellWeight = 30;
+
+/// Where one step may be. The vectors run over the observations from `first` that could begin the new level.
+struct Placement {
+    Track* track = nullptr;
+    std::size_t stretch = 0;
+    int first = 0;
+    std::vector<double> likelihood;
+    std::vector<double> belief;
+
+    int count() const { return static_cast<int>(likelihood.size()); }
+    int night(int k) const { return track->nights[first + k]; }
+};
+
+void normalise(std::vector<double>& weights) {
+    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+    for (double& weight : weights)
+        weight /= total;
+}
+
+Placement placementOf(Track& track, std::size_t stretch) {
+    const Stretch& before = track.stretches[stretch - 1];
+    const Stretch& after = track.stretches[stretch];
+    // A stretch between two steps lends each of them only half of what it can spare.
+    const auto spare = [&](const Stretch& side) {
+        const int nights = side.size() - (side.begin == 0 ? openingNights : lastingNights);
+        return std::clamp(side.begin == 0 || side.end == track.size() ? nights : nights / 2, 0, placementReach);
+    };
+    Placement placement{&track, stretch, after.begin - spare(before), {}, {}};
+    const double unit = track.noise.ofRun();
+    double cost = 0;
+    std::vector<double> costs{cost};
+    for (int i = placement.first; i < after.begin + spare(after); ++i) {
+        cost += track.noise.cost((track.levels[i] - before.to) / unit) -
+                track.noise.cost((track.levels[i] - after.from) / unit);
+        costs.push_back(cost);
+    }
+    for (const double least = std::ranges::min(costs); const double each : costs)
+        placement.likelihood.push_back(std::exp((least - each) / 2));
+    normalise(placement.likelihood);
+    placement.belief = placement.likelihood;
+    return placement;
+}
+
+/// The steps believed to fall on each night, by cell.
+class Votes {
+public:
+    explicit Votes(std::span<const Night> nights) : m_nights(nights), m_cells(nights.size()) {}
+
+    void add(const Placement& placement, double sign) {
+        std::map<int, double>& own = m_byCell[placement.track->cell];
+        for (int k = 0; k < placement.count(); ++k) {
+            double& votes = own[placement.night(k)];
+            const double before = std::min(votes, 1.0); // a cell is one witness
+            votes += sign * placement.belief[k];
+            m_cells[placement.night(k)] += std::min(votes, 1.0) - before;
+        }
+    }
+
+    /// The prior of a step that has not voted itself.
+    std::vector<double> priorOf(const Placement& placement) {
+        const std::map<int, double>& own = m_byCell[placement.track->cell];
+        std::vector<double> prior(placement.count());
+        std::vector<double> stack(placement.count());
+        for (int k = 0; k < placement.count(); ++k) {
+            // A step seen after missing nights may have happened on any of them.
+            for (int night = placement.night(k - 1) + 1; night <= placement.night(k); ++night) {
+                prior[k] += m_cells[night];
+                stack[k] += m_nights[night].stackChanged ? 1 : 0;
+            }
+        }
+        // Where steps are scattered over all nights, a few more on one of them are chance.
+        const double scattered = std::max(median(prior), 0.0);
+        const double chance = scattered + 2 * std::sqrt(scattered);
+        const double stackChanges = std::max(std::accumulate(stack.begin(), stack.end(), 0.0), 1.0);
+        for (int k = 0; k < placement.count(); ++k) {
+            const double siblings = std::max(own.at(placement.night(k)), 0.0);
+            prior[k] = (ordinaryNightWeight + scattered + std::max(prior[k] - chance, 0.0) +
+                        stackChangeWeight * stack[k] / stackChanges) *
+                       (1 + ownCellWeight * siblings);
+        }
+        return prior;
+    }
+
+private:
+    std::span<const Night> m_nights;
+    std::vector<double> m_cells;
+    std::map<int, std::map<int, double>> m_byCell;
+};
+
+/// The night most likely to be within two of the truth, with some credit for being exact.
+int choose(const std::vector<double>& belief) {
+    constexpr int tolerance = 2;
+    constexpr double exactCredit = 0.3;
+    const auto count = static_cast<int>(belief.size());
+    std::vector<double> scores(belief.size());
+    for (int k = 0; k < count; ++k) {
+        scores[k] = std::accumulate(belief.begin() + std::max(0, k - tolerance),
+                                    belief.begin() + std::min(count, k + tolerance + 1), exactCredit * belief[k]);
+    }
+    return static_cast<int>(std::ranges::max_element(scores) - scores.begin());
+}
+
+/// Fixes a step's night, so that the steps placed after it can follow it.
+void settle(Placement& placement) {
+    const int chosen = choose(placement.belief);
+    std::ranges::fill(placement.belief, 0.0);
+    placement.belief[chosen] = 1;
+    std::vector<Stretch>& stretches = placement.track->stretches;
+    stretches[placement.stretch - 1].end = stretches[placement.stretch].begin = placement.first + chosen;
+}
+
+} // namespace
+
+void placeSteps(std::span<const Night> nights, std::span<Track> tracks) {
+    constexpr int votingRounds = 4;
+    std::vector<Placement> placements;
+    Votes votes(nights);
+    for (Track& track : tracks) {
+        for (std::size_t k = 1; k < track.stretches.size(); ++k) {
+            if (track.stretches[k].stepsIn)
+                votes.add(placements.emplace_back(placementOf(track, k)), 1);
+        }
+    }
+    for (int round = 1; round <= votingRounds; ++round) {
+        for (Placement& placement : placements) {
+            votes.add(placement, -1);
+            std::ranges::transform(placement.likelihood, votes.priorOf(placement), placement.belief.begin(),
+                                   std::multiplies{});
+            normalise(placement.belief);
+            if (round == votingRounds)
+                settle(placement);
+            votes.add(placement, 1);
+        }
+    }
+}
+
+} // namespace nightjar::detection

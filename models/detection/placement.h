@@ -1,0 +1,12 @@
+#pragma once
+
+#include "models/detection/change_detection.h"
+#include "models/detection/track.h"
+
+namespace nightjar::detection {
+
+/// Moves each step to its most probable night. Noise blurs a small step over several, and then the stack, the other
+/// metrics of its cell and the other cells decide, so that one change has one night.
+void placeSteps(std::span<const Night> nights, std::span<Track> tracks);
+
+} // namespace nightjar::detection

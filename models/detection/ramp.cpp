@@ -1,0 +1,88 @@
+#include "models/detection/ramp.h"
+
+namespace nightjar::detection {
+namespace {
+
+/// A quicker move is reported as steps.
+constexpr int shortestRamp = 10;
+/// The shorter a ramp, the more easily noise makes a step look like one. So it costs this much, divided by its nights,
+/// more than a step does.
+constexpr double rampHandicap = 150;
+
+} // namespace
+
+RampFitter::Sums RampFitter::Sums::operator-(const Sums& other) const {
+    return {n - other.n, x - other.x, xx - other.xx, y - other.y, xy - other.xy, yy - other.yy};
+}
+
+RampFitter::RampFitter(const Track& track) : m_unit(track.noise.ofRun()), m_penalty(track.penalty) {
+    m_sums.reserve(track.levels.size() + 1);
+    Sums sums;
+    m_sums.push_back(sums);
+    for (const Stretch& stretch : track.stretches) {
+        for (int i = stretch.begin; i < stretch.end; ++i) {
+            if (std::abs(track.levels[i] - stretch.levelAt(i)) <= outlierSigmas * track.noise.ofNight()) {
+                const double x = i;
+                const double y = track.levels[i] / m_unit;
+                sums = {sums.n + 1, sums.x + x, sums.xx + x * x, sums.y + y, sums.xy + x * y, sums.yy + y * y};
+            }
+            m_sums.push_back(sums);
+        }
+    }
+}
+
+Ramp RampFitter::fitFlat(int begin, int end) const {
+    const Sums all = m_sums[end] - m_sums[begin];
+    const double mean = all.y / std::max(all.n, 1.0);
+    return {begin, begin, mean * m_unit, mean * m_unit, all.yy - mean * all.y};
+}
+
+// Regresses y on u, which is 0 up to the start, x - start on the slope, and its length from the stop on.
+Ramp RampFitter::fitBetween(int begin, int end, int start, int stop) const {
+    const Ramp impossible{.cost = HUGE_VAL};
+    if (start < begin || stop >= end || stop - start < shortestRamp)
+        return impossible;
+    const Sums all = m_sums[end] - m_sums[begin];
+    const Sums slope = m_sums[stop] - m_sums[start];
+    const Sums plateau = m_sums[end] - m_sums[stop];
+    const double length = stop - start;
+    if (slope.n < length / 2)
+        return impossible;
+    const double u = slope.x - start * slope.n + length * plateau.n;
+    const double uu = slope.xx - start * (2 * slope.x - start * slope.n) + length * length * plateau.n;
+    const double uy = slope.xy - start * slope.y + length * plateau.y;
+    const double covariance = uy - u * all.y / all.n;
+    const double rate = covariance / (uu - u * u / all.n);
+    const double from = (all.y - rate * u) / all.n;
+    const double misfit = all.yy - all.y * all.y / all.n - rate * covariance;
+    return {start, stop, from * m_unit, (from + rate * length) * m_unit, misfit + m_penalty + rampHandicap / length};
+}
+
+// A coarse grid over both ends, then ever smaller moves from its best point: the cost is smooth in them.
+Ramp RampFitter::fit(int begin, int end) const {
+    constexpr int gridIntervals = 8;
+    Ramp best{.cost = HUGE_VAL};
+    const auto tryEnds = [&](int start, int stop) {
+        const Ramp ramp = fitBetween(begin, end, start, stop);
+        const bool better = ramp.cost < best.cost;
+        if (better)
+            best = ramp;
+        return better;
+    };
+    const int span = end - 1 - begin;
+    for (int a = 0; a < gridIntervals; ++a) {
+        for (int b = a + 1; b <= gridIntervals; ++b)
+            tryEnds(begin + span * a / gridIntervals, begin + span * b / gridIntervals);
+    }
+    for (int move = std::max(1, span / (2 * gridIntervals)); move > 0 && best.cost < HUGE_VAL;) {
+        const int start = best.start;
+        const int stop = best.stop;
+        if (!tryEnds(start - move, stop) && !tryEnds(start + move, stop) && !tryEnds(start, stop - move) &&
+            !tryEnds(start, stop + move))
+            move /= 2;
+    }
+    const Ramp flat = fitFlat(begin, end);
+    return best.cost < flat.cost ? best : flat;
+}
+
+} // namespace nightjar::detection
