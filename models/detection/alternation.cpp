@@ -39,11 +39,11 @@ struct Stays {
     int nights = 0;
     int longestInside = 0; ///< among those in the stretch itself
 
-    /// Of the longest stay, were its length drawn like the others: geometrically.
+    /// Of the longest stay, were its length drawn like the others: geometrically. Each stay was a chance of it.
     double surprise() const {
         const double others = nights - longestInside;
         const double staysOn = (others - (count - 1) + 0.5) / (others + 1);
-        return -2 * (longestInside - 1) * std::log(staysOn);
+        return -2 * (longestInside - 1) * std::log(staysOn) - 2 * std::log(count);
     }
 };
 

@@ -53,9 +53,14 @@ std::vector<double> poolCorrelations(std::span<const Correlation> measured) {
     constexpr int learningRounds = 20;
     std::vector<Odds> likelihoods(measured.size());
     std::ranges::transform(measured, likelihoods.begin(), likelihoodOf);
-    Odds prior = priorSeries;
+    // However large the lane, a part of the belief stays open, or a rare kind of series would be ruled out.
+    constexpr double seriesPerPrior = 40;
+    Odds start = priorSeries;
+    for (double& weight : start)
+        weight *= std::max(1.0, static_cast<double>(measured.size()) / seriesPerPrior);
+    Odds prior = start;
     for (int round = 0; round < learningRounds; ++round) {
-        Odds counts = priorSeries;
+        Odds counts = start;
         for (const Odds& likelihood : likelihoods)
             std::ranges::transform(counts, posteriorOf(likelihood, prior), counts.begin(), std::plus{});
         prior = counts;

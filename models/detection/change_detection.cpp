@@ -66,7 +66,7 @@ std::vector<Fit> fitLane(std::span<const Night> nights, std::span<const Observat
     }
     std::vector<Fit> fits(series.size());
     for (std::size_t i = 0; i < tracks.size(); ++i) {
-        splitNewestJump(tracks[i]);
+        splitNewestJump(nights, tracks[i]);
         fits[origins[i]] = fitOf(tracks[i]);
     }
     return fits;

@@ -9,7 +9,21 @@ namespace {
 /// Normal noise goes this far on 1 night in 16,000.
 constexpr double jumpSigmas = 4;
 /// Anything smaller can wait until it is confirmed.
-constexpr double smallestJump = 0.05;
+constexpr double smallestJump = 0.07;
+/// A jump this large is news after any gap.
+constexpr double alwaysLargeJump = 0.25;
+
+/// Levels wander while nobody looks, like a random walk, so the jump that is worth an early warning grows with the
+/// square root of the time that it had.
+double leastJump(std::span<const Night> nights, const Track& track, int begin) {
+    constexpr double ordinaryPause = 3; // a weekend, in usual intervals
+    std::vector<double> intervals;
+    for (int i = 1; i < track.size(); ++i)
+        intervals.push_back(nights[track.nights[i]].day - nights[track.nights[i - 1]].day);
+    const double longest = *std::max_element(intervals.begin() + begin - 1, intervals.end());
+    const double ordinary = ordinaryPause * std::max(median(std::move(intervals)), 1.0);
+    return std::min(smallestJump * std::sqrt(std::max(longest / ordinary, 1.0)), alwaysLargeJump);
+}
 
 /// Whether the series is known to go about this far in this direction, and to come back.
 bool isHabit(const Track& track, int begin, double jump) {
@@ -29,7 +43,7 @@ bool isHabit(const Track& track, int begin, double jump) {
 
 } // namespace
 
-void splitNewestJump(Track& track) {
+void splitNewestJump(std::span<const Night> nights, Track& track) {
     Stretch before = track.stretches.back();
     const double unit = track.noise.ofNight();
     const double side = track.levels.back() > before.to ? 1 : -1;
@@ -45,8 +59,9 @@ void splitNewestJump(Track& track) {
     before.to = before.levelAt(begin - 1);
     before.end = begin;
     const double jump = level - before.to;
-    if (std::abs(jump) < jumpSigmas * unit || track.scale.relativeChange(before.to, level) < smallestJump ||
-        isHabit(track, begin, jump) || (!after.provisional && merelyAlternates(track, before, after)))
+    if (std::abs(jump) < jumpSigmas * unit ||
+        track.scale.relativeChange(before.to, level) < leastJump(nights, track, begin) || isHabit(track, begin, jump) ||
+        (!after.provisional && merelyAlternates(track, before, after)))
         return;
     track.stretches.back() = before;
     track.stretches.push_back(after);

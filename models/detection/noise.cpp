@@ -11,6 +11,8 @@ namespace {
 constexpr double sigmaPerMedianDeviation = 1.4826;
 /// A tenth of the smallest step that is reported: finer structure would only cost time.
 constexpr double finestNoise = 0.002;
+/// More outliers than this are a second level, not spikes.
+constexpr double secondLevelShare = 0.25;
 
 /// Coarsely rounded values mostly repeat, which hides their noise, but often flicker by one unit.
 double roundingNoise(const std::vector<double>& jumps) {
@@ -80,13 +82,16 @@ Correlation measureTrack(Track& track) {
     noise.sigma = std::max(noise.measured, track.resolution / noise.doubt);
 
     const double limit = outlierSigmas * noise.sigma;
-    int outliers = 0;
+    std::vector<double> outliers;
     for (double& residual : residuals) {
-        outliers += std::abs(residual) > outlierSigmas * noise.ofNight() ? 1 : 0;
+        if (std::abs(residual) > outlierSigmas * noise.ofNight())
+            outliers.push_back(std::abs(residual));
         if (std::abs(residual) > limit)
             residual = 0;
     }
-    noise.outlierCost = outlierCostFor(outliers, track.size());
+    noise.outlierCost = outlierCostFor(static_cast<int>(outliers.size()), track.size());
+    const bool twoLevels = static_cast<double>(outliers.size()) > secondLevelShare * track.size();
+    noise.swing = twoLevels ? median(std::move(outliers)) : 0;
     // Residuals below the resolution are the rounding of the fit, not the noise of the series.
     return noise.measured < track.resolution / 4 ? Correlation{} : lagOneCorrelation(residuals, fitted);
 }

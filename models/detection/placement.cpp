@@ -2,6 +2,7 @@
 
 #include "models/analysis/statistics.h"
 
+#include <array>
 #include <map>
 #include <numeric>
 
@@ -13,7 +14,6 @@ constexpr int placementReach = 12;
 // The prior weight of a night, in units of another cell that steps on it.
 constexpr double ordinaryNightWeight = 0.01;
 constexpr double stackChangeWeight = 0.5; // shared among the stack changes within reach
-constexpr double ownCellWeight = 30;
 
 /// Where one step may be. The vectors run over the observations from `first` that could begin the new level.
 struct Placement {
@@ -72,9 +72,21 @@ public:
         }
     }
 
+    /// How well the other steps of its cell predict a step that has voted, and how well they would by chance.
+    std::pair<double, double> agreementOf(const Placement& placement) const {
+        const std::map<int, double>& own = m_byCell.at(placement.track->cell);
+        double agreement = 0;
+        for (int k = 0; k < placement.count(); ++k)
+            agreement += placement.likelihood[k] * std::max(own.at(placement.night(k)) - placement.belief[k], 0.0);
+        double steps = 0;
+        for (const auto& [night, votes] : own)
+            steps += votes;
+        return {agreement, std::max(steps - 1, 0.0) / placement.track->size()};
+    }
+
     /// The prior of a step that has not voted itself.
-    std::vector<double> priorOf(const Placement& placement) {
-        const std::map<int, double>& own = m_byCell[placement.track->cell];
+    std::vector<double> priorOf(const Placement& placement, double ownCellWeight) const {
+        const std::map<int, double>& own = m_byCell.at(placement.track->cell);
         std::vector<double> prior(placement.count());
         std::vector<double> stack(placement.count());
         for (int k = 0; k < placement.count(); ++k) {
@@ -102,6 +114,19 @@ private:
     std::vector<double> m_cells;
     std::map<int, std::map<int, double>> m_byCell;
 };
+
+/// How much a step of another metric of the same cell multiplies the odds of its night. Metrics of a cell usually
+/// move together, but the lane is asked whether they do here.
+double learnOwnCellWeight(const std::vector<Placement>& placements, const Votes& votes) {
+    constexpr std::array weights{300.0, 100.0, 30.0, 10.0, 3.0, 0.0};
+    std::array logLikelihoods{-1.0, 0.0, 0.0, -1.0, -2.0, -3.0}; // the belief before any step is seen
+    for (const Placement& placement : placements) {
+        const auto [agreement, chance] = votes.agreementOf(placement);
+        for (std::size_t k = 0; k < weights.size(); ++k)
+            logLikelihoods[k] += std::log((1 + weights[k] * agreement) / (1 + weights[k] * chance));
+    }
+    return weights[std::ranges::max_element(logLikelihoods) - logLikelihoods.begin()];
+}
 
 /// The night most likely to be within two of the truth, with some credit for being exact.
 int choose(const std::vector<double>& belief) {
@@ -137,11 +162,12 @@ void placeSteps(std::span<const Night> nights, std::span<Track> tracks) {
                 votes.add(placements.emplace_back(placementOf(track, k)), 1);
         }
     }
+    const double ownCellWeight = learnOwnCellWeight(placements, votes);
     for (int round = 1; round <= votingRounds; ++round) {
         for (Placement& placement : placements) {
             votes.add(placement, -1);
-            std::ranges::transform(placement.likelihood, votes.priorOf(placement), placement.belief.begin(),
-                                   std::multiplies{});
+            std::ranges::transform(placement.likelihood, votes.priorOf(placement, ownCellWeight),
+                                   placement.belief.begin(), std::multiplies{});
             normalise(placement.belief);
             if (round == votingRounds)
                 settle(placement);

@@ -15,7 +15,7 @@ RampFitter::Sums RampFitter::Sums::operator-(const Sums& other) const {
     return {n - other.n, x - other.x, xx - other.xx, y - other.y, xy - other.xy, yy - other.yy};
 }
 
-RampFitter::RampFitter(const Track& track) : m_unit(track.noise.ofRun()), m_penalty(track.penalty) {
+RampFitter::RampFitter(const Track& track) : m_unit(track.noise.ofRun()), m_penalty(track.creepPenalty) {
     m_sums.reserve(track.levels.size() + 1);
     Sums sums;
     m_sums.push_back(sums);

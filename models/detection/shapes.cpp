@@ -10,6 +10,13 @@ constexpr double smallestStep = 0.019;
 /// Healthy timings wander by a few percent over weeks.
 constexpr double smallestCreep = 0.035;
 
+/// A series that swings between two levels is fitted on one of them, where a change that is tiny beside the swing
+/// says little about the series.
+bool isLargeEnough(const Track& track, double from, double to, double smallest) {
+    constexpr double shareOfSwing = 0.1;
+    return track.scale.relativeChange(from, to) >= smallest && std::abs(to - from) >= shareOfSwing * track.noise.swing;
+}
+
 /// The best fit that ends at an edge of the staircase.
 struct Prefix {
     double cost = 0;
@@ -55,7 +62,7 @@ void appendBackwards(std::vector<Stretch>& stretches, const Ramp& piece, int beg
 
 /// An edge beside a slope may have paid its penalty by a change of slope alone, so there the jump is tested itself.
 bool isStep(const Track& track, const Stretch& before, const Stretch& after) {
-    if (track.scale.relativeChange(before.to, after.from) < smallestStep)
+    if (!isLargeEnough(track, before.to, after.from, smallestStep))
         return false;
     // The end of a fitted line has four times the variance of a mean.
     const auto variance = [](const Stretch& stretch) { return (stretch.slopes() ? 4.0 : 1.0) / stretch.size(); };
@@ -81,7 +88,7 @@ void fitShapes(Track& track) {
 }
 
 bool creeps(const Track& track, const Stretch& stretch) {
-    return track.scale.relativeChange(stretch.from, stretch.to) >= smallestCreep;
+    return isLargeEnough(track, stretch.from, stretch.to, smallestCreep);
 }
 
 } // namespace nightjar::detection

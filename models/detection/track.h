@@ -37,6 +37,7 @@ struct Noise {
     double doubt = 1;           ///< widens sigma where few nights were there to measure it
     double autocorrelation = 0; ///< after weighing it against the rest of the lane
     double outlierCost = 0;     ///< the most that one night can cost; lower where outliers are common
+    double swing = 0;           ///< the distance to a second level on which many nights lie; 0 without one
 
     /// The yardstick for one night.
     double ofNight() const { return sigma * doubt; }
@@ -59,6 +60,7 @@ struct Track {
     double resolution = 0;      ///< the least noise to assume
     Noise noise;
     double penalty = 0;            ///< of a change on an ordinary night
+    double creepPenalty = 0;       ///< before the handicap of a short ramp
     std::vector<double> penalties; ///< of a step into each observation
     std::vector<Stretch> stretches;
 
