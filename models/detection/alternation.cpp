@@ -71,8 +71,7 @@ bool merelyAlternates(const Track& track, const Stretch& before, const Stretch& 
     if (std::min(old.count, recent.count) < habitualVisits ||
         std::min(old.longestInside, recent.longestInside) >= settledNights)
         return false;
-    // A long stay at the usual level is no news, so the rarer level is the one that must surprise.
-    return (recent.nights < old.nights ? recent : old).surprise() < track.penalty;
+    return std::max(old.surprise(), recent.surprise()) < track.penalty;
 }
 
 } // namespace nightjar::detection

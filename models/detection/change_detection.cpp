@@ -1,5 +1,6 @@
 #include "models/detection/change_detection.h"
 
+#include "models/detection/creep_joining.h"
 #include "models/detection/newest_nights.h"
 #include "models/detection/noise.h"
 #include "models/detection/penalties.h"
@@ -7,6 +8,8 @@
 #include "models/detection/screening.h"
 #include "models/detection/shapes.h"
 #include "models/detection/staircase.h"
+
+#include <utility>
 
 namespace nightjar::detection {
 namespace {
@@ -16,7 +19,7 @@ constexpr int fittingRounds = 4;
 
 bool canBeFitted(const Observations& series, std::size_t nightCount) {
     return !series.values.empty() && series.values.size() == series.nights.size() && series.nights.front() >= 0 &&
-           static_cast<std::size_t>(series.nights.back()) < nightCount &&
+           std::cmp_less(series.nights.back(), nightCount) &&
            std::ranges::adjacent_find(series.nights, std::greater_equal{}) == series.nights.end() &&
            std::ranges::all_of(series.values, [](double value) { return std::isfinite(value); });
 }
@@ -67,6 +70,7 @@ std::vector<Fit> fitLane(std::span<const Night> nights, std::span<const Observat
     std::vector<Fit> fits(series.size());
     for (std::size_t i = 0; i < tracks.size(); ++i) {
         splitNewestJump(nights, tracks[i]);
+        joinCreeps(tracks[i]);
         fits[origins[i]] = fitOf(tracks[i]);
     }
     return fits;

@@ -1,5 +1,7 @@
 #include "models/detection/ramp.h"
 
+#include "models/analysis/statistics.h"
+
 namespace nightjar::detection {
 namespace {
 
@@ -8,6 +10,26 @@ constexpr int shortestRamp = 10;
 /// The shorter a ramp, the more easily noise makes a step look like one. So it costs this much, divided by its nights,
 /// more than a step does.
 constexpr double rampHandicap = 150;
+
+/// Whether a night that is far from its stretch is on a smooth way to the next or the previous one. In a quiet series
+/// most nights of a steep creep are, as they move on too quickly to form stretches.
+bool isUnderWay(const Track& track, std::size_t stretch, int index) {
+    constexpr int reach = 2;
+    if (index < reach || index + reach >= track.size())
+        return false;
+    const double level = track.levels[index];
+    const double limit = outlierSigmas * track.noise.ofNight();
+    const auto leadsTo = [&](std::size_t other) {
+        const double goal = track.stretches[other].from;
+        return (level - track.stretches[stretch].from) * (goal - level) > 0 && std::abs(goal - level) > limit;
+    };
+    const bool between =
+        (stretch > 0 && leadsTo(stretch - 1)) || (stretch + 1 < track.stretches.size() && leadsTo(stretch + 1));
+    if (!between)
+        return false;
+    const std::span<const double> around = track.slice(index - reach, index + reach + 1);
+    return std::abs(level - median({around.begin(), around.end()})) <= limit;
+}
 
 } // namespace
 
@@ -19,9 +41,11 @@ RampFitter::RampFitter(const Track& track) : m_unit(track.noise.ofRun()), m_pena
     m_sums.reserve(track.levels.size() + 1);
     Sums sums;
     m_sums.push_back(sums);
-    for (const Stretch& stretch : track.stretches) {
+    const double limit = outlierSigmas * track.noise.ofNight();
+    for (std::size_t k = 0; k < track.stretches.size(); ++k) {
+        const Stretch& stretch = track.stretches[k];
         for (int i = stretch.begin; i < stretch.end; ++i) {
-            if (std::abs(track.levels[i] - stretch.levelAt(i)) <= outlierSigmas * track.noise.ofNight()) {
+            if (std::abs(track.levels[i] - stretch.from) <= limit || isUnderWay(track, k, i)) {
                 const double x = i;
                 const double y = track.levels[i] / m_unit;
                 sums = {sums.n + 1, sums.x + x, sums.xx + x * x, sums.y + y, sums.xy + x * y, sums.yy + y * y};

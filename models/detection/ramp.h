@@ -14,7 +14,7 @@ struct Ramp {
     double cost = 0; ///< with the penalty of its slope
 };
 
-/// Least-squares fits to any part of a track, without the nights that are outliers from its present stretches.
+/// Least-squares fits to any part of a track, without the nights that are outliers from its flat stretches.
 class RampFitter {
 public:
     explicit RampFitter(const Track& track);

@@ -30,7 +30,7 @@ bool standsApart(const Track& track, const Stretch& stretch, double otherLevel) 
 bool lostInLocalNoise(const Track& track, const Stretch& before, const Stretch& after) {
     constexpr int reach = 15;
     constexpr double sigmaPerMedianJump = 1.048; // 1.4826 / sqrt(2)
-    constexpr double clearlyNoisier = 1.6;       // chance seldom moves a median of 30 jumps this far
+    constexpr double clearlyNoisier = 2;         // chance seldom moves a median of 30 jumps this far
     std::vector<double> jumps;
     for (int i = std::max(1, after.begin - reach); i < std::min(track.size(), after.begin + reach); ++i) {
         if (i != after.begin)

@@ -47,7 +47,8 @@ struct Noise {
     /// Squared near the level, as for normal noise; then linear, and at last flat, so that no spike buys a step.
     double cost(double sigmas) const {
         constexpr double linearOffset = outlierSigmas * (outlierSigmas - 1);
-        return std::min(std::min(sigmas * sigmas, linearOffset + std::abs(sigmas)), outlierCost);
+        const double uncapped = std::min(sigmas * sigmas, linearOffset + std::abs(sigmas));
+        return std::min(uncapped, outlierCost);
     }
 };
 
