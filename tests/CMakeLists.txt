@@ -32,3 +32,5 @@ find_package(SQLiteCpp REQUIRED)
 nightjar_add_tests(models SQLiteCpp SQLite::SQLite3)
 nightjar_add_tests(views nightjar_views)
 nightjar_add_tests(app nightjar_window)
+
+add_subdirectory(benchmarks)
