@@ -20,7 +20,7 @@ target_compile_options(nightjar_test_support PUBLIC -O0)
 
 # One program for each layer, from every file in its folder.
 function(nightjar_add_tests layer)
-    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp ${layer}/*.h)
     add_executable(${layer}_tests ${sources})
     target_link_libraries(${layer}_tests PRIVATE nightjar_test_support ${ARGN})
     add_dependencies(${layer}_tests nightjar)
@@ -32,5 +32,6 @@ find_package(SQLiteCpp REQUIRED)
 nightjar_add_tests(models SQLiteCpp SQLite::SQLite3)
 nightjar_add_tests(views nightjar_views)
 nightjar_add_tests(app nightjar_window)
+set_target_properties(app_tests PROPERTIES AUTOMOC ON)
 
 add_subdirectory(benchmarks)

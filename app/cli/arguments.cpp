@@ -35,6 +35,15 @@ void Arguments::text(const char* name, QString& target, const char* help) {
     addText(m_app, name, target, help);
 }
 
+void Arguments::optionalText(const char* name, std::optional<QString>& target, const char* help) {
+    const auto store = [&target](const std::string& value) { target = QString::fromStdString(value); };
+    m_app.add_option_function<std::string>(name, store, help);
+}
+
+void Arguments::textPair(const char* name, QStringList& target, const char* help) {
+    addTexts(m_app, name, target, help)->expected(2)->allow_extra_args(false);
+}
+
 void Arguments::requiredText(const char* name, QString& target, const char* help) {
     addText(m_app, name, target, help)->required();
 }

@@ -19,9 +19,12 @@ public:
     void flag(const char* name, bool& target, const char* help);
     /// The target's value now is shown as the default.
     void text(const char* name, QString& target, const char* help);
+    /// For where an empty text and no text differ.
+    void optionalText(const char* name, std::optional<QString>& target, const char* help);
     void requiredText(const char* name, QString& target, const char* help);
     void choice(const char* name, QString& target, const QStringList& choices, const char* help);
     void texts(const char* name, QStringList& target, const char* help);
+    void textPair(const char* name, QStringList& target, const char* help);
     void requiredTexts(const char* name, QStringList& target, const char* help);
     void count(const char* name, std::optional<int>& target, const char* help);
     void seed(const char* name, std::optional<quint32>& target, const char* help);

@@ -19,6 +19,8 @@ class Command {
 public:
     virtual ~Command() = default;
     virtual void declare(Arguments& arguments) = 0;
+    /// Charts are drawn by widgets, which need more of Qt started, though no display.
+    virtual bool drawsCharts(const Context&) const { return false; }
     /// InputError and EnvironmentError become their exit codes.
     virtual ExitCode run(const Context& context) = 0;
 };
@@ -26,6 +28,14 @@ public:
 std::unique_ptr<Command> makeImportCommand();
 std::unique_ptr<Command> makeBuildsCommand();
 std::unique_ptr<Command> makeSeriesCommand();
+std::unique_ptr<Command> makeFindingsCommand();
+std::unique_ptr<Command> makeCompareCommand();
+std::unique_ptr<Command> makeTriageCommand();
+std::unique_ptr<Command> makeSplitCommand();
+std::unique_ptr<Command> makeExcludeCommand();
+std::unique_ptr<Command> makeDirectionCommand();
+std::unique_ptr<Command> makeUndoCommand();
+std::unique_ptr<Command> makeCheckCommand();
 std::unique_ptr<Command> makeParityCommand();
 std::unique_ptr<Command> makeSummaryCommand();
 std::unique_ptr<Command> makeReproduceCommand();

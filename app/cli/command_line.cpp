@@ -5,8 +5,9 @@
 #include "app/locations.h"
 #include "app/window/launch.h"
 #include "models/domain/error.h"
+#include "views/theme/theme.h"
 
-#include <QCoreApplication>
+#include <QApplication>
 #include <QFileInfo>
 
 #include <CLI/CLI.hpp>
@@ -26,6 +27,15 @@ auto makeSubcommands() {
                    makeImportCommand()},
         Subcommand{"builds", "List the builds, oldest first", makeBuildsCommand()},
         Subcommand{"series", "List one metric of one cell over the builds", makeSeriesCommand()},
+        Subcommand{"findings", "List what broke, slowed down or drifted, most urgent first", makeFindingsCommand()},
+        Subcommand{"compare", "Compare two builds or two versions, cell by cell", makeCompareCommand()},
+        Subcommand{"triage", "Set a finding's state, note and issue link", makeTriageCommand()},
+        Subcommand{"split", "Make some of a finding's cells a finding of their own", makeSplitCommand()},
+        Subcommand{"exclude", "Leave a build or a point out of findings and comparisons", makeExcludeCommand()},
+        Subcommand{"direction", "Say which way a metric is better", makeDirectionCommand()},
+        Subcommand{"undo", "Take back the last triage, split, exclusion or direction", makeUndoCommand()},
+        Subcommand{"check", "For CI: exit 1 if the latest build fails, or a regression or drift is open",
+                   makeCheckCommand()},
         Subcommand{"parity", "List the parity reports with their verdicts", makeParityCommand()},
         Subcommand{"summary", "Write a summary to paste into an issue", makeSummaryCommand()},
         Subcommand{"reproduce", "Run a cell on this machine, store the run and judge it", makeReproduceCommand()},
@@ -40,6 +50,20 @@ int openWindow(WindowRequest request, char* programName) {
     if (request.databasePath.isEmpty())
         request.databasePath = request.withSample ? sampleDatabasePath() : defaultDatabasePath();
     return launchWindow(request, programName);
+}
+
+int runCommand(Command& command, const Context& context, char* programName) {
+    int argumentCount = 1;
+    if (!command.drawsCharts(context)) {
+        const QCoreApplication application(argumentCount, &programName);
+        return static_cast<int>(command.run(context));
+    }
+    // Whatever display and desktop theme there may be, the charts come out the same.
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    qunsetenv("QT_QPA_PLATFORMTHEME");
+    const QApplication application(argumentCount, &programName);
+    theme::apply(theme::Scheme::Light);
+    return static_cast<int>(command.run(context));
 }
 
 int parseAndRun(int argc, char** argv) {
@@ -76,9 +100,7 @@ int parseAndRun(int argc, char** argv) {
             throw InputError("--sample and paths before the command are for the window only");
         if (context.databasePath.isEmpty())
             context.databasePath = defaultDatabasePath();
-        int qtArgumentCount = 1;
-        const QCoreApplication application(qtArgumentCount, argv);
-        return static_cast<int>(subcommand.command->run(context));
+        return runCommand(*subcommand.command, context, argv[0]);
     }
     window.databasePath = context.databasePath;
     return openWindow(window, argv[0]);

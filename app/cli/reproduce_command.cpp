@@ -3,6 +3,7 @@
 #include "models/analysis/catalog.h"
 #include "models/analysis/selector.h"
 #include "models/domain/wording.h"
+#include "models/findings/analysis.h"
 #include "models/formats/json.h"
 #include "models/repro/command_text.h"
 #include "models/repro/reproduction_job.h"
@@ -43,7 +44,7 @@ void printOutcome(const Reproduction& run, const Build& local) {
 class ReproduceCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.requiredText("CELL", m_cell, "entry::cell, or an entry that has one cell");
+        arguments.requiredText("CELL", m_name, "entry::cell, an entry that has one cell, or a finding");
         arguments.text("--build", m_build, "The build to reproduce; by default the newest in which the cell ran");
         arguments.text("--lane", m_lane, "The lane, unless the selector starts with one");
         arguments.flag("--dry-run", m_dryRun, "Print the command, and run nothing");
@@ -60,14 +61,12 @@ public:
     }
 
     ExitCode run(const Context& context) override {
-        const HistoryPtr history = loadHistory(context.databasePath);
-        const RunnerProgram runner;
-        QStringList cells = cellsOf(history->allBuilds());
-        if (!findCell(cells, m_cell))
-            cells << runner.nativeCells();
-        cells.removeDuplicates();
-        const QString cell = resolveCell(cells, m_cell);
-        const RunPlan plan = planRun(runner, target(*history, cell), cell, m_options);
+        const AnalysisPtr analysis = looksLikeFindingId(m_name) ? loadAnalysis(context.databasePath) : nullptr;
+        if (analysis && !m_build.isEmpty())
+            throw InputError("a finding names its own build; leave --build out");
+        const HistoryPtr history = analysis ? analysis->history : loadHistory(context.databasePath);
+        const RunPlan plan =
+            analysis ? planRun(RunnerProgram(), requireFinding(*analysis, m_name), m_options) : planForCell(*history);
 
         if (m_dryRun) {
             const QStringList command = plan.command("report.json");
@@ -102,6 +101,16 @@ public:
     }
 
 private:
+    RunPlan planForCell(const History& history) const {
+        const RunnerProgram runner;
+        QStringList cells = cellsOf(history.allBuilds());
+        if (!findCell(cells, m_name))
+            cells << runner.nativeCells();
+        cells.removeDuplicates();
+        const QString cell = resolveCell(cells, m_name);
+        return planRun(runner, target(history, cell), cell, m_options);
+    }
+
     /// Null when the cell has no nightly result: it is then simply run.
     const Build* target(const History& history, const QString& cell) const {
         if (!m_build.isEmpty())
@@ -112,7 +121,7 @@ private:
         return builds.empty() ? nullptr : builds.back();
     }
 
-    QString m_cell;
+    QString m_name;
     QString m_build;
     QString m_lane = gateLane;
     bool m_dryRun = false;

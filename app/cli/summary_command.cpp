@@ -2,11 +2,9 @@
 #include "app/cli/output.h"
 #include "models/analysis/catalog.h"
 #include "models/analysis/selector.h"
-#include "models/formats/json.h"
 #include "models/repro/run_plan.h"
-#include "models/store/history_loader.h"
-#include "models/summary/markdown.h"
-#include "models/summary/result_summary.h"
+#include "models/summary/summary.h"
+#include "views/trends/finding_chart.h"
 
 namespace nightjar::cli {
 namespace {
@@ -14,28 +12,63 @@ namespace {
 class SummaryCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.text("CELL", m_cell, "Only this cell of the build");
+        arguments.text("ID", m_name, "A finding, or one cell of the build");
         arguments.text("--build", m_build, "latest, a date, a commit prefix, rocm=VERSION or torch=VERSION");
-        arguments.text("--lane", m_lane, "The lane, unless the selector starts with one");
-        arguments.text("-o,--output", m_output, "Write to this file");
+        arguments.textPair("--compare", m_compared, "Two selectors to compare");
+        arguments.text("--lane", m_lane, "The lane, unless a selector starts with one");
+        arguments.choice("--format", m_format, {"md", "html", "csv", "json", "junit"},
+                         "By default from the output's extension, else md");
+        arguments.text("-o,--output", m_output, "Write to this file; Markdown's charts are saved beside it");
+    }
+
+    bool drawsCharts(const Context& context) const override {
+        return format(context) == SummaryFormat::Html || (format(context) == SummaryFormat::Markdown && writesFile());
     }
 
     ExitCode run(const Context& context) override {
-        const HistoryPtr history = loadHistory(context.databasePath);
-        const Build& build = *selectBuilds(*history, m_build, m_lane).back();
-        const SummaryContext summary{*history, RunnerProgram().nativeCellsOrNone()};
-        const QString markdown =
-            toMarkdown(m_cell.isEmpty() ? summariseBuild(summary, build)
-                                        : summariseCell(summary, build, resolveCell(cellsOf({&build}), m_cell)));
-        writeOutput(m_output, context.json ? QByteArray::fromStdString(Json{{"markdown", markdown}}.dump(2) + '\n')
-                                           : markdown.toUtf8());
+        if (context.json && format(context) != SummaryFormat::JsonText)
+            throw InputError("--json cannot be combined with --format " + m_format);
+        const AnalysisPtr analysis = loadAnalysis(context.databasePath);
+        const SummaryContext summary{*analysis, RunnerProgram().nativeCellsOrNone(), renderChartPng};
+        if (!writesFile()) {
+            writeOutput({}, renderSummary(summary, subject(*analysis), format(context)));
+            return ExitCode::Fine;
+        }
+        for (const QString& path : saveSummary(summary, subject(*analysis), format(context), m_output))
+            printMessage("Wrote " + path);
         return ExitCode::Fine;
     }
 
 private:
-    QString m_cell;
-    QString m_build = "latest";
+    bool writesFile() const { return !m_output.isEmpty() && m_output != "-"; }
+
+    SummaryFormat format(const Context& context) const {
+        if (!m_format.isEmpty() || context.json)
+            return fromName<SummaryFormat>(m_format).value_or(SummaryFormat::JsonText);
+        const QString extension = m_output.section('.', -1);
+        return extension == extensionOf(SummaryFormat::JUnit)
+                   ? SummaryFormat::JUnit
+                   : fromName<SummaryFormat>(extension).value_or(SummaryFormat::Markdown);
+    }
+
+    Subject subject(const Analysis& analysis) const {
+        const bool namesFinding = looksLikeFindingId(m_name);
+        if ((!m_compared.isEmpty() && !m_name.isEmpty()) ||
+            (!m_build.isEmpty() && (namesFinding || !m_compared.isEmpty())))
+            throw InputError("name one of a finding, --build and --compare");
+        if (!m_compared.isEmpty())
+            return compare(analysis, m_compared.at(0), m_compared.at(1), m_lane);
+        if (namesFinding)
+            return &requireFinding(analysis, m_name);
+        const Build* build = selectBuilds(*analysis.history, m_build.isEmpty() ? "latest" : m_build, m_lane).back();
+        return BuildSubject{build, m_name.isEmpty() ? QString() : resolveCell(cellsOf({build}), m_name)};
+    }
+
+    QString m_name;
+    QString m_build;
+    QStringList m_compared;
     QString m_lane = gateLane;
+    QString m_format;
     QString m_output;
 };
 

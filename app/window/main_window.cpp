@@ -3,7 +3,10 @@
 #include "app/locations.h"
 #include "app/window/settings.h"
 #include "models/import/importer.h"
+#include "views/compare/compare_page.h"
 #include "views/inspector/inspector.h"
+#include "views/inspector/selection_actions.h"
+#include "views/overview/overview_page.h"
 #include "views/parity/parity_page.h"
 #include "views/runs/runs_page.h"
 #include "views/start/start_page.h"
@@ -38,12 +41,13 @@ QStringList droppedPaths(const QMimeData& data) {
 
 MainWindow::MainWindow(QWidget* parent)
     : QMainWindow(parent),
+      m_actions(new SelectionActions(m_workspace, m_runs, this)),
       m_sideBar(new SideBar),
       m_filterBar(new FilterBar(m_workspace)),
       m_notice(new NoticeBar),
       m_startPage(new StartPage),
       m_pages(new QStackedWidget),
-      m_inspector(new Inspector(m_workspace, m_runs)),
+      m_inspector(new Inspector(m_workspace, m_runs, *m_actions)),
       m_splitter(new QSplitter) {
     m_splitter->addWidget(m_pages);
     m_splitter->addWidget(m_inspector);
@@ -72,7 +76,8 @@ MainWindow::MainWindow(QWidget* parent)
     connect(m_startPage, &StartPage::importFilesRequested, this, &MainWindow::chooseFilesToImport);
     connect(m_startPage, &StartPage::importFolderRequested, this, &MainWindow::chooseFolderToImport);
     connect(m_startPage, &StartPage::sampleRequested, this, &MainWindow::openSample);
-    connect(m_inspector, &Inspector::announced, this, &MainWindow::announce);
+    connect(m_actions, &SelectionActions::announced, this, &MainWindow::announce);
+    connect(&m_workspace, &Workspace::editFailed, this, &MainWindow::showFailure);
 
     restoreDefaultLayout();
     const settings::WindowLayout layout = settings::windowLayout();
@@ -86,19 +91,21 @@ MainWindow::~MainWindow() {
 }
 
 void MainWindow::addPages() {
+    addPage("Overview", new OverviewPage(m_workspace, m_runs, *m_actions))->trigger();
     auto* trends = new TrendsPage(m_workspace);
     QAction* showTrends = addPage("Trends", trends);
     addPage("Verdicts", new VerdictsPage(m_workspace));
+    addPage("Compare", new ComparePage(m_workspace, *m_actions));
     QAction* showParity = addPage("Parity", new ParityPage(m_workspace));
     QAction* showRuns = addPage("Runs", new RunsPage(m_workspace, m_runs));
-    showTrends->setChecked(true);
 
     connect(&m_runs, &RunQueue::added, showRuns, &QAction::trigger);
-    connect(m_inspector, &Inspector::plotRequested, this, [=, this](const QStringList& cells, const QString& metric) {
-        m_workspace.revealSelection();
-        trends->showMetric(cells, metric);
-        showTrends->trigger();
-    });
+    connect(m_actions, &SelectionActions::plotRequested, this,
+            [=, this](const QStringList& cells, const QString& metric) {
+                m_workspace.revealSelection();
+                trends->showMetric(cells, metric);
+                showTrends->trigger();
+            });
     connect(&m_workspace, &Workspace::historyChanged, this, [=, this] {
         if (m_workspace.history().builds.empty() && !m_workspace.history().isEmpty())
             showParity->trigger();
@@ -134,6 +141,7 @@ void MainWindow::connectImport() {
 }
 
 void MainWindow::openDatabase(const QString& path) {
+    m_inspector->commitEdits();
     m_import.cancel();
     m_notice->hide();
     setWindowTitle((path == sampleDatabasePath() ? "Sample" : QFileInfo(path).fileName()) + " – Nightjar");
@@ -161,7 +169,7 @@ void MainWindow::showStartOrData() {
 }
 
 void MainWindow::restoreDefaultLayout() {
-    constexpr int inspectorCharacters = 48;
+    constexpr int inspectorCharacters = 52;
     resize(1280, 720);
     m_splitter->setSizes({1, fontMetrics().averageCharWidth() * inspectorCharacters});
 }
@@ -197,6 +205,7 @@ void MainWindow::dropEvent(QDropEvent* event) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
+    m_inspector->commitEdits();
     event->setAccepted(mayInterruptWork());
     settings::setWindowLayout({saveGeometry(), m_splitter->saveState()});
 }

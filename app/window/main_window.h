@@ -15,6 +15,7 @@ class FilterBar;
 class Inspector;
 class NoticeBar;
 class Page;
+class SelectionActions;
 class SideBar;
 class StartPage;
 
@@ -58,6 +59,7 @@ private:
     Workspace m_workspace;
     RunQueue m_runs{m_workspace};
     ImportTask m_import;
+    SelectionActions* m_actions;
     SideBar* m_sideBar;
     FilterBar* m_filterBar;
     NoticeBar* m_notice;

@@ -7,7 +7,7 @@
 #include "models/import/importer.h"
 #include "models/store/documents.h"
 #include "models/summary/output_file.h"
-#include "views/inspector/inspector.h"
+#include "views/inspector/selection_actions.h"
 #include "views/widgets/file_dialogs.h"
 #include "views/widgets/filter_bar.h"
 #include "views/widgets/side_bar.h"
@@ -63,8 +63,14 @@ void MainWindow::addMenus() {
     file->addSeparator();
     file->addAction("&Quit", Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
 
+    QMenu* edit = menuBar()->addMenu("&Edit");
+    edit->addAction(m_actions->undo);
+    edit->addSeparator();
+    edit->addActions({m_actions->split, m_actions->exclude, m_actions->listExclusions});
+
     QMenu* selection = menuBar()->addMenu("&Selection");
-    selection->addActions(m_inspector->actions());
+    selection->addActions(
+        {m_actions->reproduce, m_actions->showInTrends, m_actions->copySummary, m_actions->previewSummary});
 
     QMenu* view = menuBar()->addMenu("&View");
     view->addActions(m_sideBar->actions());

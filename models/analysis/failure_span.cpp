@@ -16,7 +16,7 @@ FailureSpan failureSpan(const History& history, const Build& build, const QStrin
     FailureSpan span;
     for (const Build* other : history.inTrack(build.track())) {
         const Verdict verdict = verdictIn(*other, cell);
-        if (verdict == Verdict::Skip)
+        if (verdict == Verdict::Skip || (other != &build && history.annotations.exclusionOf(*other, cell) != nullptr))
             continue;
         if (verdict == Verdict::Fail) {
             if (span.failingBuilds++ == 0)
@@ -41,7 +41,7 @@ const Build* referenceInOtherLane(const History& history, const Build& build, co
     std::erase_if(candidates, [&](const Build* other) {
         const bool comparable = std::get<0>(rank(other)) || std::get<1>(rank(other));
         return build.lane == localLane || other->lane == localLane || other->lane == build.lane || !comparable ||
-               verdictIn(*other, cell) != Verdict::Pass;
+               verdictIn(*other, cell) != Verdict::Pass || history.annotations.exclusionOf(*other, cell) != nullptr;
     });
     return candidates.empty() ? nullptr : *std::ranges::max_element(candidates, {}, rank);
 }

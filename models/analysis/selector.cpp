@@ -84,7 +84,11 @@ QString selectorFor(const History& history, const Build& build) {
     const auto sameDay = std::ranges::count_if(history.builds, [&](const Build& other) {
         return other.lane == build.lane && utcDate(other.generatedAt) == utcDate(build.generatedAt);
     });
-    return build.lane + ':' + (sameDay > 1 ? isoText(build.generatedAt) : dateText(build.generatedAt));
+    return sameDay > 1 ? exactSelectorFor(build) : build.lane + ':' + dateText(build.generatedAt);
+}
+
+QString exactSelectorFor(const Build& build) {
+    return build.lane + ':' + isoText(build.generatedAt);
 }
 
 } // namespace nightjar

@@ -12,6 +12,9 @@ BuildList selectBuilds(const History& history, const QString& selector, const QS
 /// The shortest dated selector that names exactly this build.
 QString selectorFor(const History& history, const Build& build);
 
+/// One that names this build whatever is imported later.
+QString exactSelectorFor(const Build& build);
+
 /// Throws InputError, naming the lanes there are, when this one has no builds.
 BuildList requireLane(const History& history, const QString& lane);
 

@@ -34,11 +34,15 @@ std::optional<double> baselineOf(const Series& series) {
     return baseline != 0 ? std::optional(baseline) : std::nullopt;
 }
 
-std::vector<bool> followsGap(const BuildList& builds) {
+std::vector<double> spacingsInDays(const BuildList& builds) {
     std::vector<double> spacings;
     for (std::size_t i = 1; i < builds.size(); ++i)
         spacings.push_back(daysSinceEpoch(builds[i]->generatedAt) - daysSinceEpoch(builds[i - 1]->generatedAt));
+    return spacings;
+}
 
+std::vector<bool> followsGap(const BuildList& builds) {
+    const std::vector<double> spacings = spacingsInDays(builds);
     // A run that ends some hours late is no gap, and one missing night is. Too few builds show no rhythm: assume daily.
     constexpr double gapFactor = 1.75;
     constexpr std::size_t fewestForRhythm = 4;

@@ -22,6 +22,9 @@ inline constexpr int baselineBuilds = 5;
 /// What "% of baseline" divides by: the median of the first few values. None if there are none, or it is zero.
 std::optional<double> baselineOf(const Series& series);
 
+/// The time from each build to the next.
+std::vector<double> spacingsInDays(const BuildList& builds);
+
 /// For each build, whether nights are missing between it and the one before, going by the lane's usual rhythm.
 std::vector<bool> followsGap(const BuildList& builds);
 

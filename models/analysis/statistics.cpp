@@ -26,4 +26,10 @@ double robustSigma(std::span<const double> values) {
     return sigmaPerDeviation * median(std::move(deviations));
 }
 
+std::optional<double> percentChange(std::optional<double> before, std::optional<double> after) {
+    if (!before || !after || *before == 0)
+        return std::nullopt;
+    return 100 * (*after - *before) / std::abs(*before);
+}
+
 } // namespace nightjar

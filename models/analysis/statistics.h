@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,5 +13,8 @@ double median(std::vector<double> values);
 
 /// The median absolute deviation, scaled to equal the standard deviation of normal noise.
 double robustSigma(std::span<const double> values);
+
+/// Nothing unless there are both values, and the first is not zero.
+std::optional<double> percentChange(std::optional<double> before, std::optional<double> after);
 
 } // namespace nightjar

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/domain/build.h"
+#include "models/domain/annotations.h"
 #include "models/domain/parity_report.h"
 #include "models/domain/reproduction.h"
 
@@ -13,6 +13,7 @@ struct History {
     std::vector<Build> builds; ///< the newest revision of each, oldest first
     std::vector<ParityReport> parityReports;
     std::vector<Reproduction> reproductions; ///< oldest first
+    Annotations annotations;
 
     bool isEmpty() const { return builds.empty() && parityReports.empty(); }
     BuildList allBuilds() const;

@@ -1,7 +1,5 @@
 #include "models/domain/wording.h"
 
-#include "models/domain/metric.h"
-
 #include <QLocale>
 
 #include <algorithm>
@@ -32,11 +30,21 @@ QString exactText(double value) {
 }
 
 QString valueText(const QString& metric, std::optional<double> value) {
+    return valueText(metricInfo(metric), value);
+}
+
+QString valueText(const MetricInfo& info, std::optional<double> value) {
     if (!value)
         return "not measured";
-    const MetricInfo info = metricInfo(metric);
     const QString number = info.isNoisy() ? roundedText(*value) : exactText(*value);
     return info.unit.isEmpty() ? number : number + ' ' + info.unit;
+}
+
+QString differenceText(double difference) {
+    const double size = std::abs(difference);
+    if (size == 0)
+        return "0";
+    return (difference < 0 ? "−" : "+") + (size == std::trunc(size) ? exactText(size) : roundedText(size));
 }
 
 QString percentText(double percent) {
@@ -55,6 +63,11 @@ QString listed(const QStringList& items) {
     if (items.size() < 2)
         return items.join("");
     return items.first(items.size() - 1).join(", ") + " and " + items.last();
+}
+
+QString abridged(const QString& text) {
+    constexpr qsizetype longest = 140;
+    return text.size() > longest ? text.left(longest - 1) + "…" : text;
 }
 
 QString capitalised(QString text) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "models/domain/metric.h"
+
 #include <QStringList>
 
 #include <optional>
@@ -15,6 +17,10 @@ QString exactText(double value);
 
 /// With the metric's unit; rounded if the metric is noisy, else in full. No value gives "not measured".
 QString valueText(const QString& metric, std::optional<double> value);
+QString valueText(const MetricInfo& info, std::optional<double> value);
+
+/// With its sign, and never rounded to nothing: "+2.861e-06", "−32239".
+QString differenceText(double difference);
 
 /// "+3.2%", "−16%"
 QString percentText(double percent);
@@ -24,6 +30,9 @@ QString counted(qint64 count, const QString& noun);
 
 /// "a, b and c"
 QString listed(const QStringList& items);
+
+/// Cut to fit a headline.
+QString abridged(const QString& text);
 
 QString capitalised(QString text);
 

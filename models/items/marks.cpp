@@ -34,6 +34,20 @@ Mark markOf(ParityVerdict verdict) {
     return Mark::None;
 }
 
+Mark markOf(FindingKind kind) {
+    switch (kind) {
+    case FindingKind::Failure: return Mark::Fail;
+    case FindingKind::Outage: return Mark::Broken;
+    case FindingKind::Regression:
+    case FindingKind::Creep: return Mark::Worse;
+    case FindingKind::NumericDrift: return Mark::Changed;
+    case FindingKind::Flaky: return Mark::Partial;
+    case FindingKind::Missing: return Mark::Skip;
+    case FindingKind::Improvement: return Mark::Better;
+    }
+    return Mark::None;
+}
+
 QString plainToolTip(const QString& text) {
     constexpr qsizetype longestText = 1000;
     constexpr qsizetype longestUnwrappedLine = 80;

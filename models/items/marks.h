@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/analysis/parity_judgement.h"
+#include "models/domain/finding_kind.h"
 #include "models/domain/verdict.h"
 
 #include <QVariant>
@@ -8,7 +9,22 @@
 namespace nightjar {
 
 /// A state as views draw it: each has its own shape as well as its own colour.
-enum class Mark { None, Pass, Fail, Record, Skip, Broken, Partial, Unclear, Control };
+enum class Mark {
+    None,
+    Pass,
+    Fail,
+    Record,
+    Skip,
+    Broken,
+    Partial,
+    Unclear,
+    Control,
+    Worse,
+    Better,
+    Changed,
+    Same,
+    Excluded
+};
 
 /// Holds a Mark.
 inline constexpr int markRole = Qt::UserRole;
@@ -16,6 +32,7 @@ inline constexpr int markRole = Qt::UserRole;
 Mark markOf(Verdict verdict);
 Mark markOf(BuildStatus status);
 Mark markOf(ParityVerdict verdict);
+Mark markOf(FindingKind kind);
 
 /// Tooltips guess whether text is HTML, so imported text goes through here.
 QString plainToolTip(const QString& text);

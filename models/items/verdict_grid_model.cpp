@@ -26,7 +26,7 @@ Square squareOf(const Build& build, const QString& cell) {
 
 void VerdictGridModel::show(const Workspace& workspace, bool failingOnly) {
     beginResetModel();
-    m_history = workspace.snapshot();
+    m_history = workspace.snapshot()->history;
     m_builds = workspace.builds();
     m_cells = {QString()};
     m_labels = {"Whole build"};

@@ -3,6 +3,7 @@
 #include "models/analysis/catalog.h"
 #include "models/domain/error.h"
 #include "models/formats/json.h"
+#include "models/repro/finding_target.h"
 
 #include <QCoreApplication>
 #include <QFileInfo>
@@ -79,6 +80,15 @@ RunPlan planRun(const RunnerProgram& runner, const Build* target, const QString&
             .target = target != nullptr ? std::optional(*target) : std::nullopt,
             .symptom = symptom,
             .options = options};
+}
+
+RunPlan planRun(const RunnerProgram& runner, const Finding& finding, const RunnerOptions& options) {
+    const auto target = reproductionTarget(finding, runner.nativeCells());
+    if (!target)
+        throw InputError("Nothing ran, so there is nothing to reproduce.");
+    RunPlan plan = planRun(runner, finding.episode.firstSeen, target->cell, options);
+    plan.symptom = target->symptom;
+    return plan;
 }
 
 } // namespace nightjar

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/domain/history.h"
+#include "models/findings/finding.h"
 #include "models/repro/symptom.h"
 
 namespace nightjar {
@@ -47,5 +48,7 @@ private:
 /// `target` may be null. Throws InputError when there is nothing to reproduce or no native twin, and EnvironmentError
 /// without a runner.
 RunPlan planRun(const RunnerProgram& runner, const Build* target, const QString& cell, const RunnerOptions& options);
+/// The same for a finding, with its symptom and its first bad build.
+RunPlan planRun(const RunnerProgram& runner, const Finding& finding, const RunnerOptions& options);
 
 } // namespace nightjar

@@ -55,7 +55,7 @@ Symptom symptomOf(const Build& build, const QString& cell) {
 QString whatARunCanShow(const Symptom& symptom) {
     switch (symptom.kind) {
     case Symptom::Kind::None:
-        return "Nothing failed here. A run shows whether this machine computes the cell correctly.";
+        return "No verdict failed here. A run shows whether this machine computes the cell correctly.";
     case Symptom::Kind::FailedTrial:
         return "A run can show a fault outside PyTorch. A clean run says little unless it is on the nightly's kind of "
                "GPU.";

@@ -4,6 +4,7 @@
 #include "models/formats/json_parser.h"
 #include "models/formats/nightly_reader.h"
 #include "models/formats/parity_reader.h"
+#include "models/store/annotation_store.h"
 #include "models/store/database.h"
 #include "models/store/packed_measurements.h"
 #include "models/store/sql_values.h"
@@ -141,6 +142,7 @@ HistoryPtr loadHistory(const QString& databasePath) {
         history->builds = loadBuilds(database);
         history->parityReports = loadParityReports(database);
         history->reproductions = loadReproductions(database);
+        history->annotations = loadAnnotations(database);
     });
     return history;
 }

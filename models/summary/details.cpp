@@ -4,10 +4,14 @@
 #include "models/analysis/series.h"
 #include "models/domain/metric.h"
 #include "models/domain/wording.h"
+#include "models/findings/finding_text.h"
 #include "models/repro/command_text.h"
+#include "models/summary/finding_summary.h"
 #include "models/summary/sections.h"
 
 #include <QUrl>
+
+#include <algorithm>
 
 namespace nightjar {
 namespace {
@@ -59,6 +63,40 @@ void addMetricDetails(doc::Document& out, const Result& result) {
         out.paragraph("Set-up: " + setup.join(", ") + '.');
 }
 
+/// Those that were so in this build, for this cell or for any.
+void addFindingLinks(doc::Document& out, const Analysis& analysis, const Build& build, const QString& cell) {
+    std::vector<doc::Text> links;
+    for (const Finding& finding : analysis.findings) {
+        const auto covers = [&](const FindingItem& item) {
+            return item.cell == cell && item.episode.firstSeen->generatedAt <= build.generatedAt &&
+                   build.generatedAt <= item.episode.lastSeen->generatedAt;
+        };
+        if (finding.lane() == build.lane &&
+            (cell.isEmpty() ? finding.episode.firstSeen == &build : std::ranges::any_of(finding.items, covers))) {
+            links.push_back(
+                doc::link(kindText(finding.kind) + " of " + dateText(finding.episode.firstSeen->generatedAt),
+                          findingLinkScheme + ':' + finding.id));
+        }
+    }
+    if (!links.empty())
+        out.heading(cell.isEmpty() ? "Findings that begin here" : "Part of");
+    out.list(std::move(links));
+}
+
+void addExclusionNotices(doc::Document& out, const Annotations& annotations, const Build& build, const QString& cell) {
+    for (const Exclusion& exclusion : annotations.exclusions) {
+        if (annotations.exclusionOf(build, cell, exclusion.metric) == &exclusion)
+            out.paragraph(doc::strong("Excluded:") + " " + exclusion.targetText() + ". " + exclusion.reason);
+    }
+}
+
+void addRunOutcome(doc::Document& out, const History& history, const Build& build, const QString& cell) {
+    if (const Reproduction* run = history.latestReproduction(build, cell)) {
+        out.heading("Local run");
+        out.paragraph(doc::strong(capitalised(outcomeText(run->outcome)) + '.') + " " + run->explanation);
+    }
+}
+
 void addProvenance(doc::Document& out, const Build& build) {
     out.heading("Versions");
     doc::Table table = versionsTable(build);
@@ -70,8 +108,10 @@ void addProvenance(doc::Document& out, const Build& build) {
 
 } // namespace
 
-doc::Document cellDetails(const History& history, const Build& build, const QString& cell) {
+doc::Document cellDetails(const Analysis& analysis, const Build& build, const QString& cell) {
+    const History& history = *analysis.history;
     doc::Document out;
+    addExclusionNotices(out, history.annotations, build, cell);
     addInjectionNotice(out, build);
     if (const Result* result = build.find(cell)) {
         addReasons(out, result->explanations());
@@ -82,10 +122,8 @@ doc::Document cellDetails(const History& history, const Build& build, const QStr
             out.heading("Since when");
             out.paragraph(failureSpanText(history, build, cell));
         }
-        if (const Reproduction* run = history.latestReproduction(build, cell)) {
-            out.heading("Local run");
-            out.paragraph(doc::strong(capitalised(outcomeText(run->outcome)) + '.') + " " + run->explanation);
-        }
+        addRunOutcome(out, history, build, cell);
+        addFindingLinks(out, analysis, build, cell);
         if (result->local && !result->local->checks.empty())
             out.heading("Checks");
         addChecks(out, *result);
@@ -97,8 +135,9 @@ doc::Document cellDetails(const History& history, const Build& build, const QStr
     return out;
 }
 
-doc::Document buildDetails(const Build& build) {
+doc::Document buildDetails(const Analysis& analysis, const Build& build) {
     doc::Document out;
+    addExclusionNotices(out, analysis.history->annotations, build, {});
     addInjectionNotice(out, build);
     out.paragraph(meaningOf(build.status()));
     if (!build.results.empty())
@@ -112,7 +151,42 @@ doc::Document buildDetails(const Build& build) {
     if (!failing.empty())
         out.heading("Failing cells");
     out.list(std::move(failing));
+    addFindingLinks(out, analysis, build, {});
     addProvenance(out, build);
+    return out;
+}
+
+doc::Document findingDetails(const Analysis& analysis, const Finding& finding) {
+    const Episode& episode = finding.episode;
+    doc::Document out;
+    out.paragraph(doc::strong(headlineOf(analysis, finding) + '.'));
+    for (const QString& sentence : sentencesOf(analysis, finding))
+        out.paragraph(sentence);
+    if (episode.lastGood != nullptr && finding.gradualUntil() == nullptr && !finding.items.empty())
+        out.paragraph(commitRangeText(*episode.lastGood, *episode.firstSeen));
+    addTriage(out, finding.triage);
+
+    for (const QString& cell : finding.cells()) {
+        addRunOutcome(out, *analysis.history, *episode.firstSeen, cell);
+        out.heading(doc::link(analysis.shortName(cell), cellLinkScheme + ':' + QUrl::toPercentEncoding(cell)));
+        doc::Table table{{{}, {{}, doc::Table::Align::Right}}};
+        for (const FindingItem& item : finding.items) {
+            if (item.cell != cell)
+                continue;
+            out.paragraph(item.remark);
+            if (item.metric.isEmpty())
+                continue;
+            const MetricInfo info = analysis.history->annotations.infoOf(item.metric);
+            const QString state = finding.isActive() && !item.episode.isActive() ? " (over)"
+                                  : item.provisional                             ? " (provisional)"
+                                                                                 : "";
+            table.rows.push_back({item.metric + state, changeText(info, item.before, item.after)});
+            if (!info.isNoisy())
+                table.rows.insert(table.rows.end(),
+                                  {{"before", valueText(info, item.before)}, {"after", valueText(info, item.after)}});
+        }
+        out.table(std::move(table));
+    }
     return out;
 }
 

@@ -1,17 +1,19 @@
 #pragma once
 
-#include "models/domain/history.h"
+#include "models/findings/analysis.h"
 #include "models/repro/run_record.h"
 #include "models/summary/document.h"
 
-// What the inspector shows. Metrics and cells in it are links, with the schemes below.
+// What the inspector shows. Metrics, cells and findings in it are links, with the schemes below.
 namespace nightjar {
 
 inline const QString metricLinkScheme = QStringLiteral("metric");
 inline const QString cellLinkScheme = QStringLiteral("cell");
+inline const QString findingLinkScheme = QStringLiteral("finding");
 
-doc::Document cellDetails(const History& history, const Build& build, const QString& cell);
-doc::Document buildDetails(const Build& build);
+doc::Document cellDetails(const Analysis& analysis, const Build& build, const QString& cell);
+doc::Document buildDetails(const Analysis& analysis, const Build& build);
+doc::Document findingDetails(const Analysis& analysis, const Finding& finding);
 doc::Document parityDetails(const ParityReport& report);
 doc::Document runDetails(const RunRecord& record);
 

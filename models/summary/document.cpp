@@ -58,11 +58,16 @@ void Document::commands(QStringList lines) {
         m_blocks.emplace_back(ShellCommands{std::move(lines)});
 }
 
+QString Document::titleText() const {
+    const auto* first = m_blocks.empty() ? nullptr : std::get_if<Heading>(&m_blocks.front());
+    return first != nullptr ? first->text.plain() : QString();
+}
+
 QString singleLine(QString text) {
     for (QChar& c : text) {
         const char16_t unit = c.unicode();
         const bool breaksOrReverses = (unit >= 0x2028 && unit <= 0x202E) || (unit >= 0x2066 && unit <= 0x2069);
-        if (c.category() == QChar::Other_Control || breaksOrReverses)
+        if (c.category() == QChar::Other_Control || breaksOrReverses || unit >= 0xFFFE)
             c = ' ';
     }
     return text;

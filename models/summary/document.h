@@ -13,7 +13,7 @@ struct Span {
     enum class Style { Plain, Strong, Code };
     QString text;
     Style style = Style::Plain;
-    QString url{}; ///< made by Nightjar, never imported
+    QString url{}; ///< made by Nightjar or typed by the user, never imported
 };
 
 struct Text {
@@ -61,12 +61,19 @@ struct ShellCommands {
     QStringList lines;
 };
 
-using Block = std::variant<Heading, Paragraph, List, Table, ShellCommands>;
+struct Image {
+    QString description;
+    QByteArray png;
+    QString fileName{}; ///< of a copy beside the document; Markdown shows only images that have one
+};
+
+using Block = std::variant<Heading, Paragraph, List, Table, ShellCommands, Image>;
 
 class Document {
 public:
     void title(Text text) { m_blocks.emplace_back(Heading{std::move(text), 1}); }
     void heading(Text text) { m_blocks.emplace_back(Heading{std::move(text), 2}); }
+    void image(Image image) { m_blocks.emplace_back(std::move(image)); }
     /// These add nothing when given nothing.
     void paragraph(Text text);
     void list(std::vector<Text> items);
@@ -75,6 +82,8 @@ public:
     void commands(QStringList lines);
 
     const std::vector<Block>& blocks() const { return m_blocks; }
+    std::vector<Block>& blocks() { return m_blocks; }
+    QString titleText() const;
 
 private:
     std::vector<Block> m_blocks;

@@ -56,6 +56,11 @@ struct HtmlWriter {
     QString operator()(const doc::ShellCommands& commands) const {
         return element("pre", commands.lines.join('\n').toHtmlEscaped());
     }
+
+    QString operator()(const doc::Image& image) const {
+        return element("p", R"(<img width="680" alt=")" + doc::singleLine(image.description).toHtmlEscaped() +
+                                R"(" src="data:image/png;base64,)" + image.png.toBase64() + "\">");
+    }
 };
 
 } // namespace
@@ -65,6 +70,25 @@ QString toHtmlFragment(const doc::Document& document) {
     for (const doc::Block& block : document.blocks())
         html += std::visit(HtmlWriter(), block) + '\n';
     return html;
+}
+
+QString toHtmlPage(const doc::Document& document) {
+    const QString head = R"(<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<style>
+:root { color-scheme: light dark; }
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem; }
+h1 { font-size: 1.4rem; }
+h2 { font-size: 1.1rem; margin-top: 2rem; }
+table { width: auto; margin: 1rem 0; font-variant-numeric: tabular-nums; }
+th, td { padding: 0.25rem 0.75rem; border-bottom: 1px solid #8884; }
+pre { padding: 0.75rem; background: #8882; overflow-x: auto; }
+img { max-width: 100%; }
+</style>
+)" + element("title", doc::singleLine(document.titleText()).toHtmlEscaped());
+    const QString page = element("head", head) + '\n' + element("body", '\n' + toHtmlFragment(document));
+    return "<!DOCTYPE html>\n" + element("html", page, R"( lang="en")") + '\n';
 }
 
 } // namespace nightjar

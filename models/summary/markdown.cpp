@@ -3,6 +3,7 @@
 #include "models/domain/wording.h"
 
 #include <QRegularExpression>
+#include <QUrl>
 
 #include <algorithm>
 
@@ -89,6 +90,12 @@ public:
         return fence + "sh\n" + body + '\n' + fence;
     }
 
+    QString operator()(const doc::Image& image) const {
+        if (image.fileName.isEmpty())
+            return {};
+        return "![" + render(image.description) + "](" + QUrl::toPercentEncoding(image.fileName) + ')';
+    }
+
 private:
     static QString row(const QStringList& cells) { return "| " + cells.join(" | ") + " |"; }
 
@@ -111,7 +118,9 @@ private:
                 content = "**" + escapedMarkdown(content.trimmed()) + "**";
             else
                 content = escapedMarkdown(content);
-            rendered += span.url.isEmpty() ? content : '[' + content + "](" + span.url + ')';
+            rendered += span.url.isEmpty()
+                            ? content
+                            : '[' + content + "](" + QString(span.url).replace('(', "%28").replace(')', "%29") + ')';
         }
         return rendered;
     }
@@ -122,8 +131,10 @@ private:
 
 QStringList markdownBlocks(const doc::Document& document, const MarkdownWriter& writer) {
     QStringList blocks;
-    for (const doc::Block& block : document.blocks())
-        blocks << std::visit(writer, block) + "\n\n";
+    for (const doc::Block& block : document.blocks()) {
+        if (const QString text = std::visit(writer, block); !text.isEmpty())
+            blocks << text + "\n\n";
+    }
     return blocks;
 }
 

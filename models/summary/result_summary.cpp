@@ -7,7 +7,10 @@
 #include "models/domain/metric.h"
 #include "models/domain/wording.h"
 #include "models/repro/command_text.h"
+#include "models/summary/finding_summary.h"
 #include "models/summary/sections.h"
+
+#include <algorithm>
 
 namespace nightjar {
 namespace {
@@ -88,10 +91,14 @@ void addOtherCells(doc::Document& out, const Build& build) {
 
 } // namespace
 
-void addReproduceCommands(doc::Document& out, const SummaryContext& context, const Build& build, const QString& cell) {
+void addReproduceCommands(doc::Document& out, const SummaryContext& context, const Build& build, const QString& cell,
+                          const QString& findingId) {
     if (const auto native = findCell(context.nativeCells, cell)) {
         out.paragraph("With Nightjar's native runner (the same computation, without PyTorch):");
-        out.commands({shellText({"nightjar", "reproduce", *native, "--build=" + selectorFor(context.history, build)})});
+        const QStringList target = findingId.isEmpty()
+                                       ? QStringList{*native, "--build=" + selectorFor(context.history(), build)}
+                                       : QStringList{findingId};
+        out.commands({shellText(QStringList{"nightjar", "reproduce"} + target)});
     }
     const Result* result = build.find(cell);
     if (const QStringList original = result != nullptr ? originalCommands(build, *result) : QStringList();
@@ -110,7 +117,7 @@ doc::Document summariseCell(const SummaryContext& context, const Build& build, c
         out.heading("What failed");
         addWhatFailed(out, result);
         out.heading("Since when");
-        addSinceWhen(out, context.history, build, cell);
+        addSinceWhen(out, context.history(), build, cell);
     } else {
         out.list(result.explanations());
         out.table(boundsTable(result.bounds));
@@ -118,11 +125,15 @@ doc::Document summariseCell(const SummaryContext& context, const Build& build, c
         addBuildVersions(out, build);
     }
     addChecks(out, result);
+    const auto broken = std::ranges::find_if_not(result.bounds, &Bound::holds);
+    if (!build.local)
+        context.addChart(out,
+                         {build.lane, cell, broken != result.bounds.end() ? broken->metric : stepTimeMetric, &build});
     if (result.ran()) {
         out.heading("Reproduce");
         addReproduceCommands(out, context, build, cell);
     }
-    addLocalOutcome(out, context.history, build, cell);
+    addLocalOutcome(out, context.history(), build, cell);
     return out;
 }
 
@@ -143,15 +154,16 @@ doc::Document summariseBuild(const SummaryContext& context, const Build& build) 
             continue;
         out.heading(doc::code(result.cell) + " fails");
         addWhatFailed(out, result);
-        addSinceWhen(out, context.history, build, result.cell, &build);
+        addSinceWhen(out, context.history(), build, result.cell, &build);
         addReproduceCommands(out, context, build, result.cell);
-        addLocalOutcome(out, context.history, build, result.cell);
+        addLocalOutcome(out, context.history(), build, result.cell);
     }
+    addFindingsOfBuild(out, context, build);
     if (status != BuildStatus::Broken)
         addOtherCells(out, build);
     for (const Result& result : build.results) {
         if (result.verdict != Verdict::Fail)
-            addLocalOutcome(out, context.history, build, result.cell);
+            addLocalOutcome(out, context.history(), build, result.cell);
     }
     return out;
 }

@@ -1,21 +1,16 @@
 #pragma once
 
-#include "models/domain/history.h"
-#include "models/summary/document.h"
+#include "models/summary/summary_context.h"
 
 // Summaries to paste into an issue.
 namespace nightjar {
-
-struct SummaryContext {
-    const History& history;
-    QStringList nativeCells; ///< what the bundled runner can run, so that no other cell is offered to it
-};
 
 /// `build` must have a row for `cell`.
 doc::Document summariseCell(const SummaryContext& context, const Build& build, const QString& cell);
 doc::Document summariseBuild(const SummaryContext& context, const Build& build);
 
 /// The commands that run a cell again: the runner's where it has the cell, and the nightly's own.
-void addReproduceCommands(doc::Document& out, const SummaryContext& context, const Build& build, const QString& cell);
+void addReproduceCommands(doc::Document& out, const SummaryContext& context, const Build& build, const QString& cell,
+                          const QString& findingId = {});
 
 } // namespace nightjar

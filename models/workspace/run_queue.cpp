@@ -35,21 +35,36 @@ RunQueue::RunQueue(Workspace& workspace, QObject* parent) : QObject(parent), m_w
 
 RunQueue::~RunQueue() = default;
 
-QString RunQueue::obstacle(const Build& build, const QString& cell) const {
-    try {
-        planRun(m_runner, &build, cell, m_options);
-    } catch (const InputError& error) {
-        return error.message();
-    } catch (const EnvironmentError&) {
-        return {};
-    }
-    return {};
+RunPlan RunQueue::plan(const Selection& selection) const {
+    if (const Finding* finding = m_workspace.analysis().findingWithId(selection.findingId))
+        return planRun(m_runner, *finding, m_options);
+    const Build* build = m_workspace.history().buildWithId(selection.buildId);
+    if (build == nullptr)
+        throw InputError(QString());
+    if (build->status() == BuildStatus::Broken)
+        throw InputError("Nothing ran, so there is nothing to reproduce.");
+    if (selection.cell.isEmpty())
+        throw InputError("Select one of its cells to reproduce it.");
+    return planRun(m_runner, build, selection.cell, m_options);
 }
 
-void RunQueue::reproduce(const Build& build, const QString& cell) {
+RunQueue::Prospect RunQueue::prospect(const Selection& selection) const {
+    try {
+        const RunPlan planned = plan(selection);
+        const QString which =
+            selection.findingId.isEmpty() ? QString() : "Runs " + m_workspace.shortName(planned.cell) + ". ";
+        return {true, which + whatARunCanShow(planned.symptom)};
+    } catch (const InputError& error) {
+        return {false, error.message()};
+    } catch (const EnvironmentError&) {
+        return {true, {}};
+    }
+}
+
+void RunQueue::reproduce(const Selection& selection) {
     Entry entry;
     try {
-        entry.job = std::make_unique<ReproductionJob>(planRun(m_runner, &build, cell, m_options), m_databasePath);
+        entry.job = std::make_unique<ReproductionJob>(plan(selection), m_databasePath);
         const ReproductionJob* job = entry.job.get();
         connect(job, &ReproductionJob::changed, this, &RunQueue::changed);
         connect(job, &ReproductionJob::logged, this, &RunQueue::changed);
@@ -57,9 +72,7 @@ void RunQueue::reproduce(const Build& build, const QString& cell) {
         connect(job, &ReproductionJob::finished, &m_workspace, &Workspace::reload);
     } catch (const Error& error) {
         entry.settled = {.state = RunRecord::State::CouldNotRun, .problem = error.message()};
-        entry.settled.run.cell = cell;
-        entry.settled.run.targetLane = build.lane;
-        entry.settled.run.targetTime = build.generatedAt;
+        entry.settled.run.cell = selection.cell;
     }
     m_entries.insert(m_entries.begin(), std::move(entry));
     emit changed();
@@ -85,7 +98,7 @@ bool RunQueue::isBusy() const {
 void RunQueue::startNext() {
     for (int row = count() - 1; row >= 0; --row) {
         if (record(row).state == RunRecord::State::Queued)
-            m_entries[row].job->start(m_workspace.snapshot());
+            m_entries[row].job->start(m_workspace.snapshot()->history);
         if (record(row).isActive())
             return;
     }

@@ -3,6 +3,7 @@
 #include "models/items/text_table_model.h"
 #include "models/repro/run_plan.h"
 #include "models/repro/run_record.h"
+#include "models/workspace/selection.h"
 
 #include <QObject>
 
@@ -23,10 +24,14 @@ public:
     const RunnerProgram& runner() const { return m_runner; }
     void setOptions(const RunnerOptions& options) { m_options = options; }
 
-    /// Why this cell cannot be reproduced, or nothing. A missing runner is no obstacle here: trying reports it.
-    QString obstacle(const Build& build, const QString& cell) const;
+    struct Prospect {
+        bool possible = false;
+        QString note; ///< what a run can show, or why there can be none
+    };
+    /// A missing runner is no obstacle here: trying reports it.
+    Prospect prospect(const Selection& selection) const;
     /// The new run becomes row 0, also when it cannot start.
-    void reproduce(const Build& build, const QString& cell);
+    void reproduce(const Selection& selection);
     void cancel(int row);
 
     int count() const { return static_cast<int>(m_entries.size()); }
@@ -44,6 +49,7 @@ private:
         std::unique_ptr<ReproductionJob> job;
     };
 
+    RunPlan plan(const Selection& selection) const;
     void startNext();
     void addStoredRuns();
 

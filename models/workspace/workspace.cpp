@@ -2,7 +2,7 @@
 
 #include "models/analysis/catalog.h"
 #include "models/domain/error.h"
-#include "models/store/history_loader.h"
+#include "models/store/annotation_store.h"
 
 #include <QtConcurrentRun>
 
@@ -11,18 +11,19 @@
 namespace nightjar {
 
 Workspace::Workspace(QObject* parent) : QObject(parent) {
+    m_worker.setMaxThreadCount(1);
     connect(&m_loader, &QFutureWatcherBase::finished, this, [this] {
         m_loading = false;
         const Loaded loaded = m_loader.result();
-        if (loaded.history)
-            adopt(loaded.history);
+        if (loaded.analysis)
+            adopt(loaded.analysis);
         else
             emit loadFailed(loaded.error);
     });
 }
 
 Workspace::~Workspace() {
-    m_loader.waitForFinished();
+    m_worker.waitForDone();
 }
 
 void Workspace::open(const QString& databasePath) {
@@ -30,33 +31,57 @@ void Workspace::open(const QString& databasePath) {
     m_selection = {};
     m_filter = {};
     reload();
-    adopt(std::make_shared<History>());
+    adopt(std::make_shared<Analysis>());
 }
 
 void Workspace::reload() {
     m_loading = true;
-    m_loader.setFuture(QtConcurrent::run([path = m_databasePath]() -> Loaded {
+    m_loader.setFuture(QtConcurrent::run(&m_worker, [path = m_databasePath]() -> Loaded {
         try {
-            return {loadHistory(path), {}};
+            return {loadAnalysis(path), {}};
         } catch (const Error& error) {
             return {nullptr, error.message()};
         }
     }));
 }
 
-void Workspace::adopt(HistoryPtr history) {
+void Workspace::edit(const Edit& edit, const std::optional<FindingAnchor>& anchor) {
+    write([edit, anchor](const QString& path) { storeEdit(path, edit, anchor); });
+}
+
+void Workspace::undo() {
+    write(undoLastEdit);
+}
+
+void Workspace::write(std::function<void(const QString&)> change) {
+    m_worker.start([this, change = std::move(change), path = m_databasePath] {
+        try {
+            change(path);
+        } catch (const Error& error) {
+            QMetaObject::invokeMethod(this, [this, message = error.message()] { emit editFailed(message); });
+        }
+    });
+    reload();
+}
+
+void Workspace::adopt(AnalysisPtr analysis) {
     // Kept until every listener has let go of its pointers.
-    const HistoryPtr previous = std::exchange(m_history, std::move(history));
-    if (const Build* selected = previous->buildWithId(m_selection.buildId)) {
-        const Build* current = m_history->buildAt(selected->lane, selected->generatedAt);
-        m_selection.buildId = current != nullptr ? current->id : 0;
+    const AnalysisPtr previous = std::exchange(m_analysis, std::move(analysis));
+    if (const Finding* finding = selectedFinding()) {
+        m_selection = selectionOf(*finding);
+    } else if (const Build* selected = previous->history->buildWithId(m_selection.buildId)) {
+        const Build* current = history().buildAt(selected->lane, selected->generatedAt);
+        m_selection = {current != nullptr ? current->id : 0, m_selection.cell};
     }
-    const std::vector<Track> tracks = m_history->tracks();
+    const std::vector<Track> tracks = history().tracks();
     if (!tracks.empty() && std::ranges::find(tracks, m_filter.track) == tracks.end())
         m_filter.track = tracks.front();
     applyFilter();
-    if (m_selection == Selection() && !m_builds.empty())
-        m_selection = {m_builds.back()->id};
+    if (m_selection == Selection() && !m_builds.empty()) {
+        const auto& findings = m_analysis->findings;
+        m_selection = !findings.empty() && findings.front().isActive() ? selectionOf(findings.front())
+                                                                       : Selection{m_builds.back()->id};
+    }
     emit historyChanged();
     emit viewChanged();
     emit selectionChanged();
@@ -65,18 +90,18 @@ void Workspace::adopt(HistoryPtr history) {
 void Workspace::setFilter(const Filter& filter) {
     if (filter == m_filter)
         return;
-    m_filter = filter;
+    const bool changesTrack = std::exchange(m_filter, filter).track != filter.track;
     applyFilter();
     emit viewChanged();
     // Otherwise the inspector would describe one lane beside the pages of another.
     if (const Build* selected = selectedBuild();
-        selected != nullptr && selected->track() != filter.track && !m_builds.empty())
+        selected != nullptr && changesTrack && selected->track() != filter.track && !m_builds.empty())
         select({m_builds.back()->id});
 }
 
 void Workspace::applyFilter() {
-    m_builds = filterBuilds(*m_history, m_filter);
-    m_cellsOfTrack = cellsOf(m_history->inTrack(m_filter.track));
+    m_builds = filterBuilds(history(), m_filter);
+    m_cellsOfTrack = cellsOf(history().inTrack(m_filter.track));
     m_cells = cellsOf(m_builds);
     m_cells.removeIf([this](const QString& cell) { return !m_filter.admitsName(cell); });
 }
@@ -91,16 +116,20 @@ void Workspace::select(const Selection& selection) {
 }
 
 const ParityReport* Workspace::selectedParityReport() const {
-    const auto& reports = m_history->parityReports;
+    const auto& reports = history().parityReports;
     const auto found = std::ranges::find(reports, m_selection.parityReportId, &ParityReport::id);
     return found == reports.end() ? nullptr : &*found;
 }
 
 void Workspace::revealSelection() {
     const Build* build = selectedBuild();
-    const bool cellShown = m_selection.cell.isEmpty() || m_filter.admitsName(m_selection.cell);
+    const bool cellShown = m_selection.cell.isEmpty() ? m_filter.text.isEmpty() : m_filter.admitsName(m_selection.cell);
     if (build != nullptr && !(m_filter.admits(*build) && cellShown))
         setFilter({build->track(), {}, {}, {}, {}, {}});
+}
+
+Selection selectionOf(const Finding& finding) {
+    return {finding.episode.firstSeen->id, finding.cells().value(0), 0, finding.id};
 }
 
 } // namespace nightjar

@@ -1,14 +1,17 @@
 #pragma once
 
 #include "models/analysis/filter.h"
+#include "models/findings/analysis.h"
 #include "models/workspace/selection.h"
 
 #include <QFutureWatcher>
 #include <QObject>
+#include <QThreadPool>
 
 namespace nightjar {
 
-/// The state that all pages share: the open database's history, the filter and the selection. GUI thread only.
+/// The state that all pages share: the open database's history and findings, the filter and the selection. GUI thread
+/// only.
 class Workspace : public QObject {
     Q_OBJECT
 
@@ -19,12 +22,16 @@ public:
     /// These load in the background. The newest request wins.
     void open(const QString& databasePath);
     void reload();
+    /// Stored in the background and in order, each followed by a reload.
+    void edit(const Edit& edit, const std::optional<FindingAnchor>& anchor = {});
+    void undo();
     bool isLoading() const { return m_loading; }
 
     const QString& databasePath() const { return m_databasePath; }
-    const History& history() const { return *m_history; }
-    /// Hold this for as long as you hold pointers into the history.
-    const HistoryPtr& snapshot() const { return m_history; }
+    const History& history() const { return *m_analysis->history; }
+    const Analysis& analysis() const { return *m_analysis; }
+    /// Hold this for as long as you hold pointers into the history or its findings.
+    const AnalysisPtr& snapshot() const { return m_analysis; }
 
     const Filter& filter() const { return m_filter; }
     void setFilter(const Filter& filter);
@@ -39,7 +46,8 @@ public:
     void select(const Selection& selection);
     /// Widens or moves the filter, if it must, so that the selection is in view.
     void revealSelection();
-    const Build* selectedBuild() const { return m_history->buildWithId(m_selection.buildId); }
+    const Build* selectedBuild() const { return history().buildWithId(m_selection.buildId); }
+    const Finding* selectedFinding() const { return m_analysis->findingWithId(m_selection.findingId); }
     const ParityReport* selectedParityReport() const;
 
 signals:
@@ -48,18 +56,20 @@ signals:
     void viewChanged();
     void selectionChanged();
     void loadFailed(const QString& message);
+    void editFailed(const QString& message);
 
 private:
     struct Loaded {
-        HistoryPtr history;
+        AnalysisPtr analysis;
         QString error;
     };
 
-    void adopt(HistoryPtr history);
+    void write(std::function<void(const QString&)> change);
+    void adopt(AnalysisPtr analysis);
     void applyFilter();
 
     QString m_databasePath;
-    HistoryPtr m_history = std::make_shared<History>();
+    AnalysisPtr m_analysis = std::make_shared<Analysis>();
     Filter m_filter;
     BuildList m_builds;
     QStringList m_cells;
@@ -67,6 +77,9 @@ private:
     Selection m_selection;
     bool m_loading = false;
     QFutureWatcher<Loaded> m_loader;
+    QThreadPool m_worker; ///< one thread, so that edits and loads happen in the order asked for
 };
+
+Selection selectionOf(const Finding& finding);
 
 } // namespace nightjar

@@ -15,7 +15,7 @@ void WindowTest::SetUp() {
     window.openDatabase(scratch.database());
     window.show();
     ASSERT_TRUE(QTest::qWaitForWindowActive(&window));
-    ASSERT_TRUE(eventually([this] { return !window.workspace().isLoading(); }));
+    waitForReload();
 }
 
 QString WindowTest::text(const QString& name) const {
@@ -24,6 +24,7 @@ QString WindowTest::text(const QString& name) const {
 }
 
 void WindowTest::click(const QString& name) const {
+    QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
     auto& widget = find<QWidget>(name);
     ASSERT_TRUE(widget.isVisible() && widget.isEnabled()) << name.toStdString();
     QTest::mouseClick(&widget, Qt::LeftButton, {}, QPoint(8, widget.height() / 2));
@@ -57,9 +58,13 @@ void WindowTest::drop(const QString& path) {
 }
 
 void WindowTest::importAndWait(const std::vector<Json>& reports) {
-    const HistoryPtr before = window.workspace().snapshot();
+    const AnalysisPtr before = window.workspace().snapshot();
     drop(scratch.write("dropped.json", Json(reports).dump()));
     ASSERT_TRUE(eventually([&] { return window.workspace().snapshot() != before; }));
+}
+
+void WindowTest::waitForReload() {
+    ASSERT_TRUE(eventually([this] { return !window.workspace().isLoading(); }));
 }
 
 } // namespace nightjar::test

@@ -27,6 +27,7 @@ protected:
     void choose(const QString& comboBox, const QString& itemStart) const;
     void openPage(const QString& name) const;
     void drop(const QString& path);
+    void waitForReload();
     void importAndWait(const std::vector<Json>& reports);
 
     Scratch scratch;

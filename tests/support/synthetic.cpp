@@ -5,6 +5,7 @@
 #include <QCryptographicHash>
 
 #include <algorithm>
+#include <random>
 
 namespace nightjar::test {
 
@@ -133,6 +134,27 @@ std::vector<Json> storyNights() {
                            {.lane = "canary", .rocm = "7.14.0", .torch = "2.13.0+rocm7.14.0"}));
     nights.push_back(deadCanary(30));
     return nights;
+}
+
+AnalysisPtr analysisOf(const std::vector<Json>& reports) {
+    return analyse(std::make_shared<History>(historyOf(reports)));
+}
+
+std::vector<Json> nightsTaking(const std::vector<double>& stepTimesMs) {
+    std::mt19937 random(9);
+    std::vector<Json> nights;
+    for (const double stepTimeMs : stepTimesMs) {
+        const double jitter = 0.995 + 0.01 * static_cast<double>(random() % 1000) / 1000;
+        nights.push_back(night(static_cast<int>(nights.size()), {row(inferenceCell, "pass", stepTimeMs * jitter)}));
+    }
+    return nights;
+}
+
+std::vector<double> levels(std::initializer_list<std::pair<int, double>> countsAndValues) {
+    std::vector<double> values;
+    for (const auto& [count, value] : countsAndValues)
+        values.insert(values.end(), count, value);
+    return values;
 }
 
 } // namespace nightjar::test

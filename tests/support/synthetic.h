@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/domain/history.h"
+#include "models/findings/analysis.h"
 #include "models/formats/json.h"
 #include "tests/support/testing.h"
 
@@ -36,6 +36,12 @@ Json parityReport(int settings, int controlDigests, int otherDigests = 1);
 Build buildOf(const Json& report);
 /// Without a database. Ids count from 1, in time order.
 History historyOf(const std::vector<Json>& reports);
+AnalysisPtr analysisOf(const std::vector<Json>& reports);
+
+/// A night for each value, from day 0, in which the inference cell takes that many milliseconds, give or take 0.5%.
+std::vector<Json> nightsTaking(const std::vector<double>& stepTimesMs);
+/// `count` times each value, in order.
+std::vector<double> levels(std::initializer_list<std::pair<int, double>> countsAndValues);
 
 /// Ten gate nights, slower from day 6 on a new stack; a night without GPUs on day 20; a canary with a wrong checksum on
 /// day 3 and a dead one on day 30.

@@ -13,9 +13,11 @@ namespace {
 
 using testing::ElementsAre;
 
-TrendData storyTrends(const std::vector<Json>& nights = storyNights()) {
-    const auto history = std::make_shared<History>(historyOf(nights));
-    return {history, history->inLane(gateLane), {{smokeCell, "gemm<half>", 0}, {inferenceCell, "inference", 1}}};
+TrendData storyTrends() {
+    static const AnalysisPtr analysis = analysisOf(storyNights());
+    return {*analysis,
+            analysis->history->inLane(gateLane),
+            {{smokeCell, "gemm<half>", 0}, {inferenceCell, "inference", 1}}};
 }
 
 QStringList labelsOf(const std::vector<Tick>& ticks) {
@@ -45,6 +47,15 @@ TEST(TrendPlots, BandStacksLeaveGapsOpenAndMarkOutages) {
     EXPECT_TRUE(outage.followsGap);
     EXPECT_EQ(outage.y, std::nullopt);
     EXPECT_EQ(outage.mark, Mark::Broken);
+}
+
+TEST(TrendPlots, DrawFittedLevelsAndTheChangePointBetweenThem) {
+    const std::vector<PlotLevel> fitted = trendPlots(storyTrends(), {stepTimeMetric}).at(1).series.at(0).levels;
+    ASSERT_EQ(fitted.size(), 2U);
+    EXPECT_NEAR(fitted[0].line.front().y(), 40.25, 0.1);
+    EXPECT_GT(fitted[0].noise, 0);
+    EXPECT_EQ(fitted[1].step, Mark::Worse);
+    EXPECT_EQ(fitted[1].stepX, 5.5);
 }
 
 TEST(TrendPlots, OverlayAsPercentOfEachCellsOwnBaseline) {

@@ -3,6 +3,7 @@
 #include "models/items/marks.h"
 #include "models/workspace/selection.h"
 
+#include <QPointF>
 #include <QStringList>
 
 #include <functional>
@@ -36,12 +37,21 @@ struct PlotBox {
     double maximum = 0;
 };
 
+/// A fitted level, drawn as a line in a band of two standard deviations.
+struct PlotLevel {
+    std::vector<QPointF> line{};
+    double noise = 0;       ///< as a fraction of the level
+    Mark step = Mark::None; ///< if it begins with a change point
+    double stepX = 0;
+};
+
 struct PlotSeries {
     QString name;
     int style = 0;
     bool joined = true;
     std::vector<PlotPoint> points{};
     std::vector<std::optional<PlotBox>> boxes{}; ///< one for each slot
+    std::vector<PlotLevel> levels{};
 };
 
 /// One layer of stacked bars, with a count for each slot.

@@ -6,6 +6,7 @@
 #include <QPainter>
 
 #include <algorithm>
+#include <cmath>
 
 namespace nightjar {
 namespace {
@@ -110,6 +111,42 @@ void paintBands(QPainter& painter, const Plot& plot, const PlotGeometry& geometr
     }
 }
 
+QPolygonF levelOutline(const PlotLevel& level, const PlotGeometry& geometry, double factor) {
+    constexpr double overhang = 4; // so that a level of one build can be seen
+    QPolygonF outline;
+    for (const QPointF& point : level.line) {
+        if (const auto y = geometry.scaled(point.y() * factor))
+            outline << QPointF(geometry.pixelX(point.x()), geometry.pixelY(*y));
+    }
+    if (!outline.isEmpty()) {
+        outline.prepend(outline.first() - QPointF(overhang, 0));
+        outline.append(outline.last() + QPointF(overhang, 0));
+    }
+    return outline;
+}
+
+void paintLevels(QPainter& painter, const PlotSeries& series, const PlotGeometry& geometry) {
+    constexpr double bandSigmas = 2;
+    painter.save();
+    painter.setClipRect(geometry.area);
+    for (const PlotLevel& level : series.levels) {
+        QPolygonF band = levelOutline(level, geometry, std::exp(bandSigmas * level.noise));
+        std::ranges::reverse(band);
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(theme::withAlpha(theme::seriesColour(series.style), 0.12));
+        painter.drawPolygon(band + levelOutline(level, geometry, std::exp(-bandSigmas * level.noise)));
+        painter.setPen(QPen(theme::ink(0.55), 1));
+        painter.drawPolyline(levelOutline(level, geometry, 1));
+        if (level.step != Mark::None) {
+            const double x = geometry.pixelX(level.stepX);
+            painter.setPen(QPen(markColour(level.step), 1, Qt::DashLine));
+            painter.drawLine(QPointF(x, geometry.area.top()), QPointF(x, geometry.area.bottom()));
+            paintMark(painter, {x, geometry.area.top() + markSize / 2}, markSize, level.step);
+        }
+    }
+    painter.restore();
+}
+
 void paintPoints(QPainter& painter, const PlotSeries& series, const PlotGeometry& geometry) {
     // In a dense line the dots would merge, so only those that the line does not reach are drawn.
     constexpr double pixelsPerDot = 4;
@@ -173,6 +210,8 @@ void paintBehindSeries(QPainter& painter, const Plot& plot, const PlotGeometry& 
     painter.fillRect(frame, theme::ink(0));
     paintTitles(painter, plot, frame);
     paintBands(painter, plot, geometry);
+    for (const PlotSeries& series : plot.series)
+        paintLevels(painter, series, geometry);
     paintLegend(painter, plot, frame);
 }
 

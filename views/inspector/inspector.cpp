@@ -1,22 +1,23 @@
 #include "views/inspector/inspector.h"
 
 #include "models/domain/error.h"
+#include "models/domain/wording.h"
+#include "models/findings/finding_text.h"
 #include "models/items/parity_tables.h"
 #include "models/store/documents.h"
 #include "models/summary/details.h"
-#include "models/summary/markdown.h"
-#include "models/summary/result_summary.h"
 #include "models/workspace/run_queue.h"
 #include "models/workspace/workspace.h"
+#include "views/inspector/selection_actions.h"
+#include "views/inspector/triage_panel.h"
 #include "views/widgets/action_button.h"
 #include "views/widgets/document_view.h"
 #include "views/widgets/labels.h"
 
 #include <QAction>
-#include <QApplication>
 #include <QBoxLayout>
-#include <QClipboard>
 #include <QFontDatabase>
+#include <QMenu>
 #include <QPlainTextEdit>
 #include <QTabWidget>
 
@@ -27,26 +28,21 @@ struct Inspector::Content {
     Mark mark = Mark::None;
     QString state{};
     doc::Document details{};
-    QString runNote{};
-    bool canReproduce = false;
 };
 
-Inspector::Inspector(Workspace& workspace, RunQueue& runs, QWidget* parent)
+Inspector::Inspector(Workspace& workspace, RunQueue& runs, SelectionActions& actions, QWidget* parent)
     : QWidget(parent),
       m_workspace(workspace),
       m_runs(runs),
-      m_reproduce(new QAction("&Reproduce", this)),
-      m_copySummary(new QAction("&Copy summary", this)),
+      m_actions(actions),
       m_title(wrappedLabel({}, LabelStyle::Heading)),
       m_badge(new MarkBadge),
       m_state(wrappedLabel()),
       m_runNote(wrappedLabel({}, LabelStyle::Muted)),
+      m_triage(new TriagePanel(workspace)),
       m_tabs(new QTabWidget),
       m_details(new DocumentView("Details")),
       m_raw(new QPlainTextEdit) {
-    m_reproduce->setShortcut(Qt::CTRL | Qt::Key_R);
-    m_copySummary->setShortcut(Qt::CTRL | Qt::SHIFT | Qt::Key_C);
-    addActions({m_reproduce, m_copySummary});
     m_title->setObjectName("Inspector title");
     m_state->setObjectName("Inspector state");
     m_runNote->setObjectName("Run note");
@@ -65,20 +61,24 @@ Inspector::Inspector(Workspace& workspace, RunQueue& runs, QWidget* parent)
     state->addWidget(m_badge, 0, Qt::AlignTop);
     state->addWidget(m_state, 1);
     auto* buttons = new QHBoxLayout;
-    buttons->addWidget(actionButton(m_reproduce));
-    buttons->addWidget(actionButton(m_copySummary));
+    auto* more = new QPushButton("More");
+    more->setMenu(new QMenu(more));
+    more->menu()->addActions({actions.showInTrends, actions.previewSummary, actions.split, actions.exclude});
+    more->setMaximumWidth(fontMetrics().averageCharWidth() * 11);
+    buttons->addWidget(actionButton(actions.reproduce));
+    buttons->addWidget(actionButton(actions.copySummary));
+    buttons->addWidget(more);
     auto* column = new QVBoxLayout(this);
     column->addWidget(m_title);
     column->addLayout(state);
     column->addLayout(buttons);
     column->addWidget(m_runNote);
+    column->addWidget(m_triage);
     column->addWidget(m_tabs, 1);
 
     connect(&workspace, &Workspace::selectionChanged, this, &Inspector::refresh);
     connect(m_tabs, &QTabWidget::currentChanged, this, &Inspector::showRawJson);
     connect(m_details, &DocumentView::linkFollowed, this, &Inspector::followLink);
-    connect(m_reproduce, &QAction::triggered, this, &Inspector::reproduce);
-    connect(m_copySummary, &QAction::triggered, this, &Inspector::copySummary);
     refresh();
 }
 
@@ -92,20 +92,23 @@ Inspector::Content Inspector::content() const {
     if (build == nullptr)
         return {"Nothing selected", Mark::None, "Click a point in a chart or a square in the grid."};
 
-    const QString& cell = m_workspace.selection().cell;
-    if (cell.isEmpty()) {
-        return {"Build " + build->label(), markOf(build->status()), nameOf(build->status()), buildDetails(*build),
-                build->status() == BuildStatus::Broken ? "An outage has nothing to reproduce."
-                                                       : "Select one of its cells to reproduce it."};
+    const Analysis& analysis = m_workspace.analysis();
+    if (const Finding* finding = m_workspace.selectedFinding()) {
+        return {capitalised(kindText(finding->kind)) + ' ' + finding->id, markOf(finding->kind),
+                build->label() + ", " + activityText(*finding), findingDetails(analysis, *finding)};
     }
+    const QString& cell = m_workspace.selection().cell;
+    if (cell.isEmpty())
+        return {"Build " + build->label(), markOf(build->status()), nameOf(build->status()),
+                buildDetails(analysis, *build)};
     const Result* result = build->find(cell);
-    const QString obstacle = m_runs.obstacle(*build, cell);
-    return {.title = m_workspace.shortName(cell),
-            .mark = result != nullptr ? markOf(result->verdict) : Mark::None,
-            .state = (result != nullptr ? nameOf(result->verdict) + " on " : "not in ") + build->label(),
-            .details = cellDetails(m_workspace.history(), *build, cell),
-            .runNote = obstacle.isEmpty() ? whatARunCanShow(symptomOf(*build, cell)) : obstacle,
-            .canReproduce = obstacle.isEmpty()};
+    return {m_workspace.shortName(cell), result != nullptr ? markOf(result->verdict) : Mark::None,
+            (result != nullptr ? nameOf(result->verdict) + " on " : "not in ") + build->label(),
+            cellDetails(analysis, *build, cell)};
+}
+
+void Inspector::commitEdits() {
+    m_triage->commit();
 }
 
 void Inspector::refresh() {
@@ -115,10 +118,8 @@ void Inspector::refresh() {
     m_badge->setMark(shown.mark);
     m_state->setText(shown.state);
     m_details->setContent(shown.details);
-    m_runNote->setText(shown.runNote);
-    m_runNote->setVisible(!shown.runNote.isEmpty());
-    m_reproduce->setEnabled(shown.canReproduce);
-    m_copySummary->setEnabled(m_workspace.selectedBuild() != nullptr);
+    m_runNote->setText(m_runs.prospect(m_workspace.selection()).note);
+    m_runNote->setVisible(!m_runNote->text().isEmpty());
     showRawJson();
 }
 
@@ -139,23 +140,11 @@ void Inspector::showRawJson() {
 
 void Inspector::followLink(const QString& scheme, const QString& name) {
     if (scheme == metricLinkScheme)
-        emit plotRequested({m_workspace.selection().cell}, name);
+        emit m_actions.plotRequested({m_workspace.selection().cell}, name);
     else if (scheme == cellLinkScheme)
         m_workspace.select({m_workspace.selection().buildId, name});
-}
-
-void Inspector::reproduce() {
-    m_runs.reproduce(*m_workspace.selectedBuild(), m_workspace.selection().cell);
-}
-
-void Inspector::copySummary() {
-    const SummaryContext context{m_workspace.history(), m_runs.runner().nativeCellsOrNone()};
-    const Build& build = *m_workspace.selectedBuild();
-    const QString& cell = m_workspace.selection().cell;
-    const bool ofCell = build.find(cell) != nullptr;
-    QApplication::clipboard()->setText(
-        toMarkdown(ofCell ? summariseCell(context, build, cell) : summariseBuild(context, build)));
-    emit announced("Copied the summary of " + (ofCell ? cell : build.label()) + " as Markdown.");
+    else if (const Finding* finding = m_workspace.analysis().findingWithId(name))
+        m_workspace.select(selectionOf(*finding));
 }
 
 } // namespace nightjar

@@ -1,11 +1,7 @@
 #pragma once
 
-#include "models/items/marks.h"
-#include "models/summary/document.h"
-
 #include <QWidget>
 
-class QAction;
 class QLabel;
 class QPlainTextEdit;
 class QTabWidget;
@@ -15,18 +11,18 @@ namespace nightjar {
 class DocumentView;
 class MarkBadge;
 class RunQueue;
+class SelectionActions;
+class TriagePanel;
 class Workspace;
 
-/// Whatever is selected, on whichever page, with Reproduce and Copy summary.
+/// Whatever is selected, on whichever page, with what can be done about it.
 class Inspector : public QWidget {
     Q_OBJECT
 
 public:
-    Inspector(Workspace& workspace, RunQueue& runs, QWidget* parent = nullptr);
+    Inspector(Workspace& workspace, RunQueue& runs, SelectionActions& actions, QWidget* parent = nullptr);
 
-signals:
-    void plotRequested(const QStringList& cells, const QString& metric);
-    void announced(const QString& message);
+    void commitEdits();
 
 private:
     struct Content;
@@ -35,17 +31,15 @@ private:
     void refresh();
     void showRawJson();
     void followLink(const QString& scheme, const QString& name);
-    void reproduce();
-    void copySummary();
 
     Workspace& m_workspace;
     RunQueue& m_runs;
-    QAction* m_reproduce;
-    QAction* m_copySummary;
+    SelectionActions& m_actions;
     QLabel* m_title;
     MarkBadge* m_badge;
     QLabel* m_state;
     QLabel* m_runNote;
+    TriagePanel* m_triage;
     QTabWidget* m_tabs;
     DocumentView* m_details;
     QPlainTextEdit* m_raw;

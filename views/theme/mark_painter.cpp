@@ -47,14 +47,19 @@ void paintCross(QPainter& painter, double reach) {
 
 QColor markColour(Mark mark) {
     switch (mark) {
-    case Mark::Pass: return theme::accent();
-    case Mark::Fail: return theme::alarm();
+    case Mark::Pass:
+    case Mark::Better: return theme::accent();
+    case Mark::Fail:
+    case Mark::Worse: return theme::alarm();
+    case Mark::Changed:
     case Mark::Broken:
     case Mark::Partial:
     case Mark::Unclear: return theme::caution();
     case Mark::Record:
+    case Mark::Excluded:
     case Mark::Control: return theme::ink(0.6);
     case Mark::Skip:
+    case Mark::Same:
     case Mark::None: break;
     }
     return theme::ink(0.42);
@@ -98,6 +103,14 @@ void paintMark(QPainter& painter, QPointF centre, double size, Mark mark) {
         painter.drawEllipse(QPointF(0, 0.8), 0.04, 0.04);
         break;
     case Mark::Control: painter.drawPolygon(QPolygonF({{0, -0.75}, {0.75, 0}, {0, 0.75}, {-0.75, 0}})); break;
+    case Mark::Better: painter.scale(1, -1); [[fallthrough]];
+    case Mark::Worse:
+        painter.setBrush(colour);
+        painter.drawPolygon(QPolygonF({{-0.7, -0.55}, {0.7, -0.55}, {0, 0.65}}));
+        break;
+    case Mark::Changed: painter.drawLine(QPointF(0.38, -0.75), QPointF(-0.38, 0.75)); [[fallthrough]];
+    case Mark::Same: painter.drawLines({QLineF(-0.65, -0.28, 0.65, -0.28), QLineF(-0.65, 0.28, 0.65, 0.28)}); break;
+    case Mark::Excluded: paintCross(painter, 0.55); break;
     case Mark::None: break;
     }
     painter.restore();

@@ -8,6 +8,7 @@
 #include "models/summary/csv.h"
 #include "views/charts/build_axis.h"
 #include "views/charts/plot_geometry.h"
+#include "views/trends/trend_levels.h"
 
 #include <algorithm>
 
@@ -39,8 +40,7 @@ Mark trendMark(const SeriesPoint& point) {
     return point.result != nullptr && point.result->verdict == Verdict::Skip ? Mark::Skip : Mark::None;
 }
 
-QString axisDescription(const TrendOptions& options) {
-    const MetricInfo info = metricInfo(options.metric);
+QString axisDescription(const TrendOptions& options, const MetricInfo& info) {
     QStringList parts{options.asPercent ? "% of baseline" : info.unit, directionText(info.direction),
                       options.logScale ? "log scale" : ""};
     parts.removeAll(QString());
@@ -55,7 +55,10 @@ QString describeTrendPoint(const History& history, const QString& metric, bool a
         value += " (" + roundedText(*point.y) + "% of baseline)";
     const QStringList verdict = result != nullptr ? QStringList{nameOf(result->verdict)} + result->explanations()
                                                   : QStringList{"not in this build"} + build.outageReasons();
-    return QStringList{point.selection.cell, metric + ": " + value, buildToolTip(build), verdict.join(": ")}.join('\n');
+    QStringList lines{point.selection.cell, metric + ": " + value, buildToolTip(build), verdict.join(": ")};
+    if (const Exclusion* exclusion = history.annotations.exclusionOf(build, point.selection.cell, metric))
+        lines << "excluded: " + exclusion->reason;
+    return lines.join('\n');
 }
 
 PlotSeries seriesOverBuilds(const TrendCell& cell, const ShownSeries& source, const BuildAxis& axis) {
@@ -126,6 +129,16 @@ void shareYAxis(std::vector<Plot>& plots) {
         plot.fixedY = y;
 }
 
+void markExclusions(PlotSeries& series, const History& history, const QString& metric) {
+    if (history.annotations.exclusions.empty())
+        return;
+    for (PlotPoint& point : series.points) {
+        if (history.annotations.exclusionOf(*history.buildWithId(point.selection.buildId), point.selection.cell,
+                                            metric) != nullptr)
+            point.mark = Mark::Excluded;
+    }
+}
+
 bool showsStartUp(const Series& series, const QString& metric) {
     return metric == stepTimeMetric && std::ranges::any_of(series, [](const SeriesPoint& point) {
                return point.result != nullptr && stepTimeIncludesStartUp(*point.result);
@@ -143,10 +156,12 @@ std::vector<Plot> trendPlots(const TrendData& data, const TrendOptions& options)
     const BuildAxis axis(data.builds,
                          options.axis == TrendAxis::Calendar ? BuildAxis::Spacing::Calendar : BuildAxis::Spacing::Even);
 
-    Plot blank{counted(std::ssize(data.cells), "cell"), axisDescription(options), axis.axis};
+    const Annotations& annotations = data.analysis.history->annotations;
+    Plot blank{counted(std::ssize(data.cells), "cell"), axisDescription(options, annotations.infoOf(options.metric)),
+               axis.axis};
     blank.logScale = options.logScale;
     blank.ySuffix = options.asPercent ? "%" : "";
-    blank.describePoint = [history = data.history, options](const PlotSeries& series, int point) {
+    blank.describePoint = [history = data.analysis.history, options](const PlotSeries& series, int point) {
         return describeTrendPoint(*history, options.metric, options.asPercent, series.points.at(point));
     };
     if (byVersion) {
@@ -181,6 +196,12 @@ std::vector<Plot> trendPlots(const TrendData& data, const TrendOptions& options)
         const int share = static_cast<int>(plot.series.size());
         plot.series.push_back(byVersion ? seriesByVersion(cell, source, groups, options.metric, share, shares)
                                         : seriesOverBuilds(cell, source, axis));
+        markExclusions(plot.series.back(), *data.analysis.history, options.metric);
+        // The levels of several cells in one chart would hide their lines.
+        if (const auto scale = source.shown(1); scale && shares == 1 && !byVersion) {
+            const auto fitted = data.analysis.seriesOf(data.builds.front()->lane, cell.cell, options.metric);
+            plot.series.back().levels = trendLevels(fitted, source.series, axis, *scale);
+        }
     }
     if (byVersion) {
         for (Plot& plot : plots)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/domain/history.h"
+#include "models/findings/analysis.h"
 #include "views/charts/plot.h"
 
 namespace nightjar {
@@ -22,7 +22,7 @@ struct TrendCell {
 };
 
 struct TrendData {
-    HistoryPtr history; ///< keeps `builds` alive for the plots' tooltips
+    const Analysis& analysis;
     BuildList builds;
     std::vector<TrendCell> cells;
 };

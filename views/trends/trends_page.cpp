@@ -7,6 +7,7 @@
 #include "models/summary/output_file.h"
 #include "views/charts/chart_grid.h"
 #include "views/trends/cell_chooser.h"
+#include "views/trends/direction_button.h"
 #include "views/widgets/file_dialogs.h"
 #include "views/widgets/labels.h"
 
@@ -35,12 +36,14 @@ TrendsPage::TrendsPage(Workspace& workspace, QWidget* parent)
       m_arrangement(new QComboBox),
       m_percent(new QCheckBox("% of baseline")),
       m_log(new QCheckBox("Log")),
+      m_direction(new DirectionButton(workspace)),
       m_resetZoom(new QPushButton("Reset zoom")),
       m_save(new QPushButton("Save")),
       m_charts(new ChartGrid("Trend charts")),
       m_hint(wrappedLabel({}, LabelStyle::Muted)) {
     auto* footer = new QHBoxLayout;
     footer->addWidget(m_hint, 1);
+    footer->addWidget(m_direction);
     footer->addWidget(m_resetZoom);
     footer->addWidget(m_save);
     auto* column = new QVBoxLayout(this);
@@ -103,11 +106,12 @@ void TrendsPage::showMetric(const QStringList& cells, const QString& metric) {
 void TrendsPage::refresh() {
     listMetrics();
     listCells();
-    TrendData plotted{workspace().snapshot(), workspace().builds(), m_cells->chosenCells()};
+    TrendData plotted{workspace().analysis(), workspace().builds(), m_cells->chosenCells()};
     const int chosen = static_cast<int>(plotted.cells.size());
     if (!options().overlaid && chosen > mostSmallMultiples)
         plotted.cells.resize(mostSmallMultiples);
     m_charts->setPlots(trendPlots(plotted, options()));
+    m_direction->setMetric(options().metric);
     m_save->setEnabled(chosen > 0);
     m_hint->setText(hint(chosen, static_cast<int>(plotted.cells.size())));
 }
@@ -159,7 +163,8 @@ QString TrendsPage::hint(int chosenCells, int plottedCells) const {
         return QString("Showing %1 of %2 cells. Filter by name, or overlay them.").arg(plottedCells).arg(chosenCells);
     if (m_axis->currentIndex() >= static_cast<int>(TrendOptions::Axis::Rocm))
         return "A dot is a build. A box spans the middle half, with the median across it and whiskers to the extremes.";
-    return "Click selects, drag or Ctrl+wheel zooms, Ctrl+drag pans. Bands are ROCm and torch stacks; dates are UTC.";
+    return "Thin lines are fitted levels, shaded by their noise; ▼ is a step for the worse, ▲ for the better, ? "
+           "provisional. Click selects, drag zooms, Ctrl+drag pans.";
 }
 
 void TrendsPage::askAndSave(const QString& extension) {
@@ -172,7 +177,7 @@ void TrendsPage::saveAs(const QString& path) {
     try {
         if (isFormat(".csv"))
             writeFile(path,
-                      trendCsv({workspace().snapshot(), workspace().builds(), m_cells->chosenCells()}, options()));
+                      trendCsv({workspace().analysis(), workspace().builds(), m_cells->chosenCells()}, options()));
         else
             writeFile(path, isFormat(".svg") ? m_charts->toSvg() : m_charts->toPng());
         emit announced("Saved " + path);

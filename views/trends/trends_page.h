@@ -12,6 +12,7 @@ namespace nightjar {
 
 class CellChooser;
 class ChartGrid;
+class DirectionButton;
 
 /// Any metric of any cells, over builds, time or versions.
 class TrendsPage : public Page {
@@ -43,6 +44,7 @@ private:
     QComboBox* m_arrangement;
     QCheckBox* m_percent;
     QCheckBox* m_log;
+    DirectionButton* m_direction;
     QPushButton* m_resetZoom;
     QPushButton* m_save;
     ChartGrid* m_charts;

@@ -16,7 +16,7 @@ DocumentView::DocumentView(const QString& name, QWidget* parent) : QTextBrowser(
     document()->setDocumentMargin(10);
     document()->setIndentWidth(14);
     connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& url) {
-        if (url.scheme() == "https")
+        if (url.scheme() == "https" || url.scheme() == "http")
             QDesktopServices::openUrl(url);
         else
             emit linkFollowed(url.scheme(), url.path(QUrl::FullyDecoded));
@@ -40,6 +40,7 @@ void DocumentView::restyle() {
         QString("h1 { font-size: large; margin-bottom: 8px; }"
                 "h2 { font-size: medium; color: %1; margin-top: 14px; margin-bottom: 4px; }"
                 "p, ul { margin-top: 4px; margin-bottom: 4px; }"
+                "table { margin-bottom: 6px; }"
                 "td, th { padding: 2px 6px 2px 0; }"
                 "a { color: %2; text-decoration: none; }"
                 "pre { white-space: pre-wrap; background-color: %3; }")

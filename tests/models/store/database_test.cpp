@@ -3,6 +3,7 @@
 #include "models/summary/output_file.h"
 #include "tests/support/testing.h"
 
+#include <SQLiteCpp/Column.h>
 #include <SQLiteCpp/Database.h>
 
 namespace nightjar::test {
@@ -39,6 +40,16 @@ TEST(Database, RefusesANewerSchema) {
     importPaths(scratch.database(), samplePaths());
     runSql(scratch.database(), "PRAGMA user_version = 999");
     expectRefusedUntouched(scratch.database(), "newer Nightjar");
+}
+
+TEST(Database, AnOlderSchemaIsBackedUpAndMigratedWhole) {
+    const Scratch scratch;
+    importPaths(scratch.database(), samplePaths());
+    runSql(scratch.database(), "DROP TABLE edits; DROP TABLE finding_anchors; PRAGMA user_version = 1");
+    EXPECT_EQ(loadHistory(scratch.database())->builds.size(), 34U);
+    SQLite::Database backup((scratch.database() + ".schema1.backup").toStdString());
+    EXPECT_EQ(backup.execAndGet("PRAGMA user_version").getInt(), 1);
+    EXPECT_EQ(backup.execAndGet("SELECT count(*) FROM builds").getInt(), 34);
 }
 
 TEST(Database, IsNeverOverwrittenByAnExport) {

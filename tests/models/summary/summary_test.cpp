@@ -18,8 +18,13 @@ using testing::AllOf;
 using testing::Not;
 
 QString lastCellSummary(const std::vector<Json>& nights, const QString& cell) {
-    const History history = historyOf(nights);
-    return toMarkdown(summariseCell({history, {inferenceCell}}, history.builds.back(), cell));
+    const AnalysisPtr analysis = analysisOf(nights);
+    return toMarkdown(summariseCell({*analysis, {inferenceCell}}, analysis->history->builds.back(), cell));
+}
+
+QString onlyBuildSummary(const Json& report) {
+    const AnalysisPtr analysis = analysisOf({report});
+    return toMarkdown(summariseBuild({*analysis}, analysis->history->builds.at(0)));
 }
 
 QString awkwardText(std::mt19937& random) {
@@ -55,9 +60,7 @@ TEST(Summary, ClaimsNoLastGoodBuildThatWasNeverSeen) {
 }
 
 TEST(Summary, OfADeadNightIsNotHealthy) {
-    const History history = historyOf({deadCanary(0)});
-    EXPECT_THAT(toMarkdown(summariseBuild({history, {}}, history.builds[0])),
-                AllOf(Says("is broken: nothing ran"), Says("no usable results")));
+    EXPECT_THAT(onlyBuildSummary(deadCanary(0)), AllOf(Says("is broken: nothing ran"), Says("no usable results")));
 }
 
 TEST(Summary, ShowsEnoughDigitsToSeeThatABoundBroke) {
@@ -94,8 +97,7 @@ TEST(Markdown, StaysWithinGitHubsLimitAndSaysWhatItCut) {
     for (int i = 0; i < 3000; ++i)
         rows.push_back(row("entry::cell" + QString::number(i), i % 10 == 0 ? "fail" : "pass", 1));
     rows.front()["reasons"] = {std::string(100'000, 'x')};
-    const History history = historyOf({night(0, rows)});
-    const QString text = toMarkdown(summariseBuild({history, {}}, history.builds[0]));
+    const QString text = onlyBuildSummary(night(0, rows));
     EXPECT_LT(text.size(), gitHubBodyLimit);
     EXPECT_THAT(text, AllOf(Says("300 fail"), Says("left out for length")));
 }

@@ -1,0 +1,100 @@
+#pragma once
+
+#include "models/domain/build.h"
+#include "models/domain/finding_kind.h"
+#include "models/domain/metric.h"
+
+#include <QSet>
+
+#include <variant>
+
+// What users add to the imported data. None of it can be imported again from anywhere.
+namespace nightjar {
+
+enum class TriageState { Open, Acknowledged, Expected, Fixed };
+template <>
+struct EnumNames<TriageState> {
+    static constexpr std::array names{"open", "acknowledged", "expected", "fixed"};
+};
+
+struct Triage {
+    TriageState state = TriageState::Open;
+    QString note{};
+    QString issueUrl{};
+
+    bool operator==(const Triage&) const = default;
+};
+
+/// The link in its encoded form. Throws InputError unless it is empty or an http(s) address.
+QString checkedIssueUrl(const QString& text);
+
+/// Where a finding was last seen.
+struct FindingAnchor {
+    QString id;
+    QString lane;
+    FindingKind kind = FindingKind::Failure;
+    Timestamp firstSeen;
+    QStringList cells;
+    bool provisional = false;
+    bool isPart = false;
+    QString parentId{}; ///< see Finding::parentId
+
+    bool operator==(const FindingAnchor&) const = default;
+};
+
+/// A build, one cell of it, or one metric of that cell, left out of findings and comparisons.
+struct Exclusion {
+    QString lane;
+    Timestamp buildTime;
+    QString cell{};
+    QString metric{};
+    QString reason{};
+
+    bool hasSameTarget(const Exclusion& other) const;
+    /// "gpu_smoke::baseline-local in gate 2026-08-26"
+    QString targetText() const;
+};
+
+struct TriageEdit {
+    QString findingId;
+    Triage triage;
+};
+
+/// The part starts with its parent's triage.
+struct SplitEdit {
+    QString partId;
+    Triage triage;
+};
+
+struct ExclusionEdit {
+    Exclusion exclusion;
+    bool excluded = true;
+};
+
+struct DirectionEdit {
+    QString metric;
+    std::optional<Direction> direction; ///< none goes back to the one from the name
+};
+
+using Edit = std::variant<TriageEdit, SplitEdit, ExclusionEdit, DirectionEdit>;
+
+/// "triage of F-3fa9c1", to follow "Undo".
+QString editText(const Edit& edit);
+
+/// The sum of the edits that have not been undone.
+struct Annotations {
+    std::vector<FindingAnchor> anchors;
+    QMap<QString, Triage> triage;
+    QSet<QString> splitParts;
+    std::vector<Exclusion> exclusions;
+    QMap<QString, Direction> directions;
+    std::optional<Edit> lastEdit;
+
+    void apply(const Edit& edit);
+    /// What excludes this build or, given a cell or a cell and a metric, that part of it. Null if nothing does.
+    const Exclusion* exclusionOf(const Build& build, const QString& cell = {}, const QString& metric = {}) const;
+    /// metricInfo(), with the user's direction if there is one.
+    MetricInfo infoOf(const QString& metric) const;
+};
+
+} // namespace nightjar

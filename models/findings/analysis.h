@@ -1,0 +1,38 @@
+#pragma once
+
+#include "models/findings/finding.h"
+#include "models/findings/metric_series.h"
+
+#include <map>
+
+namespace nightjar {
+
+/// A history with everything that was found in it. It is never changed once made, so threads may share it.
+struct Analysis {
+    HistoryPtr history = std::make_shared<History>();
+    QStringList cells;                                                                 ///< of all lanes
+    std::vector<Finding> findings;                                                     ///< most urgent first
+    std::map<std::tuple<QString, QString, QString>, std::vector<MetricSeries>> series; ///< by lane, cell and metric
+
+    /// Null if there is none.
+    const Finding* findingWithId(const QString& id) const;
+    /// One for each set-up that the cell has had, oldest first.
+    std::span<const MetricSeries> seriesOf(const QString& lane, const QString& cell, const QString& metric) const;
+    QString shortName(const QString& cell) const;
+};
+
+using AnalysisPtr = std::shared_ptr<const Analysis>;
+
+/// Looks at every lane but `local`.
+AnalysisPtr analyse(HistoryPtr history);
+
+/// Loads and analyses a database, and remembers there where each finding now lies. Throws nightjar::Error.
+AnalysisPtr loadAnalysis(const QString& databasePath);
+
+/// Throws InputError, saying whether the finding never existed or no longer does.
+const Finding& requireFinding(const Analysis& analysis, const QString& id);
+
+/// Tells a finding's id from a cell's name, where either may be given.
+bool looksLikeFindingId(const QString& text);
+
+} // namespace nightjar

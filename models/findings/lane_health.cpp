@@ -1,0 +1,53 @@
+#include "models/findings/lane_health.h"
+
+#include "models/domain/wording.h"
+
+namespace nightjar {
+namespace {
+
+QString ageText(const Build& build, Timestamp today) {
+    const qint64 days = utcDate(build.generatedAt).daysTo(utcDate(today));
+    if (days < 0)
+        return "dated in the future";
+    return days == 0 ? "today" : days == 1 ? "yesterday" : counted(days, "day") + " ago";
+}
+
+LaneHealth healthOf(const Analysis& analysis, const Build& newest, Timestamp today) {
+    LaneHealth health{&newest, {}, {}, {}};
+    std::map<FindingKind, int> open;
+    for (const Finding& finding : analysis.findings) {
+        if (finding.lane() == newest.lane && finding.isActive() && finding.triage.state == TriageState::Open &&
+            finding.kind != FindingKind::Improvement)
+            ++open[finding.kind];
+    }
+    QStringList problems;
+    for (const auto& [kind, count] : open) {
+        const bool isAdjective = kind == FindingKind::Flaky || kind == FindingKind::Missing;
+        problems << counted(count, kindText(kind) + (isAdjective ? "-cell finding" : ""));
+    }
+    if (!open.empty())
+        health.worstOpen = open.begin()->first;
+
+    const BuildStatus status = newest.status();
+    const QString verdicts = status == BuildStatus::Broken ? "nothing ran" : newest.cellCounts().text();
+    health.headline = capitalised(newest.label()) + ": " + verdicts +
+                      (problems.isEmpty() ? QString(", and no open findings") : "; open: " + listed(problems));
+    QStringList details{"The lane's newest build, " + ageText(newest, today), newest.stack.label(),
+                        newest.headSha.isEmpty() ? QString() : "commit " + newest.shortSha()};
+    details.removeAll(QString());
+    health.detail = details.join(" · ");
+    return health;
+}
+
+} // namespace
+
+std::vector<LaneHealth> laneHealth(const Analysis& analysis, Timestamp today) {
+    std::vector<LaneHealth> lanes;
+    for (const Track& track : analysis.history->tracks()) {
+        if (track.lane != localLane)
+            lanes.push_back(healthOf(analysis, *analysis.history->inLane(track.lane).back(), today));
+    }
+    return lanes;
+}
+
+} // namespace nightjar

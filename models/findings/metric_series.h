@@ -1,0 +1,35 @@
+#pragma once
+
+#include "models/detection/change_detection.h"
+#include "models/domain/history.h"
+
+namespace nightjar {
+
+/// The values of one metric of one cell under one set-up. A new batch size, world size or step time source starts
+/// another series, so that it is never taken for a change.
+struct MetricSeries {
+    QString cell;
+    QString metric;
+    Direction direction = Direction::None;
+    BuildList builds{};
+    std::vector<double> values{};
+    detection::Fit fit{}; ///< without segments for a series that is not noisy
+};
+
+/// Every series with a direction, without failed trials and what the user excluded. `ran` is a lane's builds in which
+/// something ran.
+std::vector<MetricSeries> collectSeries(const BuildList& ran, const Annotations& annotations);
+
+/// Fits levels to the noisy ones.
+void fitSeries(const BuildList& ran, std::vector<MetricSeries>& series);
+
+/// Whether the row's numbers are measurements of a finished trial.
+bool isMeasurement(const Result& result);
+
+/// Whether a change in this value makes the cell's other metrics incomparable.
+bool definesSetup(const QString& metric, const MetricInfo& info);
+
+/// The fitted level at one of the segment's observations.
+double levelAt(const detection::Segment& segment, int index);
+
+} // namespace nightjar

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "models/findings/comparison.h"
+#include "models/items/text_table_model.h"
+
+// A comparison as tables, the same in the window, the terminal and summaries. Each row begins with its cell's name.
+namespace nightjar {
+
+TextTable metricComparisonTable(const Analysis& analysis, const std::vector<MetricComparison>& rows);
+TextTable verdictFlipTable(const Analysis& analysis, const std::vector<VerdictFlip>& flips);
+TextTable scalingTable(const Analysis& analysis, const std::vector<Scaling>& rows);
+
+QString judgementLegend();
+QString scalingLegend();
+
+} // namespace nightjar

@@ -1,0 +1,27 @@
+#include "models/repro/finding_target.h"
+
+#include "models/analysis/catalog.h"
+
+#include <algorithm>
+
+namespace nightjar {
+
+std::optional<FindingTarget> reproductionTarget(const Finding& finding, const QStringList& nativeCells) {
+    using Kind = Symptom::Kind;
+    if (finding.items.empty() || finding.kind == FindingKind::Missing)
+        return std::nullopt;
+    const auto native = std::ranges::find_if(
+        finding.items, [&](const FindingItem& item) { return findCell(nativeCells, item.cell).has_value(); });
+    const FindingItem& item = native != finding.items.end() ? *native : finding.items.front();
+    const bool countsFaults = metricInfo(item.metric).direction == Direction::Zero;
+    switch (finding.kind) {
+    case FindingKind::NumericDrift: return FindingTarget{item.cell, {Kind::ChangedBits, Fault::Unknown, item.metric}};
+    case FindingKind::Regression:
+    case FindingKind::Creep:
+        return FindingTarget{item.cell,
+                             {countsFaults ? Kind::FailedTrial : Kind::Slowdown, Fault::Unknown, item.metric}};
+    default: return FindingTarget{item.cell, symptomOf(*item.episode.firstSeen, item.cell)};
+    }
+}
+
+} // namespace nightjar

@@ -1,0 +1,117 @@
+#include "models/store/annotation_store.h"
+
+#include "models/domain/overloaded.h"
+#include "models/store/database.h"
+#include "models/store/sql_values.h"
+
+namespace nightjar {
+namespace {
+
+/// A row of `edits`. Each action uses some of the columns.
+struct EditRow {
+    QString action;
+    QString findingId{};
+    QString state{};
+    QString note{};
+    QString issueUrl{};
+    QString lane{};
+    std::optional<Timestamp> buildTime{};
+    QString cell{};
+    QString metric{};
+};
+
+EditRow rowOfEdit(const Edit& edit) {
+    const auto ofFinding = [](const char* action, const QString& id, const Triage& triage) {
+        return EditRow{action, id, nameOf(triage.state), triage.note, triage.issueUrl};
+    };
+    return std::visit(Overloaded{[&](const TriageEdit& e) { return ofFinding("triage", e.findingId, e.triage); },
+                                 [&](const SplitEdit& e) { return ofFinding("split", e.partId, e.triage); },
+                                 [](const ExclusionEdit& e) {
+                                     const Exclusion& x = e.exclusion;
+                                     return EditRow{.action = e.excluded ? "exclude" : "include",
+                                                    .note = x.reason,
+                                                    .lane = x.lane,
+                                                    .buildTime = x.buildTime,
+                                                    .cell = x.cell,
+                                                    .metric = x.metric};
+                                 },
+                                 [](const DirectionEdit& e) {
+                                     return EditRow{.action = "direction",
+                                                    .state = e.direction ? nameOf(*e.direction) : QString(),
+                                                    .metric = e.metric};
+                                 }},
+                      edit);
+}
+
+Edit editOfRow(const EditRow& row) {
+    const Triage triage{fromName<TriageState>(row.state).value_or(TriageState::Open), row.note, row.issueUrl};
+    if (row.action == "triage")
+        return TriageEdit{row.findingId, triage};
+    if (row.action == "split")
+        return SplitEdit{row.findingId, triage};
+    if (row.action == "direction")
+        return DirectionEdit{row.metric, fromName<Direction>(row.state)};
+    return ExclusionEdit{{row.lane, row.buildTime.value_or(Timestamp()), row.cell, row.metric, row.note},
+                         row.action == "exclude"};
+}
+
+void writeAnchors(SQLite::Database& database, const std::vector<FindingAnchor>& anchors) {
+    SQLite::Statement insert(database, "INSERT OR REPLACE INTO finding_anchors (id, lane, kind, first_seen, cells, "
+                                       "provisional, is_part, parent_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+    for (const FindingAnchor& anchor : anchors) {
+        sql::bound(insert, anchor.id, anchor.lane, nameOf(anchor.kind), anchor.firstSeen, anchor.cells,
+                   anchor.provisional, anchor.isPart, anchor.parentId)
+            .exec();
+    }
+}
+
+} // namespace
+
+Annotations loadAnnotations(SQLite::Database& database) {
+    Annotations annotations;
+    SQLite::Statement anchors(database, "SELECT id, lane, kind, first_seen, cells, provisional, is_part, parent_id "
+                                        "FROM finding_anchors ORDER BY id");
+    while (anchors.executeStep()) {
+        const auto column = [&](int index) { return anchors.getColumn(index); };
+        annotations.anchors.push_back({sql::text(column(0)), sql::text(column(1)),
+                                       fromName<FindingKind>(sql::text(column(2))).value_or(FindingKind::Failure),
+                                       sql::time(column(3)), sql::list(column(4)), column(5).getInt() != 0,
+                                       column(6).getInt() != 0, sql::text(column(7))});
+    }
+    SQLite::Statement edits(database, "SELECT action, finding_id, state, note, issue_url, lane, build_time, cell, "
+                                      "metric FROM edits WHERE NOT undone ORDER BY id");
+    while (edits.executeStep()) {
+        const auto text = [&](int index) { return sql::text(edits.getColumn(index)); };
+        annotations.apply(editOfRow(
+            {text(0), text(1), text(2), text(3), text(4), text(5), sql::time(edits.getColumn(6)), text(7), text(8)}));
+    }
+    return annotations;
+}
+
+void storeEdit(const QString& databasePath, const Edit& edit, const std::optional<FindingAnchor>& anchor) {
+    withDatabase(databasePath, Access::Write, [&](SQLite::Database& database) {
+        if (anchor)
+            writeAnchors(database, {*anchor});
+        SQLite::Statement insert(database, "INSERT INTO edits (made_at, action, finding_id, state, note, issue_url, "
+                                           "lane, build_time, cell, metric) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+        const EditRow row = rowOfEdit(edit);
+        sql::bound(insert, now(), row.action, row.findingId, row.state, row.note, row.issueUrl, row.lane, row.buildTime,
+                   row.cell, row.metric)
+            .exec();
+    });
+}
+
+std::optional<Edit> undoLastEdit(const QString& databasePath) {
+    std::optional<Edit> undone;
+    withDatabase(databasePath, Access::Write, [&](SQLite::Database& database) {
+        undone = loadAnnotations(database).lastEdit;
+        database.exec("UPDATE edits SET undone = 1 WHERE id = (SELECT max(id) FROM edits WHERE NOT undone)");
+    });
+    return undone;
+}
+
+void storeAnchors(const QString& databasePath, const std::vector<FindingAnchor>& anchors) {
+    withDatabase(databasePath, Access::Write, [&](SQLite::Database& database) { writeAnchors(database, anchors); });
+}
+
+} // namespace nightjar

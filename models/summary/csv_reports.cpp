@@ -1,0 +1,76 @@
+#include "models/summary/csv_reports.h"
+
+#include "models/analysis/series.h"
+#include "models/summary/csv.h"
+
+namespace nightjar {
+namespace {
+
+struct CsvRows {
+    CsvWriter csv{};
+
+    void operator()(const BuildSubject& subject) {
+        const Build& build = *subject.build;
+        const auto add = [&](const QString& cell, const QString& verdict, const QString& metric,
+                             std::optional<double> value, const QStringList& notes) {
+            csv.addRow({isoText(build.generatedAt), build.lane, build.stack.rocm, build.stack.torch, build.headSha,
+                        cell, verdict, metric, value, metricInfo(metric).unit, notes.join("; ")});
+        };
+        csv.addRow({"generated_at", "lane", "rocm", "torch", "head_sha", "cell", "verdict", "metric", "value", "unit",
+                    "note"});
+        if (build.results.empty())
+            add({}, {}, {}, {}, QStringList{"nothing ran"} + build.outageReasons());
+        for (const Result* row : subject.rows()) {
+            QStringList notes = row->explanations();
+            if (build.local && build.hasInjectedFault())
+                notes << "injected " + build.local->injectedFault;
+            if (row->measurements.empty())
+                add(row->cell, nameOf(row->verdict), {}, {}, notes);
+            for (const auto& [metric, value] : row->measurements) {
+                const bool startUp = metric == stepTimeMetric && stepTimeIncludesStartUp(*row);
+                add(row->cell, nameOf(row->verdict), metric, value,
+                    startUp ? notes + QStringList{"includes start-up"} : notes);
+            }
+        }
+    }
+
+    void operator()(const Finding* finding) {
+        const auto time = [](const Build* build) { return build != nullptr ? isoText(build->generatedAt) : QString(); };
+        csv.addRow({"id", "kind", "lane", "first_seen", "last_good", "recovered", "provisional", "state", "cell",
+                    "metric", "before", "after", "change_pct", "note", "triage_note"});
+        const std::vector<FindingItem> whole{{.cell = {}, .episode = finding->episode}};
+        for (const FindingItem& item : finding->items.empty() ? whole : finding->items) {
+            csv.addRow({finding->id, nameOf(finding->kind), finding->lane(), time(item.episode.firstSeen),
+                        time(item.episode.lastGood), time(item.episode.recovered), item.provisional ? "true" : "false",
+                        nameOf(finding->triage.state), item.cell, item.metric, item.before, item.after,
+                        item.changePercent(), item.includesStartUp ? "includes start-up" : item.remark,
+                        finding->triage.note});
+        }
+    }
+
+    void operator()(const Comparison& comparison) {
+        csv.addRow({"cell", "metric", "before", "after", "unit", "change_pct", "interval_low_pct", "interval_high_pct",
+                    "effect_size", "judgement", "note"});
+        for (const MetricComparison& row : comparison.metrics) {
+            const auto low = row.interval ? std::optional(row.interval->first) : std::nullopt;
+            const auto high = row.interval ? std::optional(row.interval->second) : std::nullopt;
+            csv.addRow({row.cell, row.metric, std::optional(row.before), std::optional(row.after),
+                        metricInfo(row.metric).unit, row.changePercent(), low, high, row.effectSize,
+                        nameOf(row.judgement), row.remark});
+        }
+        for (const auto* flips : {&comparison.flips, &comparison.oneSided}) {
+            for (const VerdictFlip& flip : *flips)
+                csv.addRow({flip.cell, "", "", "", "", "", "", "", "", "changed", "verdict: " + flip.text()});
+        }
+    }
+};
+
+} // namespace
+
+QByteArray subjectCsv(const Subject& subject) {
+    CsvRows rows;
+    std::visit(rows, subject);
+    return rows.csv.bytes();
+}
+
+} // namespace nightjar

@@ -1,0 +1,110 @@
+#include "tests/app/url_catcher.h"
+#include "tests/app/window_fixture.h"
+#include "views/summary/summary_dialog.h"
+
+#include <QAction>
+#include <QApplication>
+#include <QClipboard>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QListWidget>
+#include <QTableView>
+#include <QTest>
+#include <QUrlQuery>
+
+namespace nightjar::test {
+
+using testing::AllOf;
+
+class FindingsWindow : public WindowTest {
+protected:
+    QString importRegression() {
+        std::vector<Json> nights = storyNights();
+        nights.resize(10);
+        importAndWait(nights);
+        return findings().at(0).id;
+    }
+    const std::vector<Finding>& findings() { return window.workspace().analysis().findings; }
+};
+
+TEST_F(FindingsWindow, TheOverviewLeadsToTrendsAndReproduce) {
+    const QString id = importRegression();
+    EXPECT_EQ(text("Health of gate"), "Gate 2030-01-10: 2 pass; open: 1 regression");
+    click("Trends " + id);
+    EXPECT_TRUE(find<QWidget>("Trend charts").isVisible());
+    EXPECT_EQ(find<QComboBox>("Metric").currentText(), "tokens_per_sec");
+
+    openPage("Overview");
+    click("Reproduce " + id);
+    ASSERT_TRUE(eventually([this] { return text("Run outcome").contains("Inconclusive. tokens_per_sec is"); }));
+}
+
+TEST_F(FindingsWindow, TriageIsStoredAndUndone) {
+    importRegression();
+    QTest::keyClick(&find<QComboBox>("Triage state"), Qt::Key_Down);
+    QTest::keyClicks(&find<QLineEdit>("Triage note"), "bisecting");
+    waitForReload();
+    QTest::keyClick(&find<QLineEdit>("Triage note"), Qt::Key_Return);
+    waitForReload();
+    EXPECT_EQ(loadAnalysis(scratch.database())->findings.at(0).triage,
+              (Triage{TriageState::Acknowledged, "bisecting"}));
+
+    QTest::keyClicks(&find<QLineEdit>("Issue link"), "12\r");
+    EXPECT_THAT(text("Triage problem"), Says("Not stored"));
+    find<QAction>("Undo").trigger();
+    waitForReload();
+    EXPECT_EQ(find<QLineEdit>("Triage note").text(), "");
+    EXPECT_EQ(findings().at(0).triage.state, TriageState::Acknowledged);
+}
+
+TEST_F(FindingsWindow, AFindingIsSplitAndAPointExcluded) {
+    importAndWait({night(0, {row(smokeCell, "fail", 0), row(inferenceCell, "fail", 0)})});
+    find<QAction>("Split…").trigger();
+    find<QListWidget>("Cells to split off").item(0)->setCheckState(Qt::Checked);
+    click("Confirm");
+    waitForReload();
+    EXPECT_EQ(findings().size(), 2U);
+
+    find<QAction>("Exclude…").trigger();
+    QTest::keyClicks(&find<QLineEdit>("Reason"), "bad node");
+    click("Confirm");
+    waitForReload();
+    EXPECT_EQ(findings().size(), 1U);
+    EXPECT_THAT(text("Details"), AllOf(Says("Excluded:"), Says("bad node")));
+}
+
+TEST_F(FindingsWindow, ASummaryIsPreviewedSavedAndOpenedAsAnIssue) {
+    UrlCatcher browser;
+    click("Summary… " + importRegression());
+    EXPECT_THAT(text("Summary preview"), Says("tokens_per_sec fell 20%"));
+    click("Open as GitHub issue");
+    EXPECT_EQ(browser.url.path(), "/ROCm/aorta/issues/new");
+    EXPECT_EQ(QUrlQuery(browser.url).queryItemValue("body", QUrl::FullyDecoded), text("Summary text"));
+
+    choose("Summary format", "CSV");
+    window.findChild<SummaryDialog*>()->saveAs(scratch.path("out.csv"));
+    EXPECT_TRUE(readFile(scratch.path("out.csv")).startsWith("id,kind,"));
+}
+
+TEST_F(FindingsWindow, AnIssueTooLongForALinkGoesToTheClipboard) {
+    UrlCatcher browser;
+    Json failing = row(smokeCell, "fail", 0);
+    failing["reasons"] = {std::string(9000, 'x')};
+    importAndWait({night(0, {failing})});
+    find<QAction>("Summary…").trigger();
+    click("Open as GitHub issue");
+    EXPECT_THAT(QUrlQuery(browser.url).queryItemValue("body", QUrl::FullyDecoded), Says("clipboard"));
+    EXPECT_THAT(QApplication::clipboard()->text(), Says(QString(9000, 'x')));
+}
+
+TEST_F(FindingsWindow, CompareOpensOnTheTwoNewestVersionsAndCrossesLanes) {
+    importAndWait(storyNights());
+    openPage("Compare");
+    EXPECT_THAT(text("Comparison tally"), Says("2 worse"));
+    choose("After", "canary 2030-01-04");
+    EXPECT_EQ(find<QTableView>("Compared verdicts").model()->index(0, 2).data().toString(), "fail");
+    click("Comparison summary");
+    EXPECT_THAT(text("Summary preview"), Says("From gate ROCm 7.2.4 (6 builds) to canary 2030-01-04"));
+}
+
+} // namespace nightjar::test

@@ -1,0 +1,183 @@
+#include "views/compare/compare_page.h"
+
+#include "models/analysis/selector.h"
+#include "models/analysis/versions.h"
+#include "models/domain/error.h"
+#include "models/domain/wording.h"
+#include "models/items/comparison_tables.h"
+#include "views/inspector/selection_actions.h"
+#include "views/widgets/labels.h"
+#include "views/widgets/table_view.h"
+
+#include <QAbstractItemView>
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QHeaderView>
+#include <QPushButton>
+#include <QTabWidget>
+
+namespace nightjar {
+namespace {
+
+struct SideChoice {
+    QString label;
+    QString selector;
+};
+
+/// Each lane's versions, then its builds from the newest.
+std::vector<SideChoice> sideChoices(const History& history) {
+    std::vector<SideChoice> choices;
+    for (const Track& track : history.tracks()) {
+        if (track.lane == localLane)
+            continue;
+        const BuildList builds = history.inLane(track.lane);
+        for (const VersionAxis axis : {VersionAxis::Rocm, VersionAxis::Torch}) {
+            for (const VersionGroup& group : groupByVersion(builds, axis)) {
+                choices.push_back({track.lane + ' ' + axisName(axis) + ' ' + group.version + " (" +
+                                       counted(std::ssize(group.builds), "build") + ')',
+                                   track.lane + ':' + axisName(axis).toLower() + '=' + group.version});
+            }
+        }
+        for (auto index = std::ssize(builds) - 1; index >= 0; --index) {
+            const Build& build = *builds[index];
+            choices.push_back({build.lane + ' ' + minuteText(build.generatedAt) + "  " + build.stack.label(),
+                               exactSelectorFor(build)});
+        }
+    }
+    return choices;
+}
+
+/// The two newest ROCm versions of the first lane, else its two newest builds.
+std::pair<QString, QString> defaultSides(const History& history) {
+    const QString lane = history.tracks().front().lane;
+    const BuildList builds = history.inLane(lane);
+    const std::vector<StackSpan> spans = stackSpans(builds);
+    if (spans.size() >= 2 && spans.back().stack.rocm != spans[spans.size() - 2].stack.rocm)
+        return {lane + ":rocm=" + spans[spans.size() - 2].stack.rocm, lane + ":rocm=" + spans.back().stack.rocm};
+    return {exactSelectorFor(*builds[builds.size() > 1 ? builds.size() - 2 : 0]), exactSelectorFor(*builds.back())};
+}
+
+} // namespace
+
+ComparePage::ComparePage(Workspace& workspace, SelectionActions& actions, QWidget* parent)
+    : Page(workspace, parent),
+      m_before(new QComboBox),
+      m_after(new QComboBox),
+      m_hideSame(new QCheckBox("Hide what is the same")),
+      m_summary(new QPushButton("Summary…")),
+      m_tally(wrappedLabel()),
+      m_tabs(new QTabWidget),
+      m_metrics(new TableView("Compared metrics")),
+      m_verdicts(new TableView("Compared verdicts")),
+      m_scaling(new TableView("Compared scaling")),
+      m_legend(wrappedLabel({}, LabelStyle::Muted)) {
+    auto* sides = new QHBoxLayout;
+    for (const auto& [name, box] : {std::pair{"Before", m_before}, {"After", m_after}}) {
+        box->setObjectName(name);
+        box->setAccessibleName(name);
+        box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+        box->setMaxVisibleItems(24);
+        box->setStyleSheet("combobox-popup: 0"); // a list that scrolls, rather than one as tall as the screen
+        sides->addWidget(plainLabel(name, LabelStyle::Muted));
+        sides->addWidget(box, 1);
+        connect(box, &QComboBox::currentIndexChanged, this, &ComparePage::showComparison);
+    }
+    sides->addWidget(m_summary);
+    m_summary->setObjectName("Comparison summary");
+    m_tally->setObjectName("Comparison tally");
+    m_hideSame->setChecked(true);
+    m_metrics->horizontalHeader()->setMaximumSectionSize(fontMetrics().averageCharWidth() * 26);
+    m_metrics->setTextElideMode(Qt::ElideMiddle);
+    auto* status = new QHBoxLayout;
+    status->addWidget(m_tally, 1);
+    status->addWidget(m_hideSame);
+    for (TableView* table : {m_metrics, m_verdicts, m_scaling})
+        m_tabs->addTab(table, {});
+    auto* column = new QVBoxLayout(this);
+    column->addLayout(sides);
+    column->addLayout(status);
+    column->addWidget(m_tabs, 1);
+    column->addWidget(m_legend);
+
+    connect(m_hideSame, &QCheckBox::toggled, this, &ComparePage::showComparison);
+    connect(m_tabs, &QTabWidget::currentChanged, this, [this](int tab) {
+        const QString verdicts = "Verdicts that flipped, and cells that ran on one side only. A version's verdict is "
+                                 "that of its newest build.";
+        m_legend->setText(QStringList{judgementLegend(), verdicts, scalingLegend()}.at(tab));
+    });
+    m_legend->setText(judgementLegend());
+    connect(m_summary, &QPushButton::clicked, this, [this, &actions] {
+        if (m_comparison)
+            actions.preview(*m_comparison);
+    });
+    connect(m_metrics, &TableView::currentRowChanged, this, [this] {
+        if (const MetricComparison* row = currentRow(); row != nullptr && m_comparison && m_metrics->hasFocus())
+            this->workspace().select({m_comparison->after.builds.front()->id, row->cell});
+    });
+    connect(m_metrics, &QAbstractItemView::activated, this, [this, &actions] {
+        if (const MetricComparison* row = currentRow())
+            emit actions.plotRequested({row->cell}, QString(row->metric));
+    });
+}
+
+void ComparePage::refresh() {
+    if (std::exchange(m_listed, workspace().snapshot()) != workspace().snapshot())
+        listSides();
+    showComparison();
+}
+
+void ComparePage::listSides() {
+    const std::vector<SideChoice> choices = sideChoices(workspace().history());
+    const auto defaults = choices.empty() ? std::pair<QString, QString>() : defaultSides(workspace().history());
+    for (const auto& [box, fallback] : {std::pair{m_before, defaults.first}, {m_after, defaults.second}}) {
+        const QSignalBlocker quiet(box);
+        const QVariant chosen = box->currentData();
+        box->clear();
+        for (const SideChoice& choice : choices)
+            box->addItem(choice.label, choice.selector);
+        box->setCurrentIndex(box->findData(chosen) >= 0 ? box->findData(chosen) : std::max(0, box->findData(fallback)));
+    }
+}
+
+void ComparePage::showComparison() {
+    m_comparison.reset();
+    try {
+        if (m_before->count() == 0)
+            throw InputError("There are no nightly builds to compare yet.");
+        m_comparison =
+            compare(*m_listed, m_before->currentData().toString(), m_after->currentData().toString(), gateLane);
+        m_tally->setText(capitalised(m_comparison->tally()) + '.');
+    } catch (const InputError& error) {
+        m_tally->setText(error.message());
+    }
+    m_summary->setEnabled(m_comparison.has_value());
+    showTables(m_comparison.value_or(Comparison()));
+}
+
+void ComparePage::showTables(Comparison comparison) {
+    const Filter& filter = workspace().filter();
+    const auto hidden = [&](const auto& row) { return !filter.admitsName(row.cell); };
+    m_rows = std::move(comparison.metrics);
+    std::erase_if(m_rows, [&](const MetricComparison& row) {
+        return !filter.admitsName(row.cell + ' ' + row.metric) ||
+               (m_hideSame->isChecked() && row.judgement == Judgement::Same);
+    });
+    std::ranges::copy(comparison.oneSided, std::back_inserter(comparison.flips));
+    std::erase_if(comparison.flips, hidden);
+    std::erase_if(comparison.scaling, hidden);
+
+    m_metrics->setTable(metricComparisonTable(*m_listed, m_rows));
+    m_verdicts->setTable(verdictFlipTable(*m_listed, comparison.flips));
+    m_scaling->setTable(scalingTable(*m_listed, comparison.scaling));
+    m_tabs->setTabText(0, QString("Metrics (%1)").arg(m_rows.size()));
+    m_tabs->setTabText(1, QString("Verdicts (%1)").arg(comparison.flips.size()));
+    m_tabs->setTabText(2, QString("Scaling, 2 to 8 GPUs (%1)").arg(comparison.scaling.size()));
+}
+
+const MetricComparison* ComparePage::currentRow() const {
+    const int row = m_metrics->currentRow();
+    return row >= 0 && row < std::ssize(m_rows) ? &m_rows[row] : nullptr;
+}
+
+} // namespace nightjar

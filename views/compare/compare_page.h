@@ -1,0 +1,49 @@
+#pragma once
+
+#include "models/findings/comparison.h"
+#include "views/widgets/page.h"
+
+class QCheckBox;
+class QComboBox;
+class QLabel;
+class QPushButton;
+class QTabWidget;
+
+namespace nightjar {
+
+class SelectionActions;
+class TableView;
+
+/// Two builds or two versions, of any lanes, cell by cell.
+class ComparePage : public Page {
+    Q_OBJECT
+
+public:
+    ComparePage(Workspace& workspace, SelectionActions& actions, QWidget* parent = nullptr);
+    bool filtersBuilds() const override { return false; }
+
+protected:
+    void refresh() override;
+
+private:
+    void listSides();
+    void showComparison();
+    void showTables(Comparison comparison);
+    const MetricComparison* currentRow() const;
+
+    AnalysisPtr m_listed; ///< what the choosers were filled from, and what the comparison points into
+    std::optional<Comparison> m_comparison;
+    std::vector<MetricComparison> m_rows;
+    QComboBox* m_before;
+    QComboBox* m_after;
+    QCheckBox* m_hideSame;
+    QPushButton* m_summary;
+    QLabel* m_tally;
+    QTabWidget* m_tabs;
+    TableView* m_metrics;
+    TableView* m_verdicts;
+    TableView* m_scaling;
+    QLabel* m_legend;
+};
+
+} // namespace nightjar

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "models/summary/subject.h"
+
+#include <QObject>
+
+class QAction;
+
+namespace nightjar {
+
+class RunQueue;
+class Workspace;
+
+/// What can be done with the selection. The menus, the inspector and the Overview all trigger these.
+class SelectionActions : public QObject {
+    Q_OBJECT
+
+public:
+    /// Dialogs open over `window`.
+    SelectionActions(Workspace& workspace, RunQueue& runs, QWidget* window);
+
+    QAction* const reproduce;
+    QAction* const showInTrends;
+    QAction* const copySummary;
+    QAction* const previewSummary;
+    QAction* const split;
+    QAction* const exclude;
+    QAction* const listExclusions;
+    QAction* const undo;
+
+    void preview(Subject subject);
+
+signals:
+    void plotRequested(const QStringList& cells, const QString& metric);
+    void announced(const QString& message);
+
+private:
+    void update();
+    Subject selectedSubject() const;
+    void plotSelection();
+    void copySelectedSummary();
+
+    Workspace& m_workspace;
+    RunQueue& m_runs;
+    QWidget* m_window;
+};
+
+} // namespace nightjar

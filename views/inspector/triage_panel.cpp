@@ -1,0 +1,81 @@
+#include "views/inspector/triage_panel.h"
+
+#include "models/domain/error.h"
+#include "models/workspace/workspace.h"
+#include "views/widgets/labels.h"
+
+#include <QComboBox>
+#include <QGridLayout>
+#include <QLineEdit>
+
+namespace nightjar {
+
+TriagePanel::TriagePanel(Workspace& workspace, QWidget* parent)
+    : QWidget(parent),
+      m_workspace(workspace),
+      m_state(new QComboBox),
+      m_note(new QLineEdit),
+      m_issue(new QLineEdit),
+      m_problem(wrappedLabel()) {
+    m_state->addItems({"Open", "Acknowledged", "Expected", "Fixed"});
+    m_state->setToolTip("Only open regressions and drifts fail 'nightjar check'.");
+    m_note->setPlaceholderText("Note");
+    m_issue->setPlaceholderText("Link to the issue");
+    m_problem->hide();
+    auto* grid = new QGridLayout(this);
+    grid->setContentsMargins({});
+    const auto add = [&](const QString& name, QWidget* editor, int row, int column, int width) {
+        editor->setObjectName(name);
+        editor->setAccessibleName(name);
+        grid->addWidget(editor, row, column, 1, width);
+    };
+    add("Triage state", m_state, 0, 0, 1);
+    add("Issue link", m_issue, 0, 1, 1);
+    add("Triage note", m_note, 1, 0, 2);
+    add("Triage problem", m_problem, 2, 0, 2);
+
+    connect(m_state, &QComboBox::activated, this, &TriagePanel::commit);
+    connect(m_note, &QLineEdit::editingFinished, this, &TriagePanel::commit);
+    connect(m_issue, &QLineEdit::editingFinished, this, &TriagePanel::commit);
+    connect(&workspace, &Workspace::selectionChanged, this, &TriagePanel::showFinding);
+    hide();
+}
+
+void TriagePanel::commit() {
+    if (m_anchor.id.isEmpty())
+        return;
+    Triage triage{static_cast<TriageState>(m_state->currentIndex()), m_note->text().trimmed(), m_stored.issueUrl};
+    m_note->setModified(false);
+    try {
+        triage.issueUrl = checkedIssueUrl(m_issue->text());
+        m_issue->setModified(false);
+        m_problem->hide();
+    } catch (const InputError& error) {
+        m_problem->setText("Not stored: " + error.message());
+        m_problem->show();
+    }
+    if (std::exchange(m_stored, triage) != triage)
+        m_workspace.edit(TriageEdit{m_anchor.id, triage}, m_anchor);
+}
+
+void TriagePanel::showFinding() {
+    const Finding* finding = m_workspace.selectedFinding();
+    const bool isSame = finding != nullptr && finding->id == m_anchor.id;
+    if (!isSame) {
+        commit();
+        m_problem->hide();
+    }
+    m_anchor = finding != nullptr ? finding->anchor() : FindingAnchor();
+    setVisible(finding != nullptr);
+    if (finding == nullptr)
+        return;
+    m_stored = finding->triage;
+    m_state->setCurrentIndex(static_cast<int>(m_stored.state));
+    // A reload must not take away what is being typed.
+    for (const auto& [editor, text] : {std::pair{m_note, m_stored.note}, {m_issue, m_stored.issueUrl}}) {
+        if (!isSame || !editor->isModified())
+            editor->setText(text);
+    }
+}
+
+} // namespace nightjar

@@ -1,0 +1,116 @@
+#include "views/overview/finding_card.h"
+
+#include "models/domain/wording.h"
+#include "models/findings/finding_text.h"
+#include "views/charts/chart_canvas.h"
+#include "views/theme/theme.h"
+#include "views/trends/finding_chart.h"
+#include "views/widgets/labels.h"
+
+#include <QBoxLayout>
+#include <QFocusEvent>
+#include <QPainter>
+#include <QPushButton>
+
+namespace nightjar {
+namespace {
+
+QString tagLine(const Finding& finding) {
+    QStringList tags{capitalised(kindText(finding.kind)), finding.episode.firstSeen->label(), activityText(finding)};
+    if (finding.triage.state != TriageState::Open)
+        tags << nameOf(finding.triage.state);
+    return tags.join("  ·  ");
+}
+
+QWidget* smallChart(const Analysis& analysis, const Finding& finding, const ChartRequest& request) {
+    Plot plot = findingPlot(analysis, request);
+    if (!PlotGeometry{{}, plot.x.range, {}}.hasValues(plot))
+        return new QWidget;
+    plot.subtitle = request.metric + " of " + std::exchange(plot.title, {});
+    auto* chart = new ChartCanvas;
+    chart->setFixedSize(chart->fontMetrics().averageCharWidth() * 50, chart->fontMetrics().height() * 9);
+    chart->setFocusPolicy(Qt::NoFocus);
+    chart->setAttribute(Qt::WA_TransparentForMouseEvents);
+    chart->setPlot(std::move(plot));
+    chart->setSelection({finding.episode.firstSeen->id, request.cell});
+    return chart;
+}
+
+} // namespace
+
+FindingCard::FindingCard(const Analysis& analysis, const Finding& finding, const RunQueue::Prospect& prospect,
+                         QWidget* parent)
+    : QFrame(parent), m_findingId(finding.id) {
+    const QString headline = headlineOf(analysis, finding);
+    setObjectName(finding.id);
+    setAccessibleName(tagLine(finding) + ". " + headline);
+    setFocusPolicy(Qt::TabFocus);
+
+    auto* tags = new QHBoxLayout;
+    tags->addWidget(new MarkBadge(markOf(finding.kind)));
+    tags->addWidget(plainLabel(tagLine(finding), LabelStyle::Muted), 1);
+    auto* text = new QVBoxLayout;
+    text->setSpacing(4);
+    text->addLayout(tags);
+    const auto addText = [&](const QString& words, LabelStyle style) {
+        QLabel* label = wrappedLabel(words, style);
+        label->setTextInteractionFlags(Qt::NoTextInteraction); // a click anywhere selects the card
+        text->addWidget(label);
+    };
+    addText(headline, LabelStyle::Heading);
+    addText(sentencesOf(analysis, finding).join(' '), LabelStyle::Normal);
+    if (!finding.triage.note.isEmpty())
+        addText("Note: " + finding.triage.note, LabelStyle::Muted);
+
+    auto* buttons = new QHBoxLayout;
+    const auto addButton = [&](const QString& name, void (FindingCard::*signal)()) {
+        auto* button = new QPushButton(name);
+        button->setObjectName(name + ' ' + finding.id);
+        connect(button, &QPushButton::clicked, this, &FindingCard::chosen);
+        connect(button, &QPushButton::clicked, this, signal);
+        buttons->addWidget(button);
+        return button;
+    };
+    addButton("Trends", &FindingCard::trendsRequested);
+    QPushButton* reproduce = addButton("Reproduce", &FindingCard::reproduceRequested);
+    reproduce->setEnabled(prospect.possible);
+    reproduce->setToolTip(plainToolTip(prospect.note));
+    addButton("Summary…", &FindingCard::summaryRequested);
+    buttons->addStretch();
+    text->addStretch();
+    text->addLayout(buttons);
+
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins(12, 10, 6, 10);
+    row->addLayout(text, 1);
+    if (const auto request = chartOf(finding))
+        row->addWidget(smallChart(analysis, finding, *request), 0, Qt::AlignTop);
+}
+
+void FindingCard::setSelected(bool selected) {
+    m_selected = selected;
+    update();
+}
+
+void FindingCard::paintEvent(QPaintEvent*) {
+    QPainter painter(this);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(m_selected ? QPen(theme::accent(), 2) : QPen(theme::ink(0.16), 1));
+    painter.setBrush(theme::ink(0));
+    const double inset = painter.pen().widthF() / 2;
+    painter.drawRoundedRect(QRectF(rect()).adjusted(inset, inset, -inset, -inset), 6, 6);
+}
+
+void FindingCard::mousePressEvent(QMouseEvent*) {
+    setFocus(Qt::MouseFocusReason);
+    emit chosen();
+}
+
+void FindingCard::focusInEvent(QFocusEvent* event) {
+    // Focus also arrives by itself, when another widget goes away.
+    const bool byKeyboard = event->reason() == Qt::TabFocusReason || event->reason() == Qt::BacktabFocusReason;
+    if (byKeyboard && isVisible())
+        emit chosen();
+}
+
+} // namespace nightjar

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "models/findings/analysis.h"
+#include "models/workspace/run_queue.h"
+
+#include <QFrame>
+
+namespace nightjar {
+
+/// A finding as a sentence with a small chart, and the three ways on from it.
+class FindingCard : public QFrame {
+    Q_OBJECT
+
+public:
+    FindingCard(const Analysis& analysis, const Finding& finding, const RunQueue::Prospect& prospect,
+                QWidget* parent = nullptr);
+
+    const QString& findingId() const { return m_findingId; }
+    void setSelected(bool selected);
+
+signals:
+    void chosen();
+    void trendsRequested();
+    void reproduceRequested();
+    void summaryRequested();
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void focusInEvent(QFocusEvent* event) override;
+
+private:
+    QString m_findingId;
+    bool m_selected = false;
+};
+
+} // namespace nightjar

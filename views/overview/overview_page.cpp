@@ -1,0 +1,136 @@
+#include "views/overview/overview_page.h"
+
+#include "models/findings/finding_text.h"
+#include "models/findings/lane_health.h"
+#include "models/workspace/run_queue.h"
+#include "views/inspector/selection_actions.h"
+#include "views/overview/finding_card.h"
+#include "views/widgets/labels.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QPushButton>
+#include <QScrollArea>
+#include <QScrollBar>
+
+namespace nightjar {
+namespace {
+
+/// Each card holds a chart, so a long list is made a few at a time.
+constexpr int cardsAtATime = 20;
+
+QString sectionOf(const Finding& finding) {
+    if (!finding.isActive())
+        return "Over";
+    return finding.triage.state == TriageState::Open ? "Active" : "Active, and triaged";
+}
+
+} // namespace
+
+OverviewPage::OverviewPage(Workspace& workspace, RunQueue& runs, SelectionActions& actions, QWidget* parent)
+    : Page(workspace, parent), m_runs(runs), m_actions(actions), m_scroll(new QScrollArea), m_shownLimit(cardsAtATime) {
+    m_scroll->setObjectName("Findings");
+    m_scroll->setAccessibleName("Findings");
+    m_scroll->setFrameShape(QFrame::NoFrame);
+    m_scroll->setWidgetResizable(true);
+    m_scroll->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins({});
+    column->addWidget(m_scroll);
+}
+
+void OverviewPage::refresh() {
+    const int scrolledTo = m_scroll->verticalScrollBar()->value();
+    m_cards.clear();
+    // Otherwise the focus would move on from card to card as they go, selecting each.
+    if (m_scroll->isAncestorOf(window()->focusWidget()))
+        m_scroll->setFocus();
+    // Deleted later, since this may run from inside a click on one of its buttons.
+    if (QWidget* old = m_scroll->takeWidget())
+        old->deleteLater();
+    auto* content = new QWidget;
+    auto* column = new QVBoxLayout(content);
+    column->setSpacing(8);
+    addHealth(*column);
+    addFindings(*column);
+    column->addStretch();
+    m_scroll->setWidget(content);
+    m_scroll->verticalScrollBar()->setValue(scrolledTo);
+}
+
+void OverviewPage::showSelection() {
+    for (FindingCard* card : m_cards)
+        card->setSelected(card->findingId() == workspace().selection().findingId);
+}
+
+void OverviewPage::addHealth(QBoxLayout& column) {
+    for (const LaneHealth& health : laneHealth(workspace().analysis(), now())) {
+        const BuildStatus status = health.newest->status();
+        const bool verdictsSayIt = status == BuildStatus::Failing || status == BuildStatus::Broken;
+        QLabel* headline = wrappedLabel(health.headline, LabelStyle::Heading);
+        headline->setObjectName("Health of " + health.newest->lane);
+        auto* inspect = new QPushButton("Inspect");
+        inspect->setAccessibleName("Inspect " + health.newest->label());
+        connect(inspect, &QPushButton::clicked, this, [this, id = health.newest->id] { workspace().select({id}); });
+
+        auto* text = new QVBoxLayout;
+        text->setSpacing(1);
+        text->addWidget(headline);
+        text->addWidget(wrappedLabel(health.detail, LabelStyle::Muted));
+        auto* row = new QHBoxLayout;
+        row->setContentsMargins(12, 0, 0, 0);
+        row->addWidget(new MarkBadge(health.worstOpen && !verdictsSayIt ? markOf(*health.worstOpen) : markOf(status)),
+                       0, Qt::AlignTop);
+        row->addLayout(text, 1);
+        row->addWidget(inspect, 0, Qt::AlignTop);
+        column.addLayout(row);
+    }
+}
+
+void OverviewPage::addFindings(QBoxLayout& column) {
+    const Analysis& analysis = workspace().analysis();
+    QString section;
+    int matching = 0;
+    for (const Finding& finding : analysis.findings) {
+        const QStringList words =
+            QStringList{finding.id, kindText(finding.kind), finding.lane(), headlineOf(analysis, finding)} +
+            finding.cells();
+        if (!workspace().filter().admitsName(words.join(' ')))
+            continue;
+        if (++matching > m_shownLimit)
+            continue;
+        if (std::exchange(section, sectionOf(finding)) != sectionOf(finding)) {
+            column.addSpacing(4);
+            column.addWidget(plainLabel(section, LabelStyle::Muted));
+        }
+        column.addWidget(makeCard(finding));
+    }
+    if (matching == 0) {
+        column.addSpacing(12);
+        column.addWidget(wrappedLabel(analysis.findings.empty()
+                                          ? "No findings: nothing failed, went missing, or changed beyond its noise. "
+                                            "Small changes need several nights to show."
+                                          : "No finding matches the filter.",
+                                      LabelStyle::Muted));
+    }
+    if (matching > m_shownLimit) {
+        auto* more = new QPushButton(QString("Show more (%1 not shown)").arg(matching - m_shownLimit));
+        connect(more, &QPushButton::clicked, this, [this] {
+            m_shownLimit += cardsAtATime;
+            invalidate();
+        });
+        column.addWidget(more, 0, Qt::AlignHCenter);
+    }
+}
+
+FindingCard* OverviewPage::makeCard(const Finding& finding) {
+    const Selection selection = selectionOf(finding);
+    auto* card = m_cards.emplace_back(new FindingCard(workspace().analysis(), finding, m_runs.prospect(selection)));
+    connect(card, &FindingCard::chosen, this, [this, selection] { workspace().select(selection); });
+    connect(card, &FindingCard::trendsRequested, m_actions.showInTrends, &QAction::trigger);
+    connect(card, &FindingCard::reproduceRequested, m_actions.reproduce, &QAction::trigger);
+    connect(card, &FindingCard::summaryRequested, m_actions.previewSummary, &QAction::trigger);
+    return card;
+}
+
+} // namespace nightjar
