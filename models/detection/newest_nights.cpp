@@ -3,6 +3,8 @@
 #include "models/analysis/statistics.h"
 #include "models/detection/alternation.h"
 
+#include <ranges>
+
 namespace nightjar::detection {
 namespace {
 
@@ -41,6 +43,17 @@ bool isHabit(const Track& track, int begin, double jump) {
     return excursions >= std::max(2.0, habitualShare * seen);
 }
 
+/// Where the nights of a jump have arrived. It may have come in stages, which are no part of its level.
+double levelReached(std::span<const double> newest, double unit) {
+    const auto differs = [&](double level) { return std::abs(level - newest.back()) > jumpSigmas * unit; };
+    const auto backwards = std::views::reverse(newest);
+    const auto agreeing = std::ranges::find_if(backwards, differs) - backwards.begin();
+    // A step that is no longer provisional must not take its size from one night.
+    if (agreeing > 1 || std::ssize(newest) < lastingNights)
+        newest = newest.last(agreeing);
+    return median({newest.begin(), newest.end()});
+}
+
 } // namespace
 
 void splitNewestJump(std::span<const Night> nights, Track& track) {
@@ -54,7 +67,7 @@ void splitNewestJump(std::span<const Night> nights, Track& track) {
         return;
 
     const std::span<const double> newest = track.slice(begin, track.size());
-    const double level = median({newest.begin(), newest.end()});
+    const double level = levelReached(newest, unit);
     const Stretch after{begin, track.size(), level, level, true, std::ssize(newest) < lastingNights};
     before.to = before.levelAt(begin - 1);
     before.end = begin;

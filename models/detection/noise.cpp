@@ -119,11 +119,21 @@ void measureNoise(std::span<Track> tracks) {
 }
 
 double robustLevel(std::span<const double> levels, double sigma) {
+    constexpr int shortStretch = 20; // stages are too few to hold the median of a longer one
     // A median that is one of the values lies on a level even when the series has two.
     std::vector<double> sorted(levels.begin(), levels.end());
     const auto middle = sorted.begin() + std::ssize(sorted) / 2;
     std::ranges::nth_element(sorted, middle);
     double level = *middle;
+    const auto supportOf = [&](double candidate) {
+        return std::ranges::count_if(
+            levels, [&](double value) { return std::abs(value - candidate) <= outlierSigmas * sigma; });
+    };
+    // In a short stretch it may be a stage of the step that led there, and then the best attended level is taken.
+    if (std::ssize(levels) <= shortStretch && supportOf(level) < lastingNights) {
+        const double commonest = std::ranges::max(levels, {}, supportOf);
+        level = supportOf(commonest) >= lastingNights ? commonest : level;
+    }
     for (int pass = 0; pass < 2; ++pass) {
         double sum = 0;
         int count = 0;

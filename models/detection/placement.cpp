@@ -141,13 +141,28 @@ int choose(const std::vector<double>& belief) {
     return static_cast<int>(std::ranges::max_element(scores) - scores.begin());
 }
 
+/// A night that is far from both levels costs the same on either side of a step, and the lane can outvote any one
+/// night. Yet the night before a step is taken for the last good one, so it must not have left the old level already.
+/// Nor does a step begin with a spike the other way.
+int onsetNear(const Track& track, const Stretch& before, const Stretch& after, int begin) {
+    const double side = after.from > before.to ? 1 : -1;
+    const double limit = outlierSigmas * track.noise.ofNight();
+    const auto progress = [&](int i) { return side * (track.levels[i] - before.levelAt(std::min(i, before.end - 1))); };
+    while (after.end - begin > lastingNights && progress(begin) < -limit)
+        ++begin;
+    while (begin - 1 > before.begin && progress(begin - 1) > limit)
+        --begin;
+    return begin;
+}
+
 /// Fixes a step's night, so that the steps placed after it can follow it.
 void settle(Placement& placement) {
-    const int chosen = choose(placement.belief);
-    std::ranges::fill(placement.belief, 0.0);
-    placement.belief[chosen] = 1;
-    std::vector<Stretch>& stretches = placement.track->stretches;
-    stretches[placement.stretch - 1].end = stretches[placement.stretch].begin = placement.first + chosen;
+    Stretch& before = placement.track->stretches[placement.stretch - 1];
+    Stretch& after = placement.track->stretches[placement.stretch];
+    const int begin = onsetNear(*placement.track, before, after, placement.first + choose(placement.belief));
+    before.end = after.begin = begin;
+    for (int k = 0; k < placement.count(); ++k)
+        placement.belief[k] = placement.first + k == begin ? 1 : 0;
 }
 
 } // namespace

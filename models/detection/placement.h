@@ -6,7 +6,8 @@
 namespace nightjar::detection {
 
 /// Moves each step to its most probable night. Noise blurs a small step over several, and then the stack, the other
-/// metrics of its cell and the other cells decide, so that one change has one night.
+/// metrics of its cell and the other cells decide, so that one change has one night. A step that came in stages
+/// begins at the first of them.
 void placeSteps(std::span<const Night> nights, std::span<Track> tracks);
 
 } // namespace nightjar::detection

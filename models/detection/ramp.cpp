@@ -7,6 +7,8 @@ namespace {
 
 /// A quicker move is reported as steps.
 constexpr int shortestRamp = 10;
+/// So a step may pass through this many nights between its levels; the shortest ramp has one more.
+constexpr int mostStages = shortestRamp - 2;
 /// The shorter a ramp, the more easily noise makes a step look like one. So it costs this much, divided by its nights,
 /// more than a step does.
 constexpr double rampHandicap = 150;
@@ -31,44 +33,79 @@ bool isUnderWay(const Track& track, std::size_t stretch, int index) {
     return std::abs(level - median({around.begin(), around.end()})) <= limit;
 }
 
+/// For each night, the length of the run of nights off their level that it is part of; 0 if it is on its level.
+std::vector<int> absencesOf(const Track& track) {
+    const double limit = outlierSigmas * track.noise.ofNight();
+    std::vector<int> lengths(track.levels.size());
+    int run = 0;
+    for (const Stretch& stretch : track.stretches) {
+        for (int i = stretch.begin; i < stretch.end; ++i)
+            lengths[i] = run = std::abs(track.levels[i] - stretch.from) > limit ? run + 1 : 0;
+    }
+    for (int i = track.size() - 2; i >= 0; --i) {
+        if (lengths[i] > 0)
+            lengths[i] = std::max(lengths[i], lengths[i + 1]);
+    }
+    return lengths;
+}
+
 } // namespace
 
 RampFitter::Sums RampFitter::Sums::operator-(const Sums& other) const {
     return {n - other.n, x - other.x, xx - other.xx, y - other.y, xy - other.xy, yy - other.yy};
 }
 
-RampFitter::RampFitter(const Track& track) : m_unit(track.noise.ofRun()), m_penalty(track.creepPenalty) {
-    m_sums.reserve(track.levels.size() + 1);
-    Sums sums;
-    m_sums.push_back(sums);
-    const double limit = outlierSigmas * track.noise.ofNight();
+RampFitter::Sums RampFitter::Sums::with(double index, double level) const {
+    return {n + 1, x + index, xx + index * index, y + level, xy + index * level, yy + level * level};
+}
+
+RampFitter::RampFitter(const Track& track)
+    : m_usable(1),
+      m_withoutStages(1),
+      m_unit(track.noise.ofRun()),
+      m_penalty(track.creepPenalty),
+      m_outlierCost(track.noise.outlierCost) {
+    m_withoutStages.reserve(track.levels.size() + 1);
+    m_usable.reserve(track.levels.size() + 1);
+    const std::vector<int> absences = absencesOf(track);
     for (std::size_t k = 0; k < track.stretches.size(); ++k) {
-        const Stretch& stretch = track.stretches[k];
-        for (int i = stretch.begin; i < stretch.end; ++i) {
-            if (std::abs(track.levels[i] - stretch.from) <= limit || isUnderWay(track, k, i)) {
-                const double x = i;
-                const double y = track.levels[i] / m_unit;
-                sums = {sums.n + 1, sums.x + x, sums.xx + x * x, sums.y + y, sums.xy + x * y, sums.yy + y * y};
-            }
-            m_sums.push_back(sums);
+        for (int i = track.stretches[k].begin; i < track.stretches[k].end; ++i) {
+            const double level = track.levels[i] / m_unit;
+            const bool usable = absences[i] == 0 || isUnderWay(track, k, i);
+            const bool stage = absences[i] > 0 && absences[i] <= mostStages;
+            m_usable.push_back(usable ? m_usable.back().with(i, level) : m_usable.back());
+            m_withoutStages.push_back(usable && !stage ? m_withoutStages.back().with(i, level)
+                                                       : m_withoutStages.back());
         }
     }
 }
 
-Ramp RampFitter::fitFlat(int begin, int end) const {
-    const Sums all = m_sums[end] - m_sums[begin];
+// A few nights between two levels may be part of a creep, or a step that came in stages. Least squares would bend a
+// flat level to reach the latter, so a fit may also leave them out, at the price of outliers.
+Ramp RampFitter::fit(int begin, int end) const {
+    const Ramp withAll = fitTo(m_usable, begin, end);
+    const double stages = (m_usable[end] - m_usable[begin]).n - (m_withoutStages[end] - m_withoutStages[begin]).n;
+    if (stages == 0)
+        return withAll;
+    Ramp without = fitTo(m_withoutStages, begin, end);
+    without.cost += stages * m_outlierCost;
+    return without.cost < withAll.cost ? without : withAll;
+}
+
+Ramp RampFitter::fitFlat(std::span<const Sums> sums, int begin, int end) const {
+    const Sums all = sums[end] - sums[begin];
     const double mean = all.y / std::max(all.n, 1.0);
     return {begin, begin, mean * m_unit, mean * m_unit, all.yy - mean * all.y};
 }
 
 // Regresses y on u, which is 0 up to the start, x - start on the slope, and its length from the stop on.
-Ramp RampFitter::fitBetween(int begin, int end, int start, int stop) const {
+Ramp RampFitter::fitBetween(std::span<const Sums> sums, int begin, int end, int start, int stop) const {
     const Ramp impossible{.cost = HUGE_VAL};
     if (start < begin || stop >= end || stop - start < shortestRamp)
         return impossible;
-    const Sums all = m_sums[end] - m_sums[begin];
-    const Sums slope = m_sums[stop] - m_sums[start];
-    const Sums plateau = m_sums[end] - m_sums[stop];
+    const Sums all = sums[end] - sums[begin];
+    const Sums slope = sums[stop] - sums[start];
+    const Sums plateau = sums[end] - sums[stop];
     const double length = stop - start;
     if (slope.n < length / 2)
         return impossible;
@@ -83,11 +120,11 @@ Ramp RampFitter::fitBetween(int begin, int end, int start, int stop) const {
 }
 
 // A coarse grid over both ends, then ever smaller moves from its best point: the cost is smooth in them.
-Ramp RampFitter::fit(int begin, int end) const {
+Ramp RampFitter::fitTo(std::span<const Sums> sums, int begin, int end) const {
     constexpr int gridIntervals = 8;
     Ramp best{.cost = HUGE_VAL};
     const auto tryEnds = [&](int start, int stop) {
-        const Ramp ramp = fitBetween(begin, end, start, stop);
+        const Ramp ramp = fitBetween(sums, begin, end, start, stop);
         const bool better = ramp.cost < best.cost;
         if (better)
             best = ramp;
@@ -105,7 +142,7 @@ Ramp RampFitter::fit(int begin, int end) const {
             !tryEnds(start, stop + move))
             move /= 2;
     }
-    const Ramp flat = fitFlat(begin, end);
+    const Ramp flat = fitFlat(sums, begin, end);
     return best.cost < flat.cost ? best : flat;
 }
 

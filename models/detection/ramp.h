@@ -14,7 +14,7 @@ struct Ramp {
     double cost = 0; ///< with the penalty of its slope
 };
 
-/// Least-squares fits to any part of a track, without the nights that are outliers from its flat stretches.
+/// Least-squares fits to any part of a track, without its spikes.
 class RampFitter {
 public:
     explicit RampFitter(const Track& track);
@@ -26,15 +26,19 @@ private:
     /// Over the observations before an index: x is the index, and y the level in units of the noise.
     struct Sums {
         double n = 0, x = 0, xx = 0, y = 0, xy = 0, yy = 0;
+        Sums with(double index, double level) const;
         Sums operator-(const Sums& other) const;
     };
 
-    Ramp fitFlat(int begin, int end) const;
-    Ramp fitBetween(int begin, int end, int start, int stop) const;
+    Ramp fitTo(std::span<const Sums> sums, int begin, int end) const;
+    Ramp fitFlat(std::span<const Sums> sums, int begin, int end) const;
+    Ramp fitBetween(std::span<const Sums> sums, int begin, int end, int start, int stop) const;
 
-    std::vector<Sums> m_sums;
+    std::vector<Sums> m_usable;        ///< of the nights at a level, or on the way from one to the next
+    std::vector<Sums> m_withoutStages; ///< less those on a way that is short enough to be a step
     double m_unit;
     double m_penalty;
+    double m_outlierCost;
 };
 
 } // namespace nightjar::detection

@@ -38,6 +38,15 @@ std::vector<Scenario> scenarios() {
          {.change = SharedStep, .size = 0.03, .changedEvery = 10, .stackEvery = 10},
          usual,
          0.90},
+        // Correlated nights hold a third of the evidence, so these two floors only guard against getting worse.
+        {"5% step, autocorrelation 0.5",
+         {.noise = Autocorrelated, .change = ScatteredStep, .size = 0.05},
+         correlated,
+         0.8},
+        {"3% step, autocorrelation 0.5",
+         {.noise = Autocorrelated, .change = ScatteredStep, .size = 0.03},
+         correlated,
+         0.35},
         // At this noise a 5% creep often fits a step as well, so these two floors only guard against getting worse.
         {"5% creep over 90 nights", {.change = Creep, .size = 0.05, .creepNights = 90}, usual, 0.6},
         {"5% creep over 30 nights", {.change = Creep, .size = 0.05, .creepNights = 30}, usual, 0.3},

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -11,7 +12,7 @@ namespace {
 /// Builds one series from runs of nights, and says what the detector reports in it.
 class Sketch {
 public:
-    explicit Sketch(double noise = 0.01) : m_noise(noise) {}
+    explicit Sketch(double noise = 0.01, unsigned seed = 1) : m_noise(noise), m_engine(seed) {}
 
     Sketch& hold(int nights, double value) { return slide(nights, value, value); }
 
@@ -21,6 +22,12 @@ public:
             m_series.values.push_back(std::lerp(from, to, 1.0 * k / nights) * (1 + m_noise * m_normal(m_engine)));
             miss(1);
         }
+        return *this;
+    }
+
+    /// One night without noise.
+    Sketch& exactly(double value) {
+        hold(1, value).m_series.values.back() = value;
         return *this;
     }
 
@@ -67,7 +74,7 @@ public:
 private:
     double m_noise;
     double m_day = 0;
-    std::mt19937 m_engine{1};
+    std::mt19937 m_engine;
     std::normal_distribution<> m_normal;
     std::vector<detection::Night> m_nights;
     detection::Observations m_series;
@@ -112,6 +119,58 @@ TEST(ChangeDetection, ATemporaryShiftIsTwoSteps) {
     EXPECT_EQ(Sketch().hold(30, 100).hold(8, 90).hold(1, 100).changes(), "down@30 up?@38");
     EXPECT_EQ(Sketch().hold(30, 100).hold(6, 120).hold(20, 100).hold(6, 120).hold(20, 100).changes(),
               "up@30 down@36 up@56 down@62");
+}
+
+/// From 100 through the stages, a night each, to a level that holds. `side` -1 mirrors it, to a fall.
+void expectOneStep(const std::vector<double>& stages, double goal, int side, int nightsAfter, unsigned seed) {
+    SCOPED_TRACE(testing::Message() << testing::PrintToString(stages) << " side " << side << " seed " << seed);
+    const auto mirrored = [&](double value) { return 100 * std::pow(value / 100, side); };
+    // The night before is free of noise, which may by chance carry it off its level and so into the step.
+    Sketch sketch(0.01, seed);
+    sketch.hold(24, 100).exactly(100);
+    for (const double stage : stages)
+        sketch.hold(1, mirrored(stage));
+    const detection::Fit fit = sketch.hold(nightsAfter, mirrored(goal)).fit();
+    EXPECT_EQ(sketch.changes(), side > 0 ? "up@25" : "down@25");
+    const auto step = std::ranges::find_if(fit.segments, &detection::Segment::stepsIn);
+    ASSERT_NE(step, fit.segments.end());
+    EXPECT_NEAR(std::prev(step)->endValue / 100, 1, 0.01);
+    EXPECT_NEAR(step->startValue / mirrored(goal), 1, 0.025);
+}
+
+TEST(ChangeDetection, AStepInStagesStartsAtTheFirstAndHasTheSizeOfAll) {
+    const std::vector<std::vector<double>> passages{
+        {110}, {150}, {180}, {130, 130}, {170, 170}, {120, 150, 180}, {110, 130, 130}, {250}, {250, 250}, {150, 250},
+    };
+    for (const std::vector<double>& stages : passages) {
+        for (unsigned seed = 1; seed <= 10; ++seed) {
+            for (const int nightsAfter : {3, 13}) {
+                expectOneStep(stages, 200, 1, nightsAfter, seed);
+                expectOneStep(stages, 200, -1, nightsAfter, seed);
+            }
+        }
+    }
+}
+
+TEST(ChangeDetection, AStageThatLastsIsAStepOfItsOwn) {
+    EXPECT_EQ(Sketch().hold(25, 100).hold(3, 130).hold(13, 200).changes(), "up@25 up@28");
+}
+
+TEST(ChangeDetection, ASpikeTheOtherWayDoesNotBeginAStep) {
+    EXPECT_EQ(Sketch().hold(25, 100).hold(1, 80).hold(13, 200).changes(), "up@26");
+}
+
+TEST(ChangeDetection, AJumpInStagesHasItsNewestLevel) {
+    Sketch sketch;
+    EXPECT_EQ(sketch.hold(25, 100).hold(1, 110).hold(1, 200).changes(), "up?@25");
+    EXPECT_NEAR(sketch.fit().segments.back().startValue, 200, 6);
+    EXPECT_NEAR(Sketch().hold(25, 100).hold(2, 130).hold(2, 200).fit().segments.back().startValue, 200, 6);
+}
+
+TEST(ChangeDetection, AStepInStagesDoesNotBendACreepBeforeIt) {
+    Sketch sketch;
+    EXPECT_EQ(sketch.slide(60, 100, 115).hold(1, 150).hold(20, 200).changes(), "creep up@60");
+    EXPECT_NEAR(sketch.fit().segments.back().startValue, 200, 2);
 }
 
 TEST(ChangeDetection, AlternatingLevelsAreNoChangeUntilOneStays) {

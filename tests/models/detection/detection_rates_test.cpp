@@ -25,8 +25,9 @@ TEST(DetectionRates, EveryScenarioMeetsItsBounds) {
         const synthetic::Score score = synthetic::scoreDetector(scenario.recipe, 500, 6);
         EXPECT_LE(score.falseAlarms, scenario.mostFalseAlarms) << scenario.name;
         EXPECT_GE(score.recall, scenario.leastRecall) << scenario.name;
+        // A step that is called a creep is a false creep, so it has the same bound.
         if (scenario.recipe.change != synthetic::ChangeKind::Creep) {
-            EXPECT_LE(score.wrongShape, 0.02) << scenario.name;
+            EXPECT_LE(score.wrongShape, scenario.mostFalseAlarms) << scenario.name;
         }
     }
 }
