@@ -16,7 +16,9 @@ ComparedSide sideOf(const History& history, const QString& selector, const QStri
     BuildList builds = selectBuilds(history, selector, defaultLane);
     // A build that is named by itself is wanted, excluded or not.
     if (builds.size() == 1)
-        return {builds.front()->label(), builds};
+        return {builds.front()->label() +
+                    (history.annotations.exclusionOf(*builds.front()) != nullptr ? " (excluded)" : ""),
+                builds};
     const QString lane = builds.front()->lane;
     std::erase_if(builds, [&](const Build* build) { return history.annotations.exclusionOf(*build) != nullptr; });
     const QString version =
@@ -158,7 +160,13 @@ private:
         const auto noiseIn = [&](const ComparedSide& side) {
             return noiseOf(m_analysis.seriesOf(side.builds.front()->lane, row.cell, row.metric));
         };
-        const auto noise = std::max(noiseIn(m_comparison.before), noiseIn(m_comparison.after));
+        auto noise = std::max(noiseIn(m_comparison.before), noiseIn(m_comparison.after));
+        // Medians of several builds shrug off spikes. Where the detector has ruled out two alternating levels by
+        // confirming a step between the sides, the robust noise is the one that applies.
+        constexpr std::size_t fewestForRobustMedian = 3;
+        if (const auto robust = noiseAtStepBetweenSides(row);
+            noise && robust && std::min(from.size(), to.size()) >= fewestForRobustMedian)
+            noise->sigma = std::min(noise->sigma, *robust);
         const auto isPositive = [](double value) { return value > 0; };
         if (noise && std::ranges::all_of(from, isPositive) && std::ranges::all_of(to, isPositive)) {
             m_tests.emplace_back(m_comparison.metrics.size(), NoiseTest(*noise, from, to, info.direction));
@@ -175,6 +183,21 @@ private:
         } else {
             row.judgement = Judgement::Changed;
         }
+    }
+
+    std::optional<double> noiseAtStepBetweenSides(const MetricComparison& row) const {
+        const auto [early, late] = std::minmax(
+            {&m_comparison.before.builds, &m_comparison.after.builds},
+            [](const BuildList* a, const BuildList* b) { return a->front()->generatedAt < b->front()->generatedAt; });
+        for (const MetricSeries& series : m_analysis.seriesOf(early->front()->lane, row.cell, row.metric)) {
+            for (const detection::Segment& segment : series.fit.segments) {
+                const Timestamp at = series.builds[segment.first]->generatedAt;
+                if (segment.stepsIn && !segment.provisional && late->front()->lane == early->front()->lane &&
+                    early->back()->generatedAt < at && at <= late->front()->generatedAt)
+                    return series.fit.noise;
+            }
+        }
+        return std::nullopt;
     }
 
     void addScaling(const QString& cell, const QString& twin) {

@@ -21,6 +21,7 @@ struct FindingItem {
     std::optional<double> before{};
     std::optional<double> after{};
     Episode episode{};
+    std::optional<double> latest{}; ///< set when it has moved on from `after`
     bool provisional = false;
     const Build* gradualUntil = nullptr; ///< set when the change built up over the nights until this one
     bool includesStartUp = false;

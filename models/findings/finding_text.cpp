@@ -134,6 +134,39 @@ QString differencesBetween(const Build& before, const Build& after) {
            (stackKnown ? "" : " A build does not state its versions, so more may have changed.");
 }
 
+/// For the cells that the finding's own bracket does not fit.
+QString widerBracketText(const Analysis& analysis, const Finding& finding) {
+    ItemGroup unmeasured;
+    ItemGroup neverGood;
+    QSet<QString> seen;
+    for (const FindingItem& item : finding.items) {
+        if (item.episode.lastGood != finding.episode.lastGood && !seen.contains(item.cell)) {
+            (item.episode.lastGood != nullptr ? unmeasured : neverGood).push_back(&item);
+            seen.insert(item.cell);
+        }
+    }
+    QStringList sentences;
+    if (!unmeasured.empty()) {
+        const auto lastGood = [](const FindingItem* item) { return item->episode.lastGood->generatedAt; };
+        sentences << "In " + cellsText(analysis, unmeasured) + " it may be older: not measured after " +
+                         dateText(lastGood(std::ranges::min(unmeasured, {}, lastGood))) + '.';
+    }
+    if (!neverGood.empty())
+        sentences << "Never seen passing: " + cellsText(analysis, neverGood) + '.';
+    return sentences.join(' ');
+}
+
+QString movedOnText(const Analysis& analysis, const Finding& finding) {
+    if (finding.items.empty())
+        return {};
+    const FindingItem& lead = finding.items.front();
+    const MetricInfo info = analysis.history->annotations.infoOf(lead.metric);
+    return lead.latest
+               ? "It has moved again since: " + analysis.shortName(lead.cell) + " is now at " +
+                     valueText(info, lead.latest) + " (" + changeText(info, lead.before, lead.latest) + " from before)."
+               : QString();
+}
+
 QString cellsRecoveredText(const Finding& finding) {
     QSet<QString> stillActive;
     for (const FindingItem& item : finding.items) {
@@ -196,21 +229,33 @@ QString whenText(const Finding& finding) {
         return "Gradually, from about " + lastGood + " to " + dateText(until->generatedAt) + '.';
     if (const int days = daysBetween(episode.lastGood->generatedAt, episode.firstSeen->generatedAt); days > 0)
         return "Between " + lastGood + " and " + first + ", " + counted(days, "day") + " unobserved.";
-    return "First seen " + first +
-           (finding.kind == FindingKind::Improvement ? "; the build before is " : "; last good ") + lastGood + '.';
+    const bool aboutRunning = finding.kind == FindingKind::Missing || finding.kind == FindingKind::Outage;
+    const QString before = aboutRunning                               ? "; last ran "
+                           : finding.kind == FindingKind::Improvement ? "; the build before is "
+                                                                      : "; last good ";
+    return "First seen " + first + before + lastGood + '.';
 }
 
-QString coincidenceText(const Finding& finding) {
+QString coincidenceText(const Analysis& analysis, const Finding& finding) {
     const Episode& episode = finding.episode;
     if (finding.isMissingNights())
         return {};
     if (finding.reference != nullptr)
         return "The reference is " + finding.reference->label() + ", where it passed. " +
                differencesBetween(*finding.reference, *episode.firstSeen);
+    if (episode.lastGood == nullptr)
+        return {};
     const Build* until = finding.gradualUntil();
-    return episode.lastGood != nullptr
-               ? differencesBetween(*episode.lastGood, until != nullptr ? *until : *episode.firstSeen)
-               : QString();
+    if (until == nullptr)
+        return differencesBetween(*episode.lastGood, *episode.firstSeen);
+    BuildList during = analysis.history->inLane(finding.lane());
+    std::erase_if(during, [&](const Build* build) {
+        return build->generatedAt < episode.lastGood->generatedAt || build->generatedAt > until->generatedAt;
+    });
+    // Comparing the two ends would hide what came and went between them.
+    if (const auto stackMoves = std::ssize(stackSpans(during)) - 1; stackMoves > 1)
+        return "ROCm or torch changed " + counted(stackMoves, "time") + " within that span.";
+    return differencesBetween(*episode.lastGood, *until);
 }
 
 QString statusText(const Analysis& analysis, const Finding& finding) {
@@ -230,9 +275,9 @@ QString statusText(const Analysis& analysis, const Finding& finding) {
         sentences << "Provisional: it may be a spike, and later nights will confirm or withdraw it.";
     if (finding.kind != FindingKind::Outage && finding.kind != FindingKind::Missing)
         sentences << notMeasuredText(analysis, finding);
-    sentences << cellsRecoveredText(finding);
+    sentences << movedOnText(analysis, finding) << cellsRecoveredText(finding);
     if (finding.triage.state == TriageState::Fixed)
-        sentences << "It is marked fixed, but no build shows that yet.";
+        sentences << "It is marked fixed, but was still seen on " + dateText(episode.lastSeen->generatedAt) + '.';
     sentences.removeAll(QString());
     return sentences.join(' ');
 }
@@ -249,8 +294,9 @@ QString caveatText(const Finding& finding) {
 }
 
 QStringList sentencesOf(const Analysis& analysis, const Finding& finding) {
-    QStringList sentences =
-        QStringList{whenText(finding), statusText(analysis, finding), coincidenceText(finding)} + finding.evidence;
+    QStringList sentences = QStringList{whenText(finding), widerBracketText(analysis, finding),
+                                        statusText(analysis, finding), coincidenceText(analysis, finding)} +
+                            finding.evidence;
     sentences << caveatText(finding);
     sentences.removeAll(QString());
     return sentences;

@@ -13,7 +13,7 @@ QString headlineOf(const Analysis& analysis, const Finding& finding);
 QString whenText(const Finding& finding);
 
 /// What differs between the last good build, or the reference, and the first bad one. May be empty.
-QString coincidenceText(const Finding& finding);
+QString coincidenceText(const Analysis& analysis, const Finding& finding);
 
 /// Whether it is provisional, over, or no longer measured. May be empty.
 QString statusText(const Analysis& analysis, const Finding& finding);

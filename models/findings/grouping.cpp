@@ -92,6 +92,10 @@ void arrangeItems(Finding& finding) {
 
     finding.episode = finding.items.front().episode;
     for (const FindingItem& item : finding.items) {
+        // The narrowest bracket: a cell that was not measured just before must not widen it for the others.
+        if (const Build* good = item.episode.lastGood)
+            finding.episode.lastGood =
+                finding.episode.lastGood != nullptr ? laterOf(finding.episode.lastGood, good) : good;
         finding.episode.lastSeen = laterOf(finding.episode.lastSeen, item.episode.lastSeen);
         if (!finding.isActive())
             finding.episode.recovered = laterOf(finding.episode.recovered, item.episode.recovered);

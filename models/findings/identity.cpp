@@ -111,7 +111,10 @@ std::vector<AnchorMatch> rankedMatches(std::vector<Finding>& findings, const Bui
         for (const FindingAnchor& anchor : annotations.anchors) {
             const auto distance =
                 finding.isPart || anchor.isPart ? std::nullopt : distanceToAnchor(finding, anchor, ran);
-            if (distance) {
+            // A failure that was fixed and has come back is news.
+            const bool cameBack = finding.kind == FindingKind::Flaky && anchor.kind == FindingKind::Failure &&
+                                  triageOf(anchor, annotations).state == TriageState::Fixed;
+            if (distance && !cameBack) {
                 const bool untouched = triageOf(anchor, annotations) == Triage();
                 matches.push_back(
                     {&finding, &anchor, {untouched, *distance, -sharedCells(finding.cells(), anchor.cells)}});

@@ -18,15 +18,19 @@ Episode episodeIn(const MetricSeries& series, std::size_t first, std::size_t rec
 
 /// Where a later, confirmed level has given the change back; the series' size if none has.
 std::size_t recoveryOf(const MetricSeries& series, std::size_t segment, double before, double after) {
-    // What remains must be a small part of the change, or too small to be a finding of its own.
-    constexpr double smallPart = 0.25;
+    // What remains must be too small to be a finding, or lost in the two levels' noise; and at most half the change.
     constexpr double smallestReported = 0.02;
-    const double size = std::abs(after - before);
-    const double tolerated = std::max(smallPart * size, std::min(size / 2, smallestReported * std::abs(before)));
-    const auto isBack = [&](double level) {
-        return std::copysign(1.0, after - before) * (level - before) <= tolerated;
-    };
-    for (const detection::Segment& later : std::span(series.fit.segments).subspan(segment + 1)) {
+    constexpr double standardErrors = 2.5;
+    const auto& segments = series.fit.segments;
+    const auto length = [](const detection::Segment& of) { return static_cast<double>(of.last - of.first + 1); };
+    for (const detection::Segment& later : std::span(segments).subspan(segment + 1)) {
+        const double uncertainty =
+            series.fit.noise * std::sqrt(1 / length(segments[segment > 0 ? segment - 1 : 0]) + 1 / length(later));
+        const double tolerated = std::min(std::abs(after - before) / 2,
+                                          std::max(smallestReported, standardErrors * uncertainty) * std::abs(before));
+        const auto isBack = [&](double level) {
+            return std::copysign(1.0, after - before) * (level - before) <= tolerated;
+        };
         if (!later.provisional && isBack(later.endValue))
             return isBack(later.startValue) ? later.first : later.last;
     }
@@ -43,6 +47,10 @@ Change levelChange(const MetricSeries& series, std::size_t segment, std::size_t 
     const Result& row = *item.episode.firstSeen->find(series.cell);
     item.includesStartUp =
         (series.metric == stepTimeMetric || series.metric == "avg_step_time_ms") && stepTimeIncludesStartUp(row);
+    for (const detection::Segment& later : std::span(series.fit.segments).subspan(segment + 1)) {
+        if (!later.provisional && (later.stepsIn || later.creeps))
+            item.latest = later.endValue;
+    }
     return {kind, item};
 }
 
@@ -85,6 +93,7 @@ void addExactChanges(const MetricSeries& series, std::vector<Change>& changes) {
     }
     const bool countsFaults = series.direction == Direction::Zero;
     std::set<std::size_t> recoveries;
+    std::set<double> settledValues;
     for (std::size_t k = 1; k < starts.size(); ++k) {
         const std::size_t at = starts[k];
         const double before = values[at - 1];
@@ -92,11 +101,16 @@ void addExactChanges(const MetricSeries& series, std::vector<Change>& changes) {
                                          : wasConstant(at - starts[k - 1], values.size(), starts.size() - 1);
         if (!counts || recoveries.contains(at))
             continue;
-        const auto rest = std::span(values).subspan(at);
-        const std::size_t recovered = at + (std::ranges::find(rest, before) - rest.begin());
+        // A second drift is over too when the value from before the first comes back.
+        settledValues.insert(before);
+        const auto rest = std::span(values).subspan(at + 1);
+        const auto isSettled = [&](double value) { return value != values[at] && settledValues.contains(value); };
+        const std::size_t recovered = at + 1 + (std::ranges::find_if(rest, isSettled) - rest.begin());
         recoveries.insert(recovered);
-        changes.push_back({countsFaults ? FindingKind::Regression : FindingKind::NumericDrift,
-                           {series.cell, series.metric, before, values[at], episodeIn(series, at, recovered)}});
+        FindingItem item{series.cell, series.metric, before, values[at], episodeIn(series, at, recovered)};
+        if (values.back() != values[at])
+            item.latest = values.back();
+        changes.push_back({countsFaults ? FindingKind::Regression : FindingKind::NumericDrift, item});
     }
 }
 

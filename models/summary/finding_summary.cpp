@@ -85,7 +85,8 @@ doc::Document summariseFinding(const SummaryContext& context, const Finding& fin
 
     out.heading("Builds");
     const Build* until = finding.gradualUntil();
-    const bool isBad = finding.kind != FindingKind::Improvement && until == nullptr;
+    const bool isBad = finding.kind != FindingKind::Improvement && finding.kind != FindingKind::Missing &&
+                       finding.kind != FindingKind::Outage && until == nullptr;
     if (episode.lastGood != nullptr)
         addBuildDifferences(out, isBad ? "Last good" : "Before", *episode.lastGood, isBad ? "First bad" : "After",
                             until != nullptr ? *until : *episode.firstSeen);

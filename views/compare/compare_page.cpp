@@ -78,7 +78,6 @@ ComparePage::ComparePage(Workspace& workspace, SelectionActions& actions, QWidge
         box->setAccessibleName(name);
         box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
         box->setMaxVisibleItems(24);
-        box->setStyleSheet("combobox-popup: 0"); // a list that scrolls, rather than one as tall as the screen
         sides->addWidget(plainLabel(name, LabelStyle::Muted));
         sides->addWidget(box, 1);
         connect(box, &QComboBox::currentIndexChanged, this, &ComparePage::showComparison);
@@ -87,7 +86,7 @@ ComparePage::ComparePage(Workspace& workspace, SelectionActions& actions, QWidge
     m_summary->setObjectName("Comparison summary");
     m_tally->setObjectName("Comparison tally");
     m_hideSame->setChecked(true);
-    m_metrics->horizontalHeader()->setMaximumSectionSize(fontMetrics().averageCharWidth() * 26);
+    m_metrics->horizontalHeader()->setMaximumSectionSize(fontMetrics().averageCharWidth() * 22);
     m_metrics->setTextElideMode(Qt::ElideMiddle);
     auto* status = new QHBoxLayout;
     status->addWidget(m_tally, 1);

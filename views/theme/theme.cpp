@@ -17,6 +17,12 @@ class OutlinedFusion : public QProxyStyle {
 public:
     OutlinedFusion() : QProxyStyle("Fusion") {}
 
+    /// A combo box drops down a list that scrolls, rather than one as tall as the screen.
+    int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
+                  QStyleHintReturn* data) const override {
+        return hint == SH_ComboBox_Popup ? 0 : QProxyStyle::styleHint(hint, option, widget, data);
+    }
+
     void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
                        const QWidget* widget) const override {
         QProxyStyle::drawPrimitive(element, option, painter, widget);

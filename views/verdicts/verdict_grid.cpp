@@ -33,6 +33,20 @@ public:
     }
 };
 
+/// Plain names, where the style would draw a column of buttons.
+class CellHeader : public QHeaderView {
+public:
+    explicit CellHeader(QWidget* parent) : QHeaderView(Qt::Vertical, parent) {}
+
+protected:
+    void paintSection(QPainter* painter, const QRect& rect, int section) const override {
+        const QRect box = rect.adjusted(4, 0, 0, 0);
+        const QString name = model()->headerData(section, Qt::Vertical).toString();
+        painter->setPen(theme::ink(1));
+        painter->drawText(box, Qt::AlignVCenter, fontMetrics().elidedText(name, Qt::ElideMiddle, box.width()));
+    }
+};
+
 /// Columns are too narrow for a date, so labels span them: the stack, the month, then the day.
 class BuildHeader : public QHeaderView {
 public:
@@ -106,6 +120,7 @@ VerdictGrid::VerdictGrid(VerdictGridModel& model, QWidget* parent) : QTableView(
     setObjectName("Verdict grid");
     setAccessibleName("Verdicts of cells by build");
     setHorizontalHeader(new BuildHeader(model, this));
+    setVerticalHeader(new CellHeader(this));
     setModel(&model);
     setItemDelegate(new SquareDelegate(this));
     setSelectionMode(SingleSelection);
@@ -118,10 +133,7 @@ VerdictGrid::VerdictGrid(VerdictGridModel& model, QWidget* parent) : QTableView(
     verticalHeader()->setSectionResizeMode(QHeaderView::Fixed);
     verticalHeader()->setSectionsClickable(false);
     verticalHeader()->setHighlightSections(false);
-    verticalHeader()->setTextElideMode(Qt::ElideMiddle);
     verticalHeader()->setMaximumWidth(fontMetrics().averageCharWidth() * 48);
-    setStyleSheet("QHeaderView::section, QTableCornerButton::section { border: 0; background: transparent; "
-                  "padding: 0 6px; } QHeaderView { background: transparent; }");
 }
 
 void VerdictGrid::updateGeometries() {

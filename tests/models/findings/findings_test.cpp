@@ -72,6 +72,27 @@ TEST(Findings, ARegressionIsOverOnlyWhenItIsGivenBack) {
                 ElementsAre("regression 2030-01-11 active", "improvement 2030-01-21 active"));
 }
 
+TEST(Findings, WhatRemainsOfARegressionKeepsItActiveAndIsStated) {
+    const std::vector<Json> nights = nightsTaking(levels({{10, 100}, {10, 150}, {10, 110}}));
+    EXPECT_THAT(outline(nights), testing::Contains("regression 2030-01-11 active"));
+    EXPECT_THAT(wordsOfFirst(nights, FindingKind::Regression), Says("(+10% from before)"));
+}
+
+TEST(Findings, TwoDriftsAreBothOverWhenTheFirstValueReturns) {
+    EXPECT_THAT(outline(nightsReporting("final_loss", levels({{5, 2.5}, {5, 2.6}, {5, 2.7}, {5, 2.5}}))),
+                ElementsAre("numeric_drift 2030-01-11 recovered", "numeric_drift 2030-01-06 recovered"));
+}
+
+TEST(FindingText, OneCellsGapIsNotEveryCells) {
+    const Json skip = wholeEntryRow("gpu_smoke", "skip", "no GPU");
+    const std::vector<Json> nights{night(0, {row(smokeCell, "pass", 5), row(inferenceCell, "pass", 5)}),
+                                   night(1, {skip, row(inferenceCell, "pass", 5)}),
+                                   night(2, {row(smokeCell, "fail", 0), row(inferenceCell, "fail", 0)})};
+    EXPECT_THAT(
+        wordsOfFirst(nights, FindingKind::Failure),
+        AllOf(Says("last good 2030-01-02"), Says("In gpu_smoke it may be older: not measured after 2030-01-01")));
+}
+
 TEST(Findings, ASlowRiseIsOneCreep) {
     std::vector<double> values = levels({{80, 10}});
     for (std::size_t i = 0; i < values.size(); ++i)

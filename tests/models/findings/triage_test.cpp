@@ -76,6 +76,15 @@ TEST_F(Triaging, DoesNotPassToALaterFailureOrFromAWithdrawnJump) {
     EXPECT_EQ(analysis->findings.at(1).triage, known);
 }
 
+TEST_F(Triaging, AFixedFailureThatKeepsComingBackIsOpenAgain) {
+    import({night(0, {row(smokeCell, "fail", 0)})});
+    edit(TriageEdit{first().id, {TriageState::Fixed}});
+    for (int day = 1; day <= 4; ++day)
+        import({night(day, {row(smokeCell, day % 2 == 0 ? "fail" : "pass", 5)})});
+    EXPECT_EQ(first().kind, FindingKind::Flaky);
+    EXPECT_EQ(first().triage.state, TriageState::Open);
+}
+
 TEST_F(Triaging, UndoStepsBackOneEditAtATime) {
     import({night(0, {row(smokeCell, "fail", 0)})});
     edit(TriageEdit{triageFirst(), {TriageState::Fixed}});
