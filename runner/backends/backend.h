@@ -2,6 +2,8 @@
 
 #include "runner/backends/device.h"
 #include "runner/protocol/messages.h"
+#include "runner/ranks/collectives.h"
+#include "runner/ranks/world.h"
 
 #include <memory>
 
@@ -15,7 +17,15 @@ Backend linked_backend();
 /// Takes no device memory, so that a full card is found and then reported as full.
 Inventory take_inventory();
 
-/// Opens the inventory's first device.
-std::unique_ptr<Device> open_device();
+/// Opens that device of the inventory. A process opens only one.
+std::unique_ptr<Device> open_device(int index = 0);
+
+struct Interconnect {
+    std::unique_ptr<Collectives> collectives{};
+    std::map<std::string, std::string> libraries{}; ///< What was loaded for it, with versions.
+};
+
+/// For a world of several ranks, all of which must call it. `device` is the one from `open_device`.
+Interconnect connect_ranks(Device& device, World& world, const Placement& placement);
 
 } // namespace nightjar::runner

@@ -1,11 +1,15 @@
 #pragma once
 
 #include "runner/backends/bf16.h"
+#include "runner/backends/formulas.h"
 #include "runner/backends/matmul.h"
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <span>
+#include <string>
 
 namespace nightjar::runner {
 
@@ -15,6 +19,25 @@ struct TensorScan {
     std::int64_t checksum = 0; ///< The nightly's: the sum of all elements' bits, read as signed integers.
     std::int64_t non_finite = 0;
 };
+
+struct RowMoments {
+    float mean;
+    float inverse_deviation;
+};
+
+struct NormBackward {
+    std::span<Bf16> in_gradient; ///< Is added to, as the residual stream's gradient is.
+    std::span<Bf16> gain_gradient;
+    std::span<Bf16> bias_gradient;
+    std::span<const Bf16> out_gradient;
+    std::span<const Bf16> in;
+    std::span<const Bf16> gain;
+    std::span<RowMoments> scratch; ///< One for each row.
+};
+
+/// A queue beside the main one: a stream on a GPU, a thread on the CPU.
+enum class Lane { copies, collectives };
+inline constexpr std::size_t lane_count = 2;
 
 /// One in-order queue of work on one device.
 ///
@@ -28,6 +51,8 @@ public:
     Device& operator=(const Device&) = delete;
     virtual ~Device() = default;
 
+    /// Tells the devices of one host apart, however a process numbers them.
+    virtual std::string identity() = 0;
     virtual std::size_t free_bytes() = 0;
     /// The memory is zeroed.
     virtual void* allocate(std::size_t bytes) = 0;
@@ -55,6 +80,42 @@ public:
     /// For each of `out.size()` rows, the first index of its largest value. NaNs are passed over; 0 if none is left.
     virtual void argmax(std::span<std::int32_t> out, std::span<const Bf16> rows) = 0;
     virtual TensorScan scan(std::span<const Bf16> values) = 0;
+    /// Adds the scan to `total`, which is in device memory, and so does not wait.
+    virtual void scan_into(TensorScan* total, std::span<const Bf16> values) = 0;
+
+    /// From device to device.
+    virtual void copy(std::span<Bf16> out, std::span<const Bf16> in) = 0;
+    virtual void fill(std::span<Bf16> values, float value) = 0;
+    virtual void scale(std::span<Bf16> values, float factor) = 0;
+    /// Every row of `out` becomes `row`.
+    virtual void repeat_row(std::span<Bf16> out, std::span<const Bf16> row) = 0;
+    virtual void sum_columns(std::span<Bf16> out, std::span<const Bf16> rows) = 0;
+    /// The exact one, with erf.
+    virtual void gelu(std::span<Bf16> out, std::span<const Bf16> in) = 0;
+    /// Turns the gradient of the output into that of the input.
+    virtual void gelu_backward(std::span<Bf16> gradient, std::span<const Bf16> in) = 0;
+    /// Replaces the inputs `gate` and `up` by their gradients.
+    virtual void swiglu_backward(std::span<Bf16> gate, std::span<Bf16> up, std::span<const Bf16> out_gradient) = 0;
+    virtual void layer_norm_backward(const NormBackward& norm) = 0;
+    /// Turns the gradient of `weights`, which `causal_softmax` gave, into that of its scores.
+    virtual void softmax_backward(std::span<Bf16> gradient, std::span<const Bf16> weights, int length, float scale) = 0;
+    /// Each row's loss, and the gradient of their mean.
+    virtual void cross_entropy(std::span<float> losses, std::span<Bf16> gradient, std::span<const Bf16> logits,
+                               std::span<const std::int32_t> targets) = 0;
+    /// Adds row i of `out_gradient` to row `tokens[i]` of `table_gradient`.
+    virtual void embed_backward(std::span<Bf16> table_gradient, std::span<const Bf16> out_gradient,
+                                std::span<const std::int32_t> tokens) = 0;
+    virtual void adamw(std::span<Bf16> weights, std::span<Bf16> means, std::span<Bf16> squares,
+                       std::span<const Bf16> gradients, const AdamStep& step) = 0;
+
+    /// Host memory that `upload_pinned` can read while the host goes on.
+    virtual std::shared_ptr<Bf16[]> allocate_pinned(std::size_t count) = 0;
+    virtual void upload_pinned(std::span<Bf16> out, const Bf16* pinned) = 0;
+    /// What `work` queues goes to `lane`: it starts after all that is queued so far, and runs beside what follows.
+    /// It may only copy and call collectives, and what it refers to must live until `join`.
+    virtual void fork(Lane lane, std::function<void()> work) = 0;
+    /// What is queued from now on waits for `lane`.
+    virtual void join(Lane lane) = 0;
 };
 
 } // namespace nightjar::runner

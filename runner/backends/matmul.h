@@ -24,6 +24,8 @@ struct Matmul {
     Matrices<const Bf16> b;
     Matrices<Bf16> c;
     bool transpose_b = false; ///< B is stored [n, k].
+    bool transpose_a = false; ///< A is stored [k, m].
+    bool accumulate = false;  ///< What C held is one more term of the sum.
 };
 
 } // namespace nightjar::runner

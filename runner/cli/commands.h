@@ -19,7 +19,7 @@ public:
 
 struct Options {
     std::optional<Backend> backend;
-    std::optional<int> ranks;
+    std::string launcher;
     std::optional<double> given_timeout_sec;
     bool json = false;
     Job job;

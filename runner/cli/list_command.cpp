@@ -9,10 +9,10 @@ namespace nightjar::runner {
 
 ExitCode list_command(const Options& options) {
     Json cells = Json::array();
-    std::string table = fmt::format("{:<40}{}", "CELL", "RANKS");
+    std::string table = fmt::format("{:<42}{}", "CELL", "RANKS");
     for (const Cell& cell : all_cells()) {
         cells.push_back({{"cell", cell.id()}, {"ranks", cell.ranks}});
-        table += fmt::format("\n{:<40}{:>5}", cell.id(), cell.ranks);
+        table += fmt::format("\n{:<42}{:>5}", cell.id(), cell.ranks);
     }
     print_line(options.json ? json_text(cells) : table);
     return ExitCode::fine;

@@ -22,10 +22,12 @@ void add_choice(CLI::App& command, const std::string& flag, std::optional<Enum>&
 }
 
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Options& options) {
+    constexpr int most_ranks = 4096;
     CLI::App& command = *app.add_subcommand(name, help);
     add_choice(command, "--backend", options.backend, "Where to run; auto takes the best that has a device", "auto");
     add_choice(command, "--scale", options.job.scale, "full is the nightly's recipe, and the default where it fits");
-    command.add_option("--ranks", options.ranks, "Number of processes; by default the cell's own");
+    command.add_option("--ranks", options.job.ranks, "Number of processes; by default the cell's own")
+        ->check(CLI::Range(1, most_ranks));
     command.add_option("--seed", options.job.seed, "Seed of the weights and inputs")->capture_default_str();
     command.add_option("--timeout", options.given_timeout_sec,
                        "Seconds that each cell may take; by default 300 a trial");
@@ -40,8 +42,12 @@ void add_run_options(CLI::App& run, Options& options) {
     run.add_option("--trials", options.job.trials, "How often to run each cell")
         ->check(CLI::Range(1, most_trials))
         ->capture_default_str();
+    run.add_flag("--until-failure", options.job.until_failure, "Stop a cell at its first failing trial");
+    run.add_option("--launcher", options.launcher, "Starts several ranks, such as 'srun -N 2'; by default mpirun here")
+        ->envname("NIGHTJAR_LAUNCHER");
     add_choice(run, "--inject", options.job.injection, "Cause this fault on purpose");
-    run.add_option("--save-logits", options.job.logits_folder, "Folder for the last step's tokens and logits, as .npy");
+    run.add_option("--save-tensors,--save-logits", options.job.logits_folder,
+                   "Folder for logits, gradients and weights, as .npy");
     run.add_flag("--progress", options.progress, "Print progress as JSON lines instead of a table")->excludes("--json");
 }
 

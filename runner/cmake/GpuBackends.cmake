@@ -44,8 +44,8 @@ function(nightjar_add_gpu_backend backend blas_source)
         COMMAND ${ARGN} -MD -MF ${object}.d -c ${source} -o ${object}
         DEPENDS ${source} DEPFILE ${object}.d
         COMMENT "Building the ${backend} kernels" VERBATIM)
-    add_library(runner_backend_${backend} STATIC ${object} ${blas_source})
-    target_link_libraries(runner_backend_${backend} PUBLIC nightjar_options PRIVATE fmt::fmt)
+    add_library(runner_backend_${backend} STATIC ${object} ${blas_source} backends/gpu/nccl.cpp)
+    target_link_libraries(runner_backend_${backend} PUBLIC nightjar_options PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 endfunction()
 
 function(nightjar_try_cuda)
@@ -101,7 +101,7 @@ function(nightjar_try_hip)
         return()
     endif()
     nightjar_add_gpu_backend(hip backends/gpu/rocblas.cpp ${hipcc} ${wanted})
-    target_link_libraries(runner_backend_hip PRIVATE ${NIGHTJAR_HIP_LIBRARY} ${CMAKE_DL_LIBS})
+    target_link_libraries(runner_backend_hip PRIVATE ${NIGHTJAR_HIP_LIBRARY})
 endfunction()
 
 if(NIGHTJAR_CUDA)

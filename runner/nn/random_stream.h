@@ -1,10 +1,11 @@
 #pragma once
 
 #include "runner/backends/bf16.h"
+#include "runner/nn/mersenne_twister.h"
 
 #include <cstddef>
 #include <cstdint>
-#include <random>
+#include <span>
 #include <vector>
 
 namespace nightjar::runner {
@@ -23,10 +24,12 @@ public:
     /// Standard normal. `count` must be a multiple of 16, the run that PyTorch transforms at a time.
     std::vector<Bf16> normal(std::size_t count);
 
-private:
-    float unit();
+    /// The same two, into memory that the caller has.
+    void fill_uniform(std::span<Bf16> values, int inputs);
+    void fill_normal(std::span<Bf16> values);
 
-    std::mt19937 m_engine;
+private:
+    MersenneTwister m_engine;
 };
 
 } // namespace nightjar::runner

@@ -2,6 +2,7 @@
 
 #include "runner/protocol/vocabulary.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -21,6 +22,8 @@ struct Job {
     int trials = 1;
     std::optional<Injection> injection{};
     std::string logits_folder{}; ///< Empty: save nothing.
+    std::optional<int> ranks{};  ///< Unset: the cell's own.
+    bool until_failure = false;
 };
 
 struct DeviceInfo {
@@ -28,15 +31,18 @@ struct DeviceInfo {
     std::uint64_t memory_bytes = 0;
 };
 
-/// A worker's first message. Cells run on the first device.
+/// A worker's first message. The ranks of a host take the devices in turn.
 struct Inventory {
     std::vector<DeviceInfo> devices{};
     std::map<std::string, std::string> libraries{};
     std::string reason{}; ///< Why there are no devices.
 };
 
-struct ScaleChosen {
+/// How the cell is about to run.
+struct Setup {
     Scale scale = Scale::full;
+    std::vector<std::string> notes{};               ///< Sentences for the user.
+    std::map<std::string, std::string> libraries{}; ///< Those loaded since the inventory.
 };
 
 /// Set-up and warm-up are over: everything before this is start-up time.
@@ -58,6 +64,8 @@ struct Trial {
     double mean_step_time_ms = 0;
     std::map<std::string, double> metrics{};
     std::vector<Check> checks{};
+
+    bool passed() const { return !checks.empty() && std::ranges::all_of(checks, &Check::passed); }
 };
 
 /// The job ended early.
@@ -66,6 +74,14 @@ struct Failure {
     std::string message;
 };
 
-using Message = std::variant<Inventory, ScaleChosen, Ready, Progress, Trial, Failure>;
+/// A rank has entered no collective for an interval, and repeats this until it does. See ranks/meetings.h.
+struct Standstill {
+    static constexpr double interval_sec = 0.25;
+
+    int rank = 0;
+    std::int64_t meetings = 0;
+};
+
+using Message = std::variant<Inventory, Setup, Ready, Progress, Trial, Failure, Standstill>;
 
 } // namespace nightjar::runner

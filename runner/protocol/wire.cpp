@@ -16,8 +16,13 @@ Json message_json(const Inventory& inventory) {
             {"reason", inventory.reason}};
 }
 
-Json message_json(const ScaleChosen& chosen) {
-    return {{kind_key, "scale"}, {"scale", name_of(chosen.scale)}};
+Json message_json(const Setup& setup) {
+    return {
+        {kind_key, "setup"}, {"scale", name_of(setup.scale)}, {"notes", setup.notes}, {"libraries", setup.libraries}};
+}
+
+Json message_json(const Standstill& standstill) {
+    return {{kind_key, "standstill"}, {"rank", standstill.rank}, {"meetings", standstill.meetings}};
 }
 
 Json message_json(const Ready&) {
@@ -55,6 +60,13 @@ Inventory read_inventory(const Json& json) {
     return inventory;
 }
 
+Setup read_setup(const Json& json) {
+    Setup setup{enum_from_json<Scale>(json.at("scale"))};
+    json.at("notes").get_to(setup.notes);
+    json.at("libraries").get_to(setup.libraries);
+    return setup;
+}
+
 Trial read_trial(const Json& json) {
     Trial trial{.mean_step_time_ms = json.at("mean_step_time_ms")};
     json.at("metrics").get_to(trial.metrics);
@@ -69,8 +81,10 @@ std::optional<Message> read_message(const Json& json) {
     const std::string kind = json.at(kind_key);
     if (kind == "inventory")
         return read_inventory(json);
-    if (kind == "scale")
-        return ScaleChosen{enum_from_json<Scale>(json.at("scale"))};
+    if (kind == "setup")
+        return read_setup(json);
+    if (kind == "standstill")
+        return Standstill{json.at("rank"), json.at("meetings")};
     if (kind == "ready")
         return Ready{};
     if (kind == "progress")
@@ -106,7 +120,9 @@ std::string encode_job(const Job& job) {
                       {"seed", job.seed},
                       {"trials", job.trials},
                       {"inject", name_or_null(job.injection)},
-                      {"logits_folder", job.logits_folder}});
+                      {"logits_folder", job.logits_folder},
+                      {"ranks", job.ranks ? Json(*job.ranks) : Json()},
+                      {"until_failure", job.until_failure}});
 }
 
 Job decode_job(std::string_view text) {
@@ -114,7 +130,10 @@ Job decode_job(std::string_view text) {
     Job job{.cell = json.at("cell"),
             .seed = json.at("seed"),
             .trials = json.at("trials"),
-            .logits_folder = json.at("logits_folder")};
+            .logits_folder = json.at("logits_folder"),
+            .until_failure = json.at("until_failure")};
+    if (!json.at("ranks").is_null())
+        job.ranks = json.at("ranks").get<int>();
     if (!json.at("scale").is_null())
         job.scale = enum_from_json<Scale>(json.at("scale"));
     if (!json.at("inject").is_null())

@@ -39,6 +39,10 @@ Json counts_json(const RunResult& run) {
             {"skip", count(Verdict::skip)}};
 }
 
+Json spread_json(const std::optional<Spread>& spread) {
+    return spread ? Json{{"min", spread->least}, {"median", spread->median}, {"max", spread->most}} : Json();
+}
+
 Json entry_json(const CellResult& result) {
     const int finished = static_cast<int>(result.trials.size());
     const bool errored = result.failure && !result.skipped;
@@ -69,9 +73,11 @@ Json entry_json(const CellResult& result) {
             {"error", result.failure && errored ? Json(result.failure->message) : Json()},
             {"local",
              {{"scale", name_of(result.scale)},
-              {"ranks", result.cell->ranks},
+              {"ranks", result.ranks},
               {"fault", name_or_null(result.fault())},
-              {"checks", checks}}}};
+              {"checks", checks},
+              {"notes", result.notes},
+              {"step_time_spread_ms", spread_json(result.step_time_spread_ms())}}}};
 }
 
 Json machine_json(const RunResult& run) {

@@ -5,18 +5,11 @@
 #include <algorithm>
 
 namespace nightjar::runner {
-namespace {
-
-bool trial_passed(const Trial& trial) {
-    return !trial.checks.empty() && std::ranges::all_of(trial.checks, &Check::passed);
-}
-
-} // namespace
 
 Verdict CellResult::verdict() const {
     if (skipped)
         return Verdict::skip;
-    return !failure && !trials.empty() && std::ranges::all_of(trials, trial_passed) ? Verdict::pass : Verdict::fail;
+    return !failure && !trials.empty() && std::ranges::all_of(trials, &Trial::passed) ? Verdict::pass : Verdict::fail;
 }
 
 std::optional<Fault> CellResult::fault() const {
@@ -53,7 +46,7 @@ std::vector<Check> CellResult::checks() const {
 }
 
 int CellResult::passed_count() const {
-    return static_cast<int>(std::ranges::count_if(trials, trial_passed));
+    return static_cast<int>(std::ranges::count_if(trials, &Trial::passed));
 }
 
 double CellResult::mean_step_time_ms() const {
@@ -62,10 +55,18 @@ double CellResult::mean_step_time_ms() const {
     return times.empty() ? 0 : mean_of(times);
 }
 
+std::optional<Spread> CellResult::step_time_spread_ms() const {
+    if (trials.size() < 2)
+        return std::nullopt;
+    std::vector<double> times(trials.size());
+    std::ranges::transform(trials, times.begin(), &Trial::mean_step_time_ms);
+    return Spread{percentile_of(times, 0), percentile_of(times, 50), percentile_of(times, 100)};
+}
+
 std::map<std::string, double> CellResult::summary() const {
     std::map<std::string, std::vector<double>> samples;
     for (const Trial& trial : trials) {
-        if (!trial_passed(trial))
+        if (!trial.passed())
             continue;
         for (const auto& [name, value] : trial.metrics)
             samples[name].push_back(value);

@@ -9,10 +9,18 @@
 
 namespace nightjar::runner {
 
+struct Spread {
+    double least;
+    double median;
+    double most;
+};
+
 /// What became of one cell.
 struct CellResult {
     const Cell* cell = nullptr;
     Scale scale = Scale::full;
+    int ranks = 1;
+    std::vector<std::string> notes{};
     std::vector<Trial> trials{};      ///< Those that ran to their end.
     std::optional<Failure> failure{}; ///< Why the others did not.
     bool skipped = false;             ///< It never started, for the reason in `failure`.
@@ -27,6 +35,8 @@ struct CellResult {
     int passed_count() const;
     /// 0 without a finished trial, which readers take as a gap.
     double mean_step_time_ms() const;
+    /// Of the trials' mean step times, if there are several.
+    std::optional<Spread> step_time_spread_ms() const;
     /// Means over the passing trials, as in the nightly.
     std::map<std::string, double> summary() const;
 };

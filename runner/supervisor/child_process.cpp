@@ -11,13 +11,17 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <optional>
+#include <sstream>
 #include <system_error>
 
 namespace nightjar::runner {
 namespace {
 
-[[noreturn]] void become_child(pid_t parent, int output, char* const* arguments) {
+[[noreturn]] void become_child(pid_t parent, int output, const ChildCommand& command, char* const* arguments) {
     // A group of its own keeps Ctrl+C from reaching it first, which would look like a crash.
     ::setpgid(0, 0);
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -29,17 +33,44 @@ namespace {
     std::signal(SIGPIPE, SIG_DFL);
     ::dup2(output, STDOUT_FILENO);
     ::dup2(output, STDERR_FILENO);
-    ::execv(arguments[0], arguments);
+    // A launcher reads its input, and would be stopped for reading the terminal from the background.
+    ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    for (const auto& [name, value] : command.default_variables)
+        ::setenv(name.c_str(), value.c_str(), 0);
+    ::execvp(arguments[0], arguments);
     std::perror(arguments[0]);
     ::_exit(127);
 }
 
+/// Kills this process's children, which as a subreaper include those that a launcher has orphaned.
+void kill_children() {
+    std::error_code ignored;
+    for (const auto& process : std::filesystem::directory_iterator("/proc", ignored)) {
+        std::string status; // "pid (name) state parent ...", where the name may hold anything.
+        std::getline(std::ifstream(process.path() / "stat"), status, '\0');
+        pid_t pid = 0;
+        pid_t parent = 0;
+        char state = 0;
+        std::istringstream(status) >> pid;
+        std::istringstream(status.substr(status.rfind(')') + 1)) >> state >> parent;
+        if (pid > 0 && parent == ::getpid())
+            ::kill(pid, SIGKILL);
+    }
+}
+
+bool reap_all_children() {
+    pid_t reaped = 1;
+    while (reaped > 0)
+        reaped = ::waitpid(-1, nullptr, WNOHANG);
+    return reaped < 0;
+}
+
 class ChildProcess {
 public:
-    explicit ChildProcess(std::vector<std::string> command) {
+    explicit ChildProcess(ChildCommand command) : m_is_launcher(command.is_launcher) {
         std::vector<char*> arguments;
-        arguments.reserve(command.size() + 1);
-        for (std::string& argument : command)
+        arguments.reserve(command.words.size() + 1);
+        for (std::string& argument : command.words)
             arguments.push_back(argument.data());
         arguments.push_back(nullptr);
 
@@ -51,23 +82,34 @@ public:
         ::fcntl(m_output.get(), F_SETFL, O_NONBLOCK);
 
         std::signal(SIGCHLD, SIG_DFL); // Inherited as ignored, it would discard the exit status.
+        ::prctl(PR_SET_CHILD_SUBREAPER, m_is_launcher ? 1 : 0);
         const pid_t parent = ::getpid();
         m_pid = ::fork();
         if (m_pid < 0)
             throw std::system_error(errno, std::generic_category(), "cannot start a process");
         if (m_pid == 0)
-            become_child(parent, child_end.get(), arguments.data());
+            become_child(parent, child_end.get(), command, arguments.data());
         ::setpgid(m_pid, m_pid); // Here too, so that the group exists whichever of us runs first.
     }
     ChildProcess(const ChildProcess&) = delete;
     ChildProcess& operator=(const ChildProcess&) = delete;
 
     ~ChildProcess() {
+        if (m_is_launcher && !end()) { // Only the launcher can reach the ranks on other hosts.
+            constexpr double grace_sec = 1.5;
+            ::kill(m_pid, SIGTERM);
+            for (const Stopwatch watch; !end() && watch.seconds() < grace_sec;)
+                ::usleep(1000);
+        }
         ::kill(-m_pid, SIGKILL);
         // A process stuck in a driver may not die even now, and the report must not wait for it.
         constexpr double patience_sec = 10;
         for (const Stopwatch watch; ::waitpid(m_pid, nullptr, WNOHANG) == 0 && watch.seconds() < patience_sec;)
             ::usleep(1000);
+        for (const Stopwatch watch; m_is_launcher && !reap_all_children() && watch.seconds() < patience_sec;) {
+            kill_children();
+            ::usleep(1000);
+        }
     }
 
     /// Leaves the child unreaped, so that its id cannot pass to another process before the group is killed.
@@ -97,6 +139,7 @@ public:
     }
 
 private:
+    bool m_is_launcher;
     pid_t m_pid = -1;
     FileDescriptor m_output;
     std::vector<char> m_chunk = std::vector<char>(std::size_t{1} << 20U);
@@ -104,8 +147,7 @@ private:
 
 } // namespace
 
-ChildEnd run_child(std::vector<std::string> command, double timeout_sec, StopRequest& stop,
-                   const LineHandler& on_line) {
+ChildEnd run_child(ChildCommand command, double timeout_sec, StopRequest& stop, const LineHandler& on_line) {
     const Stopwatch watch;
     ChildProcess child(std::move(command));
     LineSplitter lines(on_line);

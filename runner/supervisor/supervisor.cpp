@@ -17,7 +17,7 @@ public:
     Supervisor(const RunPlan& plan, StopRequest& stop)
         : m_plan(plan),
           m_stop(stop),
-          m_launcher(plan.timeout_sec, stop),
+          m_launcher(plan.timeout_sec, stop, plan.launcher),
           m_narrator(plan.progress_lines, plan.cells.size()),
           m_run{plan.job} {}
 
@@ -36,7 +36,9 @@ public:
 
 private:
     CellResult blank_result(const Cell& cell) const {
-        return {.cell = &cell, .scale = m_plan.job.scale.value_or(Scale::full)};
+        return {.cell = &cell,
+                .scale = m_plan.job.scale.value_or(Scale::full),
+                .ranks = m_plan.job.ranks.value_or(cell.ranks)};
     }
 
     CellResult skip(const Cell& cell, Failure reason) const {
@@ -69,6 +71,7 @@ private:
     Inventory run_worker(Backend backend, CellResult& result) {
         Job job = m_plan.job;
         job.cell = result.cell->id();
+        job.ranks = result.ranks;
         const Stopwatch watch;
         WorkerEnd end;
         try {
@@ -79,7 +82,8 @@ private:
         }
         result.duration_sec = watch.seconds();
         result.failure = end.failure;
-        if (!result.failure && std::ssize(result.trials) != job.trials) {
+        const bool stopped_at_failure = job.until_failure && !result.trials.empty() && !result.trials.back().passed();
+        if (!result.failure && !stopped_at_failure && std::ssize(result.trials) != job.trials) {
             result.failure = Failure{
                 Fault::crash, fmt::format("The worker ended after {} of {} trials.", result.trials.size(), job.trials)};
         }
@@ -90,10 +94,12 @@ private:
         if (const auto* inventory = std::get_if<Inventory>(&message)) {
             if (!m_run.chosen && !inventory->devices.empty())
                 m_narrator.run_started(m_run.chosen.emplace(ChosenBackend{backend, *inventory}), m_plan.job);
-        } else if (const auto* chosen = std::get_if<ScaleChosen>(&message)) {
-            result.scale = chosen->scale;
-            if (!m_plan.job.scale && result.scale == Scale::small)
-                log_line("The full scale does not fit the free memory, so the small one runs.");
+        } else if (const auto* setup = std::get_if<Setup>(&message)) {
+            result.scale = setup->scale;
+            result.notes = setup->notes;
+            std::ranges::for_each(setup->notes, log_line);
+            if (m_run.chosen)
+                m_run.chosen->inventory.libraries.insert(setup->libraries.begin(), setup->libraries.end());
         } else if (std::holds_alternative<Ready>(message)) {
             result.startup_sec = since_launch.seconds();
         } else if (const auto* progress = std::get_if<Progress>(&message)) {

@@ -10,9 +10,10 @@ namespace nightjar::runner {
 
 struct RunPlan {
     std::vector<const Cell*> cells;
-    Job job;                        ///< For every cell.
-    std::optional<Backend> backend; ///< Unset: the best that has a device.
-    double timeout_sec = 0;         ///< For each cell.
+    Job job;                           ///< For every cell.
+    std::optional<Backend> backend;    ///< Unset: the best that has a device.
+    std::vector<std::string> launcher; ///< For cells of several ranks. Empty: mpirun on this machine.
+    double timeout_sec = 0;            ///< For each cell.
     bool progress_lines = false;
 };
 

@@ -1,7 +1,9 @@
 #include "runner/supervisor/worker_launcher.h"
 
+#include "runner/protocol/stopwatch.h"
 #include "runner/protocol/wire.h"
-#include "runner/supervisor/child_process.h"
+#include "runner/supervisor/rank_launch.h"
+#include "runner/supervisor/rank_watch.h"
 
 #include <fmt/core.h>
 
@@ -32,18 +34,63 @@ std::optional<Failure> failure_of(ChildEnd end, double timeout_sec, const StopRe
     return Failure{Fault::crash, fmt::format("The worker exited with status {}.{}", end.code, last_words)};
 }
 
+/// The launcher's own end says little, so the rank to blame is named where that is known.
+std::optional<Failure> failure_of_ranks(ChildEnd end, double timeout_sec, const RankWatch& watch,
+                                        std::string_view first_lines) {
+    if (end.kind == ChildEnd::Kind::timed_out) {
+        return Failure{Fault::hang, fmt::format("The ranks timed out after {:g} s and were stopped. {}", timeout_sec,
+                                                watch.explain_hang(timeout_sec))};
+    }
+    if (end.code == 0)
+        return std::nullopt;
+    if (auto death = watch.death())
+        return death;
+    const std::string how = end.kind == ChildEnd::Kind::signalled ? "was ended by " + signal_name(end.code)
+                                                                  : fmt::format("exited with status {}", end.code);
+    return Failure{Fault::crash, fmt::format("The launcher {}.{}", how,
+                                             first_lines.empty() ? "" : fmt::format(" It said:{}", first_lines))};
+}
+
+/// What the workers of one launch have written.
+struct Transcript {
+    std::string first_lines{}; ///< A launcher gives the cause first, and then pages of advice.
+    std::string last_line{};
+    std::string lack_of_device{};
+    WorkerEnd end{};
+
+    void take_line(std::string_view line) {
+        constexpr std::size_t enough = 300;
+        last_line = line;
+        if (first_lines.size() < enough && !line.starts_with("-----"))
+            first_lines.append(" ").append(line.substr(0, enough));
+    }
+
+    void take(const Message& message) {
+        if (const auto* inventory = std::get_if<Inventory>(&message)) {
+            if (end.inventory.devices.empty())
+                end.inventory = *inventory;
+            if (inventory->devices.empty())
+                lack_of_device = inventory->reason;
+        } else if (const auto* failure = std::get_if<Failure>(&message)) {
+            // One rank's crash makes the others' collectives fail, and their news may arrive first.
+            if (!end.failure || (end.failure->fault == Fault::error && failure->fault != Fault::error))
+                end.failure = *failure;
+        }
+    }
+};
+
 } // namespace
 
 Inventory WorkerLauncher::probe(Backend backend) const {
-    return launch(backend, {}, [](const Message&) {}, [](std::string_view) {}).inventory;
+    return launch(backend, 1, {}, [](const Message&) {}, [](std::string_view) {}).inventory;
 }
 
 WorkerEnd WorkerLauncher::run(Backend backend, const Job& job, const std::function<void(const Message&)>& on_message,
                               const LineHandler& on_log) const {
-    return launch(backend, {encode_job(job)}, on_message, on_log);
+    return launch(backend, job.ranks.value_or(1), {encode_job(job)}, on_message, on_log);
 }
 
-WorkerEnd WorkerLauncher::launch(Backend backend, std::vector<std::string> arguments,
+WorkerEnd WorkerLauncher::launch(Backend backend, int ranks, const std::vector<std::string>& arguments,
                                  const std::function<void(const Message&)>& on_message,
                                  const LineHandler& on_log) const {
     const auto program = std::filesystem::read_symlink("/proc/self/exe")
@@ -52,27 +99,37 @@ WorkerEnd WorkerLauncher::launch(Backend backend, std::vector<std::string> argum
         return {{.reason = fmt::format("The worker {} is missing: this backend was not built or not installed.",
                                        program.string())}};
     }
-    arguments.insert(arguments.begin(), program.string());
 
-    WorkerEnd result;
-    std::string last_line;
-    const ChildEnd end = run_child(std::move(arguments), m_timeout_sec, m_stop, [&](std::string_view line) {
-        const auto message = decode_message(line);
-        if (!message) {
-            last_line = line;
+    std::optional<RankLaunch> rank_launch;
+    ChildCommand command = ranks > 1 ? rank_launch.emplace(m_rank_launcher, ranks).command() : ChildCommand{};
+    command.words.push_back(program.string());
+    command.words.insert(command.words.end(), arguments.begin(), arguments.end());
+
+    Transcript transcript;
+    WorkerEnd& result = transcript.end;
+    RankWatch watch(ranks);
+    const Stopwatch since_launch;
+    const ChildEnd end = run_child(std::move(command), m_timeout_sec, m_stop, [&](std::string_view line) {
+        if (const auto message = decode_message(line)) {
+            if (const auto* standstill = std::get_if<Standstill>(&*message))
+                watch.hear(*standstill, since_launch.seconds());
+            transcript.take(*message);
+            on_message(*message);
+        } else {
+            watch.overhear(line);
+            transcript.take_line(line);
             if (!result.inventory.devices.empty())
                 on_log(line);
-            return;
         }
-        if (const auto* inventory = std::get_if<Inventory>(&*message))
-            result.inventory = *inventory;
-        else if (const auto* failure = std::get_if<Failure>(&*message))
-            result.failure = *failure;
-        on_message(*message);
     });
 
-    if (!result.failure)
-        result.failure = failure_of(end, m_timeout_sec, m_stop, last_line);
+    if (!result.inventory.devices.empty() && !transcript.lack_of_device.empty())
+        result.failure = Failure{Fault::error, "Some ranks found no device. " + transcript.lack_of_device};
+    if (!result.failure) {
+        result.failure = ranks > 1 && end.kind != ChildEnd::Kind::stopped
+                             ? failure_of_ranks(end, m_timeout_sec, watch, transcript.first_lines)
+                             : failure_of(end, m_timeout_sec, m_stop, transcript.last_line);
+    }
     if (result.inventory.devices.empty() && result.inventory.reason.empty())
         result.inventory.reason = result.failure ? result.failure->message : "The worker named no device.";
     return result;

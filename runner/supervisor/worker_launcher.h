@@ -20,7 +20,8 @@ struct WorkerEnd {
 /// Starts the worker programs that lie beside this one, and puts the way they ended into words.
 class WorkerLauncher {
 public:
-    WorkerLauncher(double timeout_sec, StopRequest& stop) : m_timeout_sec(timeout_sec), m_stop(stop) {}
+    WorkerLauncher(double timeout_sec, StopRequest& stop, std::vector<std::string> rank_launcher = {})
+        : m_timeout_sec(timeout_sec), m_stop(stop), m_rank_launcher(std::move(rank_launcher)) {}
 
     Inventory probe(Backend backend) const;
 
@@ -29,11 +30,12 @@ public:
                   const LineHandler& on_log) const;
 
 private:
-    WorkerEnd launch(Backend backend, std::vector<std::string> arguments,
+    WorkerEnd launch(Backend backend, int ranks, const std::vector<std::string>& arguments,
                      const std::function<void(const Message&)>& on_message, const LineHandler& on_log) const;
 
     double m_timeout_sec;
     StopRequest& m_stop;
+    std::vector<std::string> m_rank_launcher;
 };
 
 /// The requested backend, or all of them, the best first.

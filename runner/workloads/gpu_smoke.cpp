@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace nightjar::runner {
@@ -15,7 +16,10 @@ constexpr std::size_t smoke_elements = 8;
 
 class GpuSmoke final : public Workload {
 public:
-    explicit GpuSmoke(const WorkloadContext& context) : m_context(context) {}
+    explicit GpuSmoke(const WorkloadContext& context) : m_context(context), m_warm_up(context.device, smoke_elements) {
+        context.device.add_scalar(m_warm_up.span(), 1);
+        context.device.sum(m_warm_up.span());
+    }
 
     Trial run_trial() override {
         Device& device = m_context.device;
@@ -34,7 +38,10 @@ public:
         const double allowed = 0.01 * std::max(expected, std::abs(sum));
         const bool finite = std::isfinite(sum);
         return {.mean_step_time_ms = step.milliseconds(),
-                .metrics = {{"n", smoke_elements}, {"expected", expected}, {"sum", sum}},
+                .metrics = {{"n", smoke_elements},
+                            {"expected", expected},
+                            {"sum", sum},
+                            {"output_checksum", std::bit_cast<std::int32_t>(static_cast<float>(sum))}},
                 .checks = {{.name = "expected sum",
                             .passed = finite && std::abs(sum - expected) <= allowed,
                             .detail = fmt::format("The sum is {}; expected {}, within 1%.", sum, expected),
@@ -43,12 +50,13 @@ public:
 
 private:
     const WorkloadContext& m_context;
+    Buffer<float> m_warm_up; ///< Kept, or the driver would give its page back and a trial would time getting another.
 };
 
 } // namespace
 
-std::size_t gpu_smoke_bytes() {
-    return smoke_elements * sizeof(float);
+Demand gpu_smoke_demand(int) {
+    return {.memory_bytes = smoke_elements * sizeof(float)};
 }
 
 std::unique_ptr<Workload> set_up_gpu_smoke(const WorkloadContext& context) {

@@ -4,7 +4,7 @@
 
 namespace nightjar::runner {
 
-std::size_t gpu_smoke_bytes();
+Demand gpu_smoke_demand(int ranks);
 
 /// Adds one to eight zeros and sums them, at either scale: can the device allocate, launch and copy at all?
 std::unique_ptr<Workload> set_up_gpu_smoke(const WorkloadContext& context);

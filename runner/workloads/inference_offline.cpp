@@ -185,11 +185,14 @@ private:
 
 } // namespace
 
-std::size_t inference_offline_bytes() {
-    constexpr std::size_t library_work_space = std::size_t{128} << 20U;
+Demand inference_offline_demand(int) {
     const InferenceRecipe& recipe = full_inference;
-    return 2 * parameter_count(recipe.shape) * sizeof(Bf16) +
-           Activations::bytes_needed(recipe.shape, recipe.batch, recipe.prompt_length) + library_work_space;
+    const std::size_t parameters = parameter_count(recipe.shape);
+    const int tokens = (recipe.steps + 2) * recipe.batch * (recipe.prompt_length + recipe.generated_tokens);
+    return {.memory_bytes = 2 * parameters * sizeof(Bf16) +
+                            Activations::bytes_needed(recipe.shape, recipe.batch, recipe.prompt_length) +
+                            library_work_space_bytes,
+            .operations = 2 * static_cast<double>(parameters) * tokens};
 }
 
 std::unique_ptr<Workload> set_up_inference_offline(const WorkloadContext& context) {

@@ -5,7 +5,7 @@
 namespace nightjar::runner {
 
 /// With room for the host's copy of the weights and the matrix library's work space.
-std::size_t inference_offline_bytes();
+Demand inference_offline_demand(int ranks);
 
 /// Prefills random prompts through an untrained BF16 transformer, then decodes greedily.
 std::unique_ptr<Workload> set_up_inference_offline(const WorkloadContext& context);

@@ -2,6 +2,9 @@
 
 #include "runner/backends/device.h"
 #include "runner/protocol/messages.h"
+#include "runner/ranks/collectives.h"
+#include "runner/ranks/world.h"
+#include "runner/workloads/demand.h"
 
 #include <functional>
 #include <memory>
@@ -12,6 +15,9 @@ namespace nightjar::runner {
 /// All that a workload may use. It outlives the workload.
 struct WorkloadContext {
     Device& device;
+    World& world;
+    Collectives* collectives = nullptr; ///< Null for a single rank.
+    Placement placement{};
     Job job;
     Scale scale = Scale::full;
     /// Opens the CPU to check the device against. Empty when the device is the CPU.
@@ -25,6 +31,7 @@ class Workload {
 public:
     virtual ~Workload() = default;
 
+    /// Every rank runs it. Rank 0 gives the metrics and every check, and any rank can fail a check.
     virtual Trial run_trial() = 0;
 };
 

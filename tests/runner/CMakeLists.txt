@@ -1,10 +1,16 @@
+# Evaluated twice for every parameter, so it is optimised.
+add_library(runner_paper_loss STATIC nn/paper_loss.cpp)
+target_link_libraries(runner_paper_loss PUBLIC runner_core)
+
 # Tests of a backend: compiled once, and linked with each backend in turn.
 add_library(runner_backend_tests OBJECT
     backends/device_test.cpp
+    backends/training_ops_test.cpp
+    nn/gradient_test.cpp
     nn/transformer_test.cpp
     support/runner_process.cpp
     workloads/cells_test.cpp)
-target_link_libraries(runner_backend_tests PUBLIC runner_core nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+target_link_libraries(runner_backend_tests PUBLIC runner_core runner_paper_loss nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
 # Optimising the test macros takes longer than it saves.
 target_compile_options(runner_backend_tests PUBLIC -O0)
 

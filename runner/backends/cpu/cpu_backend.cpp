@@ -2,6 +2,7 @@
 #include "runner/backends/cpu/cpu_device.h"
 #include "runner/backends/cpu/host_info.h"
 #include "runner/backends/cpu/openblas.h"
+#include "runner/ranks/mpi.h"
 
 namespace nightjar::runner {
 
@@ -13,8 +14,12 @@ Inventory take_inventory() {
     return {.devices = {{processor_name(), host_memory_bytes()}}, .libraries = {{"OpenBLAS", OpenBlas::version()}}};
 }
 
-std::unique_ptr<Device> open_device() {
+std::unique_ptr<Device> open_device(int) {
     return std::make_unique<CpuDevice>();
+}
+
+Interconnect connect_ranks(Device&, World&, const Placement&) {
+    return {.collectives = open_mpi_collectives()};
 }
 
 } // namespace nightjar::runner

@@ -120,4 +120,41 @@ TensorScan CpuDevice::scan(std::span<const Bf16> values) {
     return result;
 }
 
+void CpuDevice::scan_into(TensorScan* total, std::span<const Bf16> values) {
+    const TensorScan result = scan(values);
+    total->checksum += result.checksum;
+    total->non_finite += result.non_finite;
+}
+
+void CpuDevice::copy(std::span<Bf16> out, std::span<const Bf16> in) {
+    std::ranges::copy(in, out.begin());
+}
+
+std::shared_ptr<Bf16[]> CpuDevice::allocate_pinned(std::size_t count) {
+    return std::make_unique<Bf16[]>(count);
+}
+
+void CpuDevice::upload_pinned(std::span<Bf16> out, const Bf16* pinned) {
+    std::copy_n(pinned, out.size(), out.begin());
+}
+
+void CpuDevice::fork(Lane lane, std::function<void()> work) {
+    std::future<void>& last = m_lanes.at(static_cast<std::size_t>(lane));
+    last = std::async(std::launch::async, [before = std::move(last), task = std::move(work)]() mutable {
+        if (before.valid())
+            before.get();
+        task();
+    });
+}
+
+void CpuDevice::join(Lane lane) {
+    if (std::future<void>& last = m_lanes.at(static_cast<std::size_t>(lane)); last.valid())
+        last.get();
+}
+
+void CpuDevice::synchronize() {
+    join(Lane::copies);
+    join(Lane::collectives);
+}
+
 } // namespace nightjar::runner

@@ -1,5 +1,6 @@
 #include "runner/backends/cpu/host_info.h"
 
+#include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -31,6 +32,11 @@ std::size_t proc_bytes(const char* path, std::string_view key, std::size_t fallb
 
 std::string processor_name() {
     return proc_field("/proc/cpuinfo", "model name").value_or("CPU");
+}
+
+int usable_cores() {
+    cpu_set_t cores{};
+    return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 std::size_t host_memory_bytes() {

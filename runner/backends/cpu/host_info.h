@@ -6,6 +6,8 @@
 namespace nightjar::runner {
 
 std::string processor_name();
+/// Those that this process may run on.
+int usable_cores();
 std::size_t host_memory_bytes();
 
 /// What this process may still map under its limit (`ulimit -v`).

@@ -52,11 +52,15 @@ std::string OpenBlas::version() {
     return number;
 }
 
+void OpenBlas::limit_threads(int most) {
+    openblas_set_num_threads(std::min(openblas_get_num_threads(), std::max(most, 1)));
+}
+
 void OpenBlas::multiply(const Matmul& product) {
-    const auto& [m, n, k, batch, a, b, c, transpose_b] = product;
+    const auto& [m, n, k, batch, a, b, c, transpose_b, transpose_a, accumulate] = product;
     m_c.resize(std::max(m_c.size(), static_cast<std::size_t>(m) * panel_columns));
     for (int i = 0; i < batch; ++i) {
-        widen_matrix(m_a, a.data + i * a.batch_stride, m, k, a.row_stride);
+        widen_matrix(m_a, a.data + i * a.batch_stride, transpose_a ? k : m, transpose_a ? m : k, a.row_stride);
         const Bf16* b_matrix = b.data + i * b.batch_stride;
         for (std::ptrdiff_t first = 0; first < n; first += panel_columns) {
             const int columns = std::min(panel_columns, n - static_cast<int>(first));
@@ -64,8 +68,11 @@ void OpenBlas::multiply(const Matmul& product) {
                 widen_matrix(m_b, b_matrix + first * b.row_stride, columns, k, b.row_stride);
             else
                 widen_matrix(m_b, b_matrix + first, k, columns, b.row_stride);
-            cblas_sgemm(CblasRowMajor, CblasNoTrans, transpose_b ? CblasTrans : CblasNoTrans, m, columns, k, 1,
-                        m_a.data(), k, m_b.data(), transpose_b ? k : columns, 0, m_c.data(), columns);
+            if (accumulate)
+                widen_matrix(m_c, c.data + i * c.batch_stride + first, m, columns, c.row_stride);
+            cblas_sgemm(CblasRowMajor, transpose_a ? CblasTrans : CblasNoTrans, transpose_b ? CblasTrans : CblasNoTrans,
+                        m, columns, k, 1, m_a.data(), transpose_a ? m : k, m_b.data(), transpose_b ? k : columns,
+                        accumulate ? 1 : 0, m_c.data(), columns);
             narrow_matrix(c.data + i * c.batch_stride + first, m_c.data(), m, columns, c.row_stride);
         }
     }

@@ -14,6 +14,8 @@ public:
     OpenBlas();
 
     static std::string version();
+    /// For the whole process.
+    static void limit_threads(int most);
     void multiply(const Matmul& product);
 
 private:

@@ -27,14 +27,14 @@ public:
     }
 
     void multiply(const Matmul& product) override {
-        const auto& [m, n, k, batch, a, b, c, transpose_b] = product;
+        const auto& [m, n, k, batch, a, b, c, transpose_b, transpose_a, accumulate] = product;
         const float one = 1;
-        const float zero = 0;
-        check_cublas(cublasGemmStridedBatchedEx(m_handle.get(), transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_OP_N, n,
-                                                m, k, &one, b.data, CUDA_R_16BF, b.row_stride, b.batch_stride, a.data,
-                                                CUDA_R_16BF, a.row_stride, a.batch_stride, &zero, c.data, CUDA_R_16BF,
-                                                c.row_stride, c.batch_stride, batch, CUBLAS_COMPUTE_32F,
-                                                CUBLAS_GEMM_DEFAULT),
+        const float kept = accumulate ? 1 : 0;
+        check_cublas(cublasGemmStridedBatchedEx(m_handle.get(), transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N,
+                                                transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N, n, m, k, &one, b.data,
+                                                CUDA_R_16BF, b.row_stride, b.batch_stride, a.data, CUDA_R_16BF,
+                                                a.row_stride, a.batch_stride, &kept, c.data, CUDA_R_16BF, c.row_stride,
+                                                c.batch_stride, batch, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
                      "multiply BF16 matrices");
     }
 

@@ -2,10 +2,12 @@
 
 #include "runner/backends/backend.h"
 #include "runner/backends/gpu/gpu_blas.h"
-#include "runner/backends/gpu/kernels.cuh"
+#include "runner/backends/gpu/nccl.h"
+#include "runner/backends/gpu/training_kernels.cuh"
 #include "runner/backends/out_of_memory.h"
 
 #include <algorithm>
+#include <array>
 
 namespace nightjar::runner {
 namespace {
@@ -32,8 +34,55 @@ std::size_t blocks_for(std::size_t elements) {
     return std::min(enough_to_fill_a_gpu, (elements + kernels::block_size - 1) / kernels::block_size);
 }
 
+std::size_t column_tiles(std::size_t width) {
+    return (width + kernels::tile_columns - 1) / kernels::tile_columns;
+}
+
+/// A stream that waits for the default one, and is waited for, only when told to.
+class SideStream {
+public:
+    SideStream() {
+        check_gpu(VENDOR(StreamCreateWithFlags)(&m_stream, VENDOR(StreamNonBlocking)), "make a stream");
+        if (const auto status = VENDOR(EventCreateWithFlags)(&m_mark, VENDOR(EventDisableTiming));
+            status != VENDOR(Success)) {
+            static_cast<void>(VENDOR(StreamDestroy)(m_stream));
+            check_gpu(status, "make an event");
+        }
+    }
+    SideStream(const SideStream&) = delete;
+    SideStream& operator=(const SideStream&) = delete;
+    ~SideStream() {
+        static_cast<void>(VENDOR(EventDestroy)(m_mark));
+        static_cast<void>(VENDOR(StreamDestroy)(m_stream));
+    }
+
+    VENDOR(Stream_t) get() const { return m_stream; }
+    void wait_for_default() { order(nullptr, m_stream); }
+    void make_default_wait() { order(m_stream, nullptr); }
+
+private:
+    void order(VENDOR(Stream_t) first, VENDOR(Stream_t) second) {
+        check_gpu(VENDOR(EventRecord)(m_mark, first), "record an event");
+        check_gpu(VENDOR(StreamWaitEvent)(second, m_mark, 0), "wait for an event");
+    }
+
+    VENDOR(Stream_t) m_stream = nullptr;
+    VENDOR(Event_t) m_mark = nullptr;
+};
+
 class GpuDevice final : public Device {
 public:
+    /// Where copies and collectives go: a side stream within `fork`, otherwise the default one.
+    VENDOR(Stream_t) current_stream() const { return m_current_stream; }
+
+    std::string identity() override {
+        int index = 0;
+        std::array<char, 64> address{};
+        check_gpu(VENDOR(GetDevice)(&index), "name the open device");
+        check_gpu(VENDOR(DeviceGetPCIBusId)(address.data(), address.size(), index), "tell the device's address");
+        return address.data();
+    }
+
     std::size_t free_bytes() override {
         std::size_t free = 0;
         std::size_t total = 0;
@@ -107,11 +156,115 @@ public:
 
     TensorScan scan(std::span<const Bf16> values) override {
         check_gpu(VENDOR(Memset)(m_scan.get(), 0, sizeof(TensorScan)), "clear memory");
-        launch(kernels::scan_elements, blocks_for(values.size()), m_scan.get(), values.data(), values.size());
+        scan_into(m_scan.get(), values);
         return read(m_scan);
     }
 
+    void scan_into(TensorScan* total, std::span<const Bf16> values) override {
+        constexpr std::size_t elements_per_thread = 32; // Each block ends in atomics, so fewer blocks are faster.
+        launch(kernels::scan_elements, blocks_for(values.size() / elements_per_thread + 1), total, values.data(),
+               values.size());
+    }
+
+    void copy(std::span<Bf16> out, std::span<const Bf16> in) override {
+        check_gpu(
+            VENDOR(MemcpyAsync)(out.data(), in.data(), in.size_bytes(), VENDOR(MemcpyDeviceToDevice), m_current_stream),
+            "copy within the GPU");
+    }
+
+    void fill(std::span<Bf16> values, float value) override {
+        launch(kernels::fill_elements, blocks_for(values.size()), values.data(), narrow(value), values.size());
+    }
+
+    void scale(std::span<Bf16> values, float factor) override {
+        launch(kernels::scale_elements, blocks_for(values.size()), values.data(), factor, values.size());
+    }
+
+    void repeat_row(std::span<Bf16> out, std::span<const Bf16> row) override {
+        launch(kernels::repeat_rows, out.size() / row.size(), out.data(), row.data(), row.size());
+    }
+
+    void sum_columns(std::span<Bf16> out, std::span<const Bf16> rows) override {
+        launch(kernels::sum_columns, column_tiles(out.size()), out.data(), rows.data(), rows.size() / out.size(),
+               out.size());
+    }
+
+    void gelu(std::span<Bf16> out, std::span<const Bf16> in) override {
+        launch(kernels::gelu_elements, blocks_for(in.size()), out.data(), in.data(), in.size());
+    }
+
+    void gelu_backward(std::span<Bf16> gradient, std::span<const Bf16> in) override {
+        launch(kernels::gelu_backward_elements, blocks_for(in.size()), gradient.data(), in.data(), in.size());
+    }
+
+    void swiglu_backward(std::span<Bf16> gate, std::span<Bf16> up, std::span<const Bf16> out_gradient) override {
+        launch(kernels::swiglu_backward_elements, blocks_for(gate.size()), gate.data(), up.data(), out_gradient.data(),
+               gate.size());
+    }
+
+    void layer_norm_backward(const NormBackward& norm) override {
+        const std::size_t width = norm.gain.size();
+        const std::size_t rows = norm.in.size() / width;
+        launch(kernels::norm_backward_rows, rows, norm.in_gradient.data(), norm.scratch.data(),
+               norm.out_gradient.data(), norm.in.data(), norm.gain.data(), width);
+        launch(kernels::norm_gain_columns, column_tiles(width), norm.gain_gradient.data(), norm.scratch.data(),
+               norm.out_gradient.data(), norm.in.data(), rows, width);
+        sum_columns(norm.bias_gradient, norm.out_gradient);
+    }
+
+    void softmax_backward(std::span<Bf16> gradient, std::span<const Bf16> weights, int length, float scale) override {
+        const auto width = static_cast<std::size_t>(length);
+        launch(kernels::softmax_backward_rows, gradient.size() / width, gradient.data(), weights.data(), width, scale);
+    }
+
+    void cross_entropy(std::span<float> losses, std::span<Bf16> gradient, std::span<const Bf16> logits,
+                       std::span<const std::int32_t> targets) override {
+        launch(kernels::cross_entropy_rows, targets.size(), losses.data(), gradient.data(), logits.data(),
+               targets.data(), logits.size() / targets.size());
+    }
+
+    void embed_backward(std::span<Bf16> table_gradient, std::span<const Bf16> out_gradient,
+                        std::span<const std::int32_t> tokens) override {
+        launch(kernels::embed_backward_rows, tokens.size(), table_gradient.data(), out_gradient.data(), tokens.data(),
+               out_gradient.size() / tokens.size());
+    }
+
+    void adamw(std::span<Bf16> weights, std::span<Bf16> means, std::span<Bf16> squares, std::span<const Bf16> gradients,
+               const AdamStep& step) override {
+        launch(kernels::adamw_elements, blocks_for(weights.size()), weights.data(), means.data(), squares.data(),
+               gradients.data(), step, weights.size());
+    }
+
+    std::shared_ptr<Bf16[]> allocate_pinned(std::size_t count) override {
+        void* memory = nullptr;
+        check_gpu(vendor::allocate_pinned(&memory, count * sizeof(Bf16)), "allocate pinned host memory");
+        return {static_cast<Bf16*>(memory), [](Bf16* pinned) { static_cast<void>(vendor::release_pinned(pinned)); }};
+    }
+
+    void upload_pinned(std::span<Bf16> out, const Bf16* pinned) override {
+        check_gpu(
+            VENDOR(MemcpyAsync)(out.data(), pinned, out.size_bytes(), VENDOR(MemcpyHostToDevice), m_current_stream),
+            "copy to the GPU");
+    }
+
+    void fork(Lane lane, std::function<void()> work) override {
+        SideStream& side = stream_of(lane);
+        side.wait_for_default();
+        m_current_stream = side.get();
+        work();
+        m_current_stream = nullptr;
+    }
+
+    void join(Lane lane) override { stream_of(lane).make_default_wait(); }
+
 private:
+    SideStream& stream_of(Lane lane) {
+        auto& side = m_lanes.at(static_cast<std::size_t>(lane));
+        if (!side)
+            side = std::make_unique<SideStream>();
+        return *side;
+    }
+
     /// For this class's own results: a `Buffer` would call back into it during its destruction.
     template <typename T>
     class Slot {
@@ -137,6 +290,8 @@ private:
     Slot<float> m_sum;
     Slot<TensorScan> m_scan;
     std::unique_ptr<GpuBlas> m_blas;
+    std::array<std::unique_ptr<SideStream>, lane_count> m_lanes;
+    VENDOR(Stream_t) m_current_stream = nullptr;
 };
 
 Inventory list_gpus() {
@@ -181,8 +336,14 @@ Inventory take_inventory() {
     }
 }
 
-std::unique_ptr<Device> open_device() {
+std::unique_ptr<Device> open_device(int index) {
+    check_gpu(VENDOR(SetDevice)(index), "open the GPU");
     return std::make_unique<GpuDevice>();
+}
+
+Interconnect connect_ranks(Device& device, World& world, const Placement& placement) {
+    return connect_with_nccl(vendor::backend, world, placement,
+                             [&gpu = static_cast<GpuDevice&>(device)]() -> void* { return gpu.current_stream(); });
 }
 
 } // namespace nightjar::runner

@@ -62,8 +62,7 @@ __global__ void embed_rows(Bf16* out, const Bf16* table, const std::int32_t* tok
         out[blockIdx.x * width + i] = source[i];
 }
 
-__global__ void layer_norm_rows(Bf16* out, const Bf16* in, const Bf16* gain, const Bf16* bias, std::size_t width) {
-    const Bf16* row = in + blockIdx.x * width;
+__device__ inline RowMoments moments_of(const Bf16* row, std::size_t width) {
     float total = 0;
     for (std::size_t i = threadIdx.x; i < width; i += block_size)
         total += widen(row[i]);
@@ -71,7 +70,12 @@ __global__ void layer_norm_rows(Bf16* out, const Bf16* in, const Bf16* gain, con
     float squares = 0;
     for (std::size_t i = threadIdx.x; i < width; i += block_size)
         squares += (widen(row[i]) - mean) * (widen(row[i]) - mean);
-    const float scale = 1 / sqrtf(sum_block(squares) / static_cast<float>(width) + layer_norm_epsilon);
+    return {mean, 1 / sqrtf(sum_block(squares) / static_cast<float>(width) + layer_norm_epsilon)};
+}
+
+__global__ void layer_norm_rows(Bf16* out, const Bf16* in, const Bf16* gain, const Bf16* bias, std::size_t width) {
+    const Bf16* row = in + blockIdx.x * width;
+    const auto [mean, scale] = moments_of(row, width);
     for (std::size_t i = threadIdx.x; i < width; i += block_size)
         out[blockIdx.x * width + i] = narrow((widen(row[i]) - mean) * scale * widen(gain[i]) + widen(bias[i]));
 }
@@ -126,10 +130,23 @@ __global__ void scan_elements(TensorScan* totals, const Bf16* values, std::size_
     using Word = unsigned long long;
     Word checksum = 0;
     Word non_finite = 0;
-    for (std::size_t i = first_element(); i < count; i += element_step()) {
-        checksum += static_cast<Word>(static_cast<std::int16_t>(values[i].bits));
-        non_finite += is_finite(values[i]) ? 0 : 1;
+    // Loads of 16 bytes are needed to reach the memory's bandwidth, and need that alignment.
+    constexpr std::size_t pack_size = 8;
+    struct alignas(16) Pack {
+        Bf16 values[pack_size];
+    };
+    const std::size_t packs = reinterpret_cast<std::uintptr_t>(values) % sizeof(Pack) == 0 ? count / pack_size : 0;
+    const auto take = [&](Bf16 value) {
+        checksum += static_cast<Word>(static_cast<std::int16_t>(value.bits));
+        non_finite += is_finite(value) ? 0 : 1;
+    };
+    for (std::size_t i = first_element(); i < packs; i += element_step()) {
+        const Pack pack = reinterpret_cast<const Pack*>(values)[i];
+        for (const Bf16 value : pack.values)
+            take(value);
     }
+    for (std::size_t i = packs * pack_size + first_element(); i < count; i += element_step())
+        take(values[i]);
     checksum = sum_block(checksum);
     non_finite = sum_block(non_finite);
     if (threadIdx.x == 0) {

@@ -71,14 +71,15 @@ public:
     }
 
     void multiply(const Matmul& product) override {
-        const auto& [m, n, k, batch, a, b, c, transpose_b] = product;
+        const auto& [m, n, k, batch, a, b, c, transpose_b, transpose_a, accumulate] = product;
         const float one = 1;
-        const float zero = 0;
+        const float kept = accumulate ? 1 : 0;
         check_rocblas(m_gemm(m_handle.get(), transpose_b ? RocOperation::transpose : RocOperation::none,
-                             RocOperation::none, n, m, k, &one, b.data, RocType::bf16, b.row_stride, b.batch_stride,
-                             a.data, RocType::bf16, a.row_stride, a.batch_stride, &zero, c.data, RocType::bf16,
-                             c.row_stride, c.batch_stride, c.data, RocType::bf16, c.row_stride, c.batch_stride, batch,
-                             RocType::f32, RocAlgorithm::standard, 0, 0),
+                             transpose_a ? RocOperation::transpose : RocOperation::none, n, m, k, &one, b.data,
+                             RocType::bf16, b.row_stride, b.batch_stride, a.data, RocType::bf16, a.row_stride,
+                             a.batch_stride, &kept, c.data, RocType::bf16, c.row_stride, c.batch_stride, c.data,
+                             RocType::bf16, c.row_stride, c.batch_stride, batch, RocType::f32, RocAlgorithm::standard,
+                             0, 0),
                       "multiply BF16 matrices");
     }
 

@@ -23,6 +23,14 @@ inline constexpr const char* runtime = "HIP";
 inline constexpr hipError_t out_of_memory = hipErrorOutOfMemory;
 using DeviceProperties = hipDeviceProp_t;
 
+inline hipError_t allocate_pinned(void** memory, std::size_t bytes) {
+    return hipHostMalloc(memory, bytes, hipHostMallocDefault);
+}
+
+inline hipError_t release_pinned(void* memory) {
+    return hipHostFree(memory);
+}
+
 inline std::string version_text(int version) {
     return std::to_string(version / 10'000'000) + "." + std::to_string(version / 100'000 % 100) + "." +
            std::to_string(version % 100'000);
@@ -33,6 +41,14 @@ inline constexpr const char* company = "NVIDIA";
 inline constexpr const char* runtime = "CUDA";
 inline constexpr cudaError_t out_of_memory = cudaErrorMemoryAllocation;
 using DeviceProperties = cudaDeviceProp;
+
+inline cudaError_t allocate_pinned(void** memory, std::size_t bytes) {
+    return cudaMallocHost(memory, bytes);
+}
+
+inline cudaError_t release_pinned(void* memory) {
+    return cudaFreeHost(memory);
+}
 
 inline std::string version_text(int version) {
     return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);

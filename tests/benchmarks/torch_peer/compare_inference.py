@@ -17,50 +17,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from peer_models import INFERENCE, UNIT_ROUNDOFF, Transformer
+from torch import Tensor
 
-VOCABULARY, WIDTH, HEADS, FFN_WIDTH, BLOCKS = 32000, 512, 8, 2048, 4
-BATCH, PROMPT_LENGTH, DECODE_PASSES, STEPS_WITH_WARM_UP = 4, 128, 31, 5
+DECODE_PASSES, STEPS_WITH_WARM_UP = 31, 5
 
 # Derived in runner/checks/logits_agreement.h.
-UNIT_ROUNDOFF = 2.0**-8
-ROW_BOUND = UNIT_ROUNDOFF * math.sqrt(2 * (4 * BLOCKS + 2) / 3)
-
-
-class Block(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.attention_norm = nn.LayerNorm(WIDTH)
-        self.qkv = nn.Linear(WIDTH, 3 * WIDTH, bias=False)
-        self.attention_out = nn.Linear(WIDTH, WIDTH, bias=False)
-        self.ffn_norm = nn.LayerNorm(WIDTH)
-        self.gate = nn.Linear(WIDTH, FFN_WIDTH, bias=False)
-        self.up = nn.Linear(WIDTH, FFN_WIDTH, bias=False)
-        self.down = nn.Linear(FFN_WIDTH, WIDTH, bias=False)
-
-    def forward(self, x: Tensor, score_scale: float) -> Tensor:
-        qkv = self.qkv(self.attention_norm(x)).unflatten(-1, (3, HEADS, -1))
-        q, k, v = qkv.permute(2, 0, 3, 1, 4)
-        scores = q @ k.mT * score_scale
-        future = torch.ones_like(scores, dtype=torch.bool).triu(1)
-        weights = scores.masked_fill(future, -math.inf).float().softmax(-1).to(x.dtype)
-        x = x + self.attention_out((weights @ v).transpose(1, 2).flatten(2))
-        u = self.ffn_norm(x)
-        return x + self.down(nn.functional.silu(self.gate(u)) * self.up(u))
-
-
-class Model(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.embedding = nn.Embedding(VOCABULARY, WIDTH)
-        self.blocks = nn.ModuleList(Block() for _ in range(BLOCKS))
-        self.final_norm = nn.LayerNorm(WIDTH)
-
-    def forward(self, tokens: Tensor, score_scale: float) -> Tensor:
-        x = self.embedding(tokens)
-        for block in self.blocks:
-            x = block(x, score_scale)
-        return self.final_norm(x) @ self.embedding.weight.T
+ROW_BOUND = UNIT_ROUNDOFF * math.sqrt(2 * (4 * INFERENCE.blocks + 2) / 3)
 
 
 @dataclass(frozen=True)
@@ -88,17 +51,18 @@ def load_step(folder: Path) -> Step:
 
 
 @torch.no_grad()
-def compute_step(name: str, seed: int, score_scale: float) -> Step:
+def compute_step(name: str, seed: int, score_factor: float) -> Step:
     device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(seed)
-    model = Model().to(device, torch.bfloat16)
+    model = Transformer(INFERENCE).to(device, torch.bfloat16)
+    model.score_scale *= score_factor
     stream = torch.Generator().manual_seed(seed)
     for _ in range(STEPS_WITH_WARM_UP):
-        prompt = torch.randint(VOCABULARY, (BATCH, PROMPT_LENGTH), generator=stream)
-    prefill = logits = model(prompt.to(device), score_scale)
+        prompt = torch.randint(INFERENCE.vocabulary, (INFERENCE.sequences, INFERENCE.length), generator=stream)
+    prefill = logits = model(prompt.to(device))
     for _ in range(DECODE_PASSES):
         tokens = logits[:, -1:].argmax(-1)
-        logits = model(tokens, score_scale)
+        logits = model(tokens)
     return Step(name, prompt, prefill.cpu(), tokens.cpu(), logits.cpu())
 
 
@@ -135,12 +99,11 @@ def main() -> int:
     arguments = parser.parse_args()
     torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
 
-    scale = (WIDTH // HEADS) ** -0.5
-    peer = compute_step(f"PyTorch {torch.__version__}", arguments.seed, scale)
+    peer = compute_step(f"PyTorch {torch.__version__}", arguments.seed, 1)
     print(f"{peer.name} decodes {peer.decode_logits.argmax(-1).flatten().tolist()}")
     steps = [*map(load_step, arguments.folders), peer]
     agreed = [steps_agree(*pair) for pair in itertools.combinations(steps, 2)]
-    control = compute_step("Control (scores halved)", arguments.seed, scale / 2)
+    control = compute_step("Control (scores halved)", arguments.seed, 0.5)
     control_caught = not steps_agree(control, peer)
     passed = all(agreed) and control_caught
     print("PASS" if passed else "FAIL")

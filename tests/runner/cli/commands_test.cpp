@@ -14,9 +14,11 @@ using testing::StartsWith;
 TEST(Commands, VersionAndList) {
     EXPECT_EQ(RunnerProcess({"--version"}).output(), "nightjar-runner " NIGHTJAR_RUNNER_VERSION "\n");
     EXPECT_THAT(RunnerProcess({"list"}).output(), HasSubstr("\ngpu_smoke::baseline-local "));
-    EXPECT_EQ(json::parse(RunnerProcess({"list", "--json"}).output()),
-              json::parse(R"([{"cell": "gpu_smoke::baseline-local", "ranks": 1},
-                              {"cell": "inference_offline::baseline-local", "ranks": 1}])"));
+    const json cells = json::parse(RunnerProcess({"list", "--json"}).output());
+    ASSERT_EQ(cells.size(), 16U);
+    EXPECT_EQ(cells[0], json::parse(R"({"cell": "gpu_smoke::baseline-local", "ranks": 1})"));
+    EXPECT_EQ(cells[4], json::parse(R"({"cell": "race::smoke", "ranks": 2})"));
+    EXPECT_EQ(cells[15], json::parse(R"({"cell": "llm_determinism_8gpu::moe4-bf16-12L", "ranks": 8})"));
 }
 
 TEST(Commands, DevicesGivesEachBackendADeviceOrAReason) {
@@ -72,7 +74,11 @@ TEST(Commands, BadUsageExitsWithTwoAndNamesTheMistake) {
         {{}, "name a command"},
         {{"fly"}, "fly"},
         {{"run", "gpu_smoke"}, "--out"},
-        {small_run({"race"}), "unknown cell 'race'"},
+        {small_run({"tokenspeed_serve_smoke"}), "unknown cell 'tokenspeed_serve_smoke'"},
+        {small_run({"llm_determinism"}), "has several cells"},
+        {small_run({"race", "--ranks", "1"}), "needs --ranks 2 or more"},
+        {small_run({"training_ddp", "--ranks", "0"}), "--ranks"},
+        {small_run({"race", "--launcher", "mpirun 'open"}), "a quote is left open"},
         {small_run({"gpu_smoke::other"}), "unknown cell"},
         {small_run({"--", "--json"}), "unknown cell '--json'"},
         {small_run({"gpu_smoke", "--", "--json"}), "unknown cell '--json'"},

@@ -24,12 +24,13 @@ protected:
     Message message() {
         const double number = std::uniform_real_distribution(-1e9, 1e9)(m_engine);
         const auto fault = static_cast<Fault>(below(names_of(Fault{}).size()));
-        switch (below(6)) {
+        switch (below(7)) {
         case 0: return Inventory{{{text(), m_engine()}}, {{text(), text()}}, text()};
-        case 1: return ScaleChosen{static_cast<Scale>(below(2))};
+        case 1: return runner::Setup{static_cast<Scale>(below(2)), {text(), text()}, {{text(), text()}}};
         case 2: return Ready{};
         case 3: return Progress{text(), number};
         case 4: return Trial{number, {{text(), number / 3}}, {{text(), below(2) == 0, text(), fault}}};
+        case 5: return Standstill{static_cast<int>(below(8)), static_cast<std::int64_t>(below(1000))};
         default: return Failure{fault, text()};
         }
     }
@@ -74,7 +75,7 @@ TEST_F(Wire, DamagedLinesAreRefusedOrWellFormedAndNeverThrow) {
 
 TEST_F(Wire, OtherJsonIsNoMessage) {
     for (const char* line : {"{}", "[]", R"({"nightjar":1})", R"({"nightjar":"news"})",
-                             R"({"nightjar":"scale","scale":"huge"})", R"({"nightjar":"progress","stage":"x"})"})
+                             R"({"nightjar":"setup","scale":"huge"})", R"({"nightjar":"progress","stage":"x"})"})
         EXPECT_FALSE(decode_message(line)) << line;
 }
 

@@ -37,7 +37,8 @@ TEST(NightlyReport, HasTheNightlysShapeAndAveragesOnlyPassingTrials) {
                         "summary": {"sum": 8.5, "startup_sec": 0.5}},
             "deltas": {}, "passed_count": 2, "failed_count": 1, "error_count": 1, "trials": 4, "matrix_path": null,
             "duration_sec": 2, "error": "It crashed.",
-            "local": {"scale": "small", "ranks": 1, "fault": "corruption",
+            "local": {"scale": "small", "ranks": 1, "fault": "corruption", "notes": [],
+                      "step_time_spread_ms": {"min": 1, "median": 2, "max": 6},
                       "checks": [{"name": "expected sum", "passed": false, "detail": "sum 3.000000"}]}}]})");
     expected["local"]["runner_version"] = NIGHTJAR_RUNNER_VERSION;
     EXPECT_EQ(nlohmann::json::parse(nightly_report(run, ended)), expected);

@@ -13,9 +13,11 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 std::vector<std::string> failed_checks(Device& device, int trials = 1) {
-    const WorkloadContext context{.device = device, .job = {}, .scale = Scale::small, .open_reference = [] {
-                                      return std::make_unique<CpuDevice>();
-                                  }};
+    World alone;
+    const WorkloadContext context{
+        .device = device, .world = alone, .job = {}, .scale = Scale::small, .open_reference = [] {
+            return std::make_unique<CpuDevice>();
+        }};
     const auto workload = set_up_inference_offline(context);
     std::vector<std::string> names;
     for (int trial = 0; trial < trials; ++trial) {

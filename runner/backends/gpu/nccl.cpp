@@ -1,0 +1,141 @@
+// NCCL and RCCL have one interface. A GPU toolkit need not include either, so the library is loaded at run time and
+// the little we use is declared here.
+
+#include "runner/backends/gpu/nccl.h"
+
+#include "runner/ranks/meetings.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <array>
+#include <cstdlib>
+#include <stdexcept>
+
+namespace nightjar::runner {
+namespace {
+
+// The values are those of nccl.h and rccl.h.
+enum class NcclResult : int { success = 0 };
+enum class NcclType : int { bf16 = 9 };
+enum class NcclOperation : int { sum = 0 };
+struct NcclId {
+    std::array<char, 128> bytes;
+};
+
+using NcclReduction = NcclResult(const void* in, void* out, std::size_t count, NcclType, NcclOperation,
+                                 void* communicator, void* stream);
+using NcclGather = NcclResult(const void* in, void* out, std::size_t count, NcclType, void* communicator, void* stream);
+
+/// Never closed: its threads run until the process ends.
+class NcclLibrary {
+public:
+    explicit NcclLibrary(Backend backend) : m_name(backend == Backend::hip ? "RCCL" : "NCCL") {
+        const auto files = backend == Backend::hip
+                               ? std::array{"librccl.so.1", "librccl.so", "/opt/rocm/lib/librccl.so"}
+                               : std::array{"libnccl.so.2", "libnccl.so", "/usr/local/cuda/lib64/libnccl.so.2"};
+        std::string first_error;
+        for (const char* file : files) {
+            m_handle = ::dlopen(file, RTLD_NOW);
+            if (m_handle != nullptr)
+                return;
+            if (first_error.empty())
+                first_error = ::dlerror();
+        }
+        throw std::runtime_error(
+            fmt::format("several ranks on GPUs need {}, which could not be loaded ({})", m_name, first_error));
+    }
+
+    const std::string& name() const { return m_name; }
+
+    template <typename Function>
+    Function* function(const char* symbol) const {
+        void* address = ::dlsym(m_handle, symbol);
+        if (address == nullptr)
+            throw std::runtime_error(fmt::format("this {} has no {}", m_name, symbol));
+        return reinterpret_cast<Function*>(address);
+    }
+
+    void check(NcclResult result, const char* doing) const {
+        if (result != NcclResult::success) {
+            throw std::runtime_error(fmt::format("{} could not {} ({})", m_name, doing,
+                                                 function<const char*(NcclResult)>("ncclGetErrorString")(result)));
+        }
+    }
+
+    std::string version() const {
+        int code = 0;
+        check(function<NcclResult(int*)>("ncclGetVersion")(&code), "tell its version");
+        return fmt::format("{}.{}.{}", code / 10'000, code / 100 % 100, code % 100);
+    }
+
+private:
+    std::string m_name;
+    void* m_handle = nullptr;
+};
+
+/// The communicator ends with the process: destroying it waits for the other ranks, which may be dead.
+class NcclCollectives final : public Collectives {
+public:
+    NcclCollectives(NcclLibrary library, World& world, std::function<void*()> current_stream)
+        : m_library(std::move(library)), m_current_stream(std::move(current_stream)) {
+        NcclId id{};
+        if (world.rank() == 0)
+            m_library.check(m_library.function<NcclResult(NcclId*)>("ncclGetUniqueId")(&id), "make an id");
+        world.exchange({id.bytes.data(), id.bytes.size()}).front().copy(id.bytes.data(), id.bytes.size());
+        ++meetings_entered;
+        m_library.check(m_library.function<NcclResult(void**, int, NcclId, int)>("ncclCommInitRank")(
+                            &m_communicator, world.size(), id, world.rank()),
+                        "connect the ranks");
+    }
+
+    void all_reduce(std::span<Bf16> values) override {
+        ++meetings_entered;
+        m_library.check(m_all_reduce(values.data(), values.data(), values.size(), NcclType::bf16, NcclOperation::sum,
+                                     m_communicator, m_current_stream()),
+                        "all-reduce");
+    }
+
+    void all_gather(std::span<Bf16> whole, std::span<const Bf16> shard) override {
+        ++meetings_entered;
+        m_library.check(
+            m_all_gather(shard.data(), whole.data(), shard.size(), NcclType::bf16, m_communicator, m_current_stream()),
+            "all-gather");
+    }
+
+    void reduce_scatter(std::span<Bf16> shard, std::span<const Bf16> whole) override {
+        ++meetings_entered;
+        m_library.check(m_reduce_scatter(whole.data(), shard.data(), shard.size(), NcclType::bf16, NcclOperation::sum,
+                                         m_communicator, m_current_stream()),
+                        "reduce-scatter");
+    }
+
+private:
+    NcclLibrary m_library;
+    std::function<void*()> m_current_stream;
+    NcclReduction* m_all_reduce = m_library.function<NcclReduction>("ncclAllReduce");
+    NcclGather* m_all_gather = m_library.function<NcclGather>("ncclAllGather");
+    NcclReduction* m_reduce_scatter = m_library.function<NcclReduction>("ncclReduceScatter");
+    void* m_communicator = nullptr;
+};
+
+/// NCCL refuses two ranks on one GPU unless they seem to be on different hosts.
+void pose_as_separate_hosts(int rank, const Placement& placement) {
+    ::setenv("NCCL_HOSTID", fmt::format("nightjar-rank-{}", rank).c_str(), 1);
+    ::setenv("NCCL_IB_DISABLE", "1", 0);
+    if (placement.hosts == 1)
+        ::setenv("NCCL_SOCKET_IFNAME", "lo", 0);
+}
+
+} // namespace
+
+Interconnect connect_with_nccl(Backend backend, World& world, const Placement& placement,
+                               std::function<void*()> current_stream) {
+    if (placement.most_on_one_device > 1)
+        pose_as_separate_hosts(world.rank(), placement);
+    const NcclLibrary library(backend);
+    return {.collectives = std::make_unique<NcclCollectives>(library, world, std::move(current_stream)),
+            .libraries = {{library.name(), library.version()}}};
+}
+
+} // namespace nightjar::runner

@@ -1,0 +1,101 @@
+#pragma once
+
+#include "runner/nn/parameters.h"
+
+#include <functional>
+#include <string_view>
+
+namespace nightjar::runner {
+
+/// A model, with the batch that it is trained on. Tensors are laid out [sequence, position, ...].
+struct TrainingShape {
+    TransformerShape model; ///< The MLP uses the vocabulary, the width, and `blocks` for its hidden layers.
+    int sequences = 1;
+    int length = 0;
+    int experts = 1;
+
+    int rows() const { return sequences * length; }
+    std::size_t elements(int columns) const { return static_cast<std::size_t>(rows()) * columns; }
+};
+
+struct Batch {
+    std::vector<std::int32_t> tokens;
+    std::vector<std::int32_t> targets;
+};
+
+/// Is shown tensors in device memory as a pass makes them.
+using Probe = std::function<void(std::string_view layer, std::string_view tensor, std::span<Bf16> values)>;
+
+/// Predicts a token at each position, with mean cross-entropy as its loss. Only `load` and `loss` wait for the device.
+class TrainableModel {
+public:
+    TrainableModel(Device& device, const TrainingShape& shape, ParameterLayout layout, const Distribution& distribution,
+                   std::uint32_t seed)
+        : m_device(device),
+          m_shape(shape),
+          m_parameters(device, std::move(layout), distribution, seed),
+          m_tokens(device, shape.rows()),
+          m_logits(device, shape.elements(shape.model.vocabulary)),
+          m_logits_gradient(device, shape.elements(shape.model.vocabulary)),
+          m_targets(device, shape.rows()),
+          m_losses(device, shape.rows()) {}
+    virtual ~TrainableModel() = default;
+
+    Parameters& parameters() { return m_parameters; }
+    std::span<const Bf16> logits() const { return m_logits.span(); }
+    void set_probe(Probe probe) { m_probe = std::move(probe); }
+
+    void load(const Batch& batch) {
+        m_tokens.upload(batch.tokens);
+        m_targets.upload(batch.targets);
+    }
+
+    void forward() {
+        compute_logits();
+        show("head", "logits", m_logits.span());
+        m_device.cross_entropy(m_losses.span(), m_logits_gradient.span(), m_logits.span(), m_targets.span());
+    }
+
+    /// This rank's own, in the last forward pass.
+    float loss() { return m_device.sum(m_losses.span()) / static_cast<float>(m_shape.rows()); }
+
+    /// Once after each forward pass. Replaces every gradient by its mean over the ranks.
+    void backward() {
+        compute_gradients();
+        m_parameters.finish_reducing();
+    }
+
+protected:
+    virtual void compute_logits() = 0;
+    virtual void compute_gradients() = 0;
+
+    void show(std::string_view layer, std::string_view tensor, std::span<Bf16> values) const {
+        if (m_probe)
+            m_probe(layer, tensor, values);
+    }
+
+    Device& m_device;
+    TrainingShape m_shape;
+    Parameters m_parameters;
+    Buffer<std::int32_t> m_tokens;
+    Buffer<Bf16> m_logits;
+    Buffer<Bf16> m_logits_gradient;
+
+private:
+    Buffer<std::int32_t> m_targets;
+    Buffer<float> m_losses;
+    Probe m_probe;
+};
+
+using ModelFactory = std::unique_ptr<TrainableModel>(Device&, const TrainingShape&, const Distribution&,
+                                                     std::uint32_t seed);
+
+/// An embedding, hidden layers with bias and GELU, and an untied head with bias.
+ParameterLayout mlp_layout(const TrainingShape& shape);
+ModelFactory make_trainable_mlp;
+
+/// The decoder of nn/transformer.h, with top-1 experts if there are several.
+ParameterLayout transformer_layout(const TrainingShape& shape);
+ModelFactory make_trainable_transformer;
+
+} // namespace nightjar::runner
