@@ -40,6 +40,10 @@ void Arguments::optionalText(const char* name, std::optional<QString>& target, c
     m_app.add_option_function<std::string>(name, store, help);
 }
 
+void Arguments::repeatedText(const char* name, QStringList& target, const char* help) {
+    addTexts(m_app, name, target, help)->allow_extra_args(false);
+}
+
 void Arguments::textPair(const char* name, QStringList& target, const char* help) {
     addTexts(m_app, name, target, help)->expected(2)->allow_extra_args(false);
 }

@@ -24,6 +24,8 @@ public:
     void requiredText(const char* name, QString& target, const char* help);
     void choice(const char* name, QString& target, const QStringList& choices, const char* help);
     void texts(const char* name, QStringList& target, const char* help);
+    /// One value each time the option is given.
+    void repeatedText(const char* name, QStringList& target, const char* help);
     void textPair(const char* name, QStringList& target, const char* help);
     void requiredTexts(const char* name, QStringList& target, const char* help);
     void count(const char* name, std::optional<int>& target, const char* help);

@@ -39,6 +39,8 @@ std::unique_ptr<Command> makeCheckCommand();
 std::unique_ptr<Command> makeParityCommand();
 std::unique_ptr<Command> makeSummaryCommand();
 std::unique_ptr<Command> makeReproduceCommand();
+std::unique_ptr<Command> makeTargetCommand();
+std::unique_ptr<Command> makeBaselineCommand();
 std::unique_ptr<Command> makeExportCommand();
 
 } // namespace nightjar::cli

@@ -39,6 +39,8 @@ auto makeSubcommands() {
         Subcommand{"parity", "List the parity reports with their verdicts", makeParityCommand()},
         Subcommand{"summary", "Write a summary to paste into an issue", makeSummaryCommand()},
         Subcommand{"reproduce", "Run a cell on this machine, store the run and judge it", makeReproduceCommand()},
+        Subcommand{"target", "List, add or remove the places where AORTA itself can run", makeTargetCommand()},
+        Subcommand{"baseline", "Accept a local run as its device's baseline", makeBaselineCommand()},
         Subcommand{"export", "Write the nights as one history array, as they were imported", makeExportCommand()}};
 }
 

@@ -9,6 +9,7 @@
 #include "models/repro/reproduction_job.h"
 #include "models/store/history_loader.h"
 
+#include <QDir>
 #include <QEventLoop>
 
 #include <cstdio>
@@ -33,8 +34,11 @@ void printOutcome(const Reproduction& run, const Build& local) {
     printLine("The local run's own verdict: " + nameOf(result.verdict) + " (" + local.track().setup + ')');
     for (const QString& reason : result.explanations())
         printLine("  " + reason);
+    const QStringList notes = result.local ? result.local->notes : QStringList();
+    for (const QString& note : notes)
+        printLine("  " + note);
     if (!run.differences.isEmpty())
-        printLine("What differs from the nightly:");
+        printLine("How it ran, and what differs from the nightly:");
     for (const QString& difference : run.differences)
         printLine("  " + difference);
     if (!run.nextStep.isEmpty())
@@ -53,14 +57,26 @@ public:
         arguments.choice("--scale", m_options.scale, {"small", "full"}, "full is the nightly's recipe");
         arguments.choice("--inject", m_options.inject, {"bitflip", "nan", "slow", "hang", "crash"},
                          "Cause a fault on purpose");
+        arguments.flag("--original", m_original, "Run AORTA itself on a target, rather than the native runner");
+        arguments.text("--target", m_first.target,
+                       "The target for --original, which it implies; see 'nightjar target'");
+        arguments.repeatedText("--env", m_first.variables, "NAME=VALUE to set for the run");
+        arguments.text("--libraries", m_first.libraryFolder, "A folder to load libraries from first");
+        arguments.text("--b-target", m_second.target, "Make an A/B run, with B on this target");
+        arguments.repeatedText("--b-env", m_second.variables, "Make an A/B run, with NAME=VALUE set in B");
+        arguments.text("--b-libraries", m_second.libraryFolder, "Make an A/B run, with B's libraries from this folder");
+        arguments.count("--rounds", m_rounds, "Runs of each side of an A/B run; 5 by default");
+        arguments.flag("--until-failure", m_options.untilFailure, "Stop at the first failing trial");
+        arguments.text("--launcher", m_options.launcher, "Your own MPI launcher, such as 'mpirun -H a,b' or 'srun'");
         arguments.count("--ranks", m_options.ranks, "Number of ranks");
         arguments.count("--trials", m_options.trials, "Number of trials");
         arguments.seed("--seed", m_options.seed, "Seed of the weights and inputs");
         arguments.seconds("--timeout", m_options.timeoutSeconds,
-                          "Seconds after which the run counts as hung; 300 a trial");
+                          "Seconds after which the run counts as hung; 300 a trial, or 1800 with --original");
     }
 
     ExitCode run(const Context& context) override {
+        setEnvironments();
         const AnalysisPtr analysis = looksLikeFindingId(m_name) ? loadAnalysis(context.databasePath) : nullptr;
         if (analysis && !m_build.isEmpty())
             throw InputError("a finding names its own build; leave --build out");
@@ -69,8 +85,7 @@ public:
             analysis ? planRun(RunnerProgram(), requireFinding(*analysis, m_name), m_options) : planForCell(*history);
 
         if (m_dryRun) {
-            const QStringList command = plan.command("report.json");
-            printMessage(whatARunCanShow(plan.symptom));
+            const QStringList command = makeAttempt(plan, plan.options.environment, QDir::tempPath())->command();
             if (context.json)
                 printJson(
                     {{"outcome", nullptr}, {"verdict", nullptr}, {"command", command}, {"differences", Json::array()}});
@@ -101,6 +116,24 @@ public:
     }
 
 private:
+    struct SideArguments {
+        QString target;
+        QStringList variables;
+        QString libraryFolder;
+    };
+
+    void setEnvironments() {
+        Environment& first = m_options.environment;
+        first = {parseVariables(m_first.variables), m_first.libraryFolder};
+        if (m_original || !(m_first.target + m_second.target).isEmpty())
+            first.target = findTarget(m_first.target);
+        if (!m_rounds && m_second.variables.isEmpty() && (m_second.target + m_second.libraryFolder).isEmpty())
+            return;
+        m_options.second = {parseVariables(m_second.variables), m_second.libraryFolder,
+                            m_second.target.isEmpty() ? first.target : findTarget(m_second.target)};
+        m_options.rounds = m_rounds.value_or(m_options.rounds);
+    }
+
     RunPlan planForCell(const History& history) const {
         const RunnerProgram runner;
         QStringList cells = cellsOf(history.allBuilds());
@@ -125,6 +158,10 @@ private:
     QString m_build;
     QString m_lane = gateLane;
     bool m_dryRun = false;
+    bool m_original = false;
+    SideArguments m_first;
+    SideArguments m_second;
+    std::optional<int> m_rounds;
     RunnerOptions m_options;
 };
 

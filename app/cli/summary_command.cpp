@@ -2,7 +2,7 @@
 #include "app/cli/output.h"
 #include "models/analysis/catalog.h"
 #include "models/analysis/selector.h"
-#include "models/repro/run_plan.h"
+#include "models/repro/runner_program.h"
 #include "models/summary/summary.h"
 #include "views/trends/finding_chart.h"
 

@@ -8,6 +8,7 @@
 #include "models/store/documents.h"
 #include "models/summary/output_file.h"
 #include "views/inspector/selection_actions.h"
+#include "views/runs/targets_dialog.h"
 #include "views/widgets/file_dialogs.h"
 #include "views/widgets/filter_bar.h"
 #include "views/widgets/side_bar.h"
@@ -69,8 +70,13 @@ void MainWindow::addMenus() {
     edit->addActions({m_actions->split, m_actions->exclude, m_actions->listExclusions});
 
     QMenu* selection = menuBar()->addMenu("&Selection");
-    selection->addActions(
-        {m_actions->reproduce, m_actions->showInTrends, m_actions->copySummary, m_actions->previewSummary});
+    selection->addActions({m_actions->showInTrends, m_actions->copySummary, m_actions->previewSummary});
+
+    QMenu* run = menuBar()->addMenu("&Run");
+    run->addActions({m_actions->reproduce, m_actions->repeat, m_actions->abRun, m_actions->runOriginal,
+                     m_actions->reproduceFailing});
+    run->addSeparator();
+    run->addAction("&Targets…", this, [this] { (new TargetsDialog(this))->open(); });
 
     QMenu* view = menuBar()->addMenu("&View");
     view->addActions(m_sideBar->actions());

@@ -32,4 +32,12 @@ std::optional<double> percentChange(std::optional<double> before, std::optional<
     return 100 * (*after - *before) / std::abs(*before);
 }
 
+std::pair<double, double> wilsonInterval(int events, int trials) {
+    constexpr double z = 1.959964;
+    const double n = trials;
+    const double centre = (events + z * z / 2) / (n + z * z);
+    const double margin = z * std::sqrt(events * (n - events) / n + z * z / 4) / (n + z * z);
+    return {std::max(0.0, centre - margin), std::min(1.0, centre + margin)};
+}
+
 } // namespace nightjar

@@ -17,4 +17,7 @@ double robustSigma(std::span<const double> values);
 /// Nothing unless there are both values, and the first is not zero.
 std::optional<double> percentChange(std::optional<double> before, std::optional<double> after);
 
+/// Wilson's 95% interval for a rate, which is sound also with no events or with all.
+std::pair<double, double> wilsonInterval(int events, int trials);
+
 } // namespace nightjar

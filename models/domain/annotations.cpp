@@ -33,6 +33,10 @@ QString editText(const Edit& edit) {
                                  [](const ExclusionEdit& e) {
                                      return (e.excluded ? "excluding " : "including ") + e.exclusion.targetText();
                                  },
+                                 [](const BaselineEdit& e) {
+                                     return "accepting the run of " + minuteText(e.runTime) + " as the baseline of " +
+                                            e.cell;
+                                 },
                                  [](const DirectionEdit& e) { return "setting the direction of " + e.metric; }},
                       edit);
 }
@@ -49,6 +53,7 @@ void Annotations::apply(const Edit& edit) {
                               if (e.excluded)
                                   exclusions.push_back(e.exclusion);
                           },
+                          [this](const BaselineEdit& e) { acceptedBaselines.emplace(e.cell, e.runTime); },
                           [this](const DirectionEdit& e) {
                               directions.remove(e.metric);
                               if (e.direction)

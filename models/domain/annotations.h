@@ -6,6 +6,7 @@
 
 #include <QSet>
 
+#include <set>
 #include <variant>
 
 // What users add to the imported data. None of it can be imported again from anywhere.
@@ -76,7 +77,13 @@ struct DirectionEdit {
     std::optional<Direction> direction; ///< none goes back to the one from the name
 };
 
-using Edit = std::variant<TriageEdit, SplitEdit, ExclusionEdit, DirectionEdit>;
+/// Later runs of the cell on that device are compared with this local run and those after it.
+struct BaselineEdit {
+    QString cell;
+    Timestamp runTime;
+};
+
+using Edit = std::variant<TriageEdit, SplitEdit, ExclusionEdit, DirectionEdit, BaselineEdit>;
 
 /// "triage of F-3fa9c1", to follow "Undo".
 QString editText(const Edit& edit);
@@ -88,6 +95,7 @@ struct Annotations {
     QSet<QString> splitParts;
     std::vector<Exclusion> exclusions;
     QMap<QString, Direction> directions;
+    std::set<std::pair<QString, Timestamp>> acceptedBaselines;
     std::optional<Edit> lastEdit;
 
     void apply(const Edit& edit);

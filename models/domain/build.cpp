@@ -52,7 +52,6 @@ BuildStatus Build::status() const {
 Track Build::track() const {
     if (!local)
         return {lane, {}};
-    constexpr qint64 recipeSeed = 1234;
     QStringList setup{local->device.isEmpty() ? QString("no device") : local->device};
     for (const Result& result : results) {
         if (result.local && !result.local->scale.isEmpty())
@@ -60,6 +59,8 @@ Track Build::track() const {
     }
     if (local->seed != recipeSeed)
         setup << "seed " + QString::number(local->seed);
+    if (!local->environment.isEmpty())
+        setup << local->environment;
     if (hasInjectedFault())
         setup << "injected " + local->injectedFault;
     setup.removeDuplicates();

@@ -3,10 +3,15 @@
 #include "models/domain/enum_names.h"
 
 #include <QMap>
+#include <QStringList>
 
 #include <vector>
 
 namespace nightjar {
+
+/// The backend of a run that AORTA itself made.
+inline const QString originalBackend = QStringLiteral("original");
+inline constexpr qint64 recipeSeed = 1234;
 
 /// How a trial failed.
 enum class Fault { NonFinite, Corruption, Divergence, Crash, Hang, OutOfMemory, NoDevice, Unknown };
@@ -28,6 +33,7 @@ struct LocalResult {
     int ranks = 1;
     std::optional<Fault> fault;
     std::vector<LocalCheck> checks;
+    QStringList notes{};
 };
 
 /// What nightjar-runner adds to a report.
@@ -39,6 +45,7 @@ struct LocalEnvironment {
     qint64 seed = 0;
     QString injectedFault;
     QMap<QString, QString> libraries;
+    QString environment{}; ///< the variables and library folder that the user set for it
 };
 
 } // namespace nightjar

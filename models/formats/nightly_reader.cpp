@@ -61,7 +61,7 @@ std::optional<Trials> readTrials(const JsonField& row) {
 std::optional<LocalResult> readLocalResult(const JsonField& field) {
     if (field.isAbsent())
         return std::nullopt;
-    LocalResult local{field["scale"].text(), field["ranks"].count().value_or(1), {}, {}};
+    LocalResult local{field["scale"].text(), field["ranks"].count().value_or(1), {}, {}, field["notes"].texts()};
     if (const QString fault = field["fault"].text(); !fault.isEmpty())
         local.fault = fromName<Fault>(fault).value_or(Fault::Unknown);
     const JsonField checks = field["checks"];
@@ -79,7 +79,8 @@ std::optional<LocalEnvironment> readLocalEnvironment(const JsonField& field) {
                             .device = field["device"].text(),
                             .seed = field["seed"].text().toLongLong(),
                             .injectedFault = field["inject"].text(),
-                            .libraries = field["libraries"].textMap()};
+                            .libraries = field["libraries"].textMap(),
+                            .environment = field["environment"].text()};
 }
 
 Result readResult(const JsonField& row, bool isLocal) {

@@ -1,5 +1,6 @@
 #include "models/repro/command_text.h"
 
+#include "models/repro/recipe.h"
 #include "models/summary/document.h"
 
 #include <QRegularExpression>
@@ -11,7 +12,8 @@ bool matchesWhole(const QString& text, const char* pattern) {
     return QRegularExpression(QRegularExpression::anchoredPattern(QString::fromLatin1(pattern))).match(text).hasMatch();
 }
 
-/// Failed rows have no `world_size`, so the nightly's own matrix fills in.
+} // namespace
+
 int ranksOf(const Result& result) {
     constexpr double mostRanks = 1 << 20;
     if (const auto worldSize = result.value("world_size"); worldSize && *worldSize >= 1 && *worldSize <= mostRanks)
@@ -20,8 +22,6 @@ int ranksOf(const Result& result) {
         return 8;
     return matchesWhole(result.entry, "training_ddp|training_fsdp|race|llm_determinism") ? 2 : 1;
 }
-
-} // namespace
 
 QString shellText(const QStringList& arguments) {
     QStringList words;
@@ -32,9 +32,7 @@ QString shellText(const QStringList& arguments) {
     return words.join(' ');
 }
 
-QStringList originalCommands(const Build& build, const Result& result) {
-    if (result.recipe.isEmpty() || build.local)
-        return {};
+QStringList pinCommands(const Build& build) {
     QStringList lines;
     if (matchesWhole(build.headSha, "[0-9a-f]{7,40}"))
         lines << "git checkout " + build.headSha;
@@ -42,12 +40,18 @@ QStringList originalCommands(const Build& build, const Result& result) {
         lines << shellText({"pip", "install", "--pre", "amd-aorta[hw-queue]==" + build.aortaVersion, "-f",
                             "https://github.com/ROCm/aorta/releases/expanded_assets/dev-wheels"});
     }
-    const QString recipe = result.recipe.startsWith('-') ? "./" + result.recipe : result.recipe;
+    return lines;
+}
+
+QStringList originalCommands(const Build& build, const Result& result) {
+    if (!isPlainRecipePath(result.recipe) || build.local)
+        return {};
+    QStringList lines = pinCommands(build);
     const int ranks = ranksOf(result);
     const QString program =
         ranks > 1 ? QString("torchrun --standalone --nproc_per_node=%1 \"$(which aorta)\"").arg(ranks) : "aorta";
     lines << program + ' ' +
-                 shellText({"sweep", "run", "--recipe", recipe, "--output-dir", "triage_results", "--strict"});
+                 shellText({"sweep", "run", "--recipe", result.recipe, "--output-dir", "triage_results", "--strict"});
     return lines;
 }
 

@@ -8,7 +8,13 @@ namespace nightjar {
 /// Each argument stays one word, whatever it holds.
 QString shellText(const QStringList& arguments);
 
-/// The shell lines that rerun a row's recipe with AORTA itself. Empty if the row names no recipe.
+/// Failed rows have no `world_size`, so the nightly's own matrix fills in.
+int ranksOf(const Result& result);
+
+/// The shell lines that bring a checkout to a build's commit and AORTA version.
+QStringList pinCommands(const Build& build);
+
+/// The shell lines that rerun a row's recipe with AORTA itself. Empty if the row names no plain recipe path.
 QStringList originalCommands(const Build& build, const Result& result);
 
 } // namespace nightjar

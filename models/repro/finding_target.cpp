@@ -15,7 +15,10 @@ std::optional<FindingTarget> reproductionTarget(const Finding& finding, const QS
     const FindingItem& item = native != finding.items.end() ? *native : finding.items.front();
     const bool countsFaults = metricInfo(item.metric).direction == Direction::Zero;
     switch (finding.kind) {
-    case FindingKind::NumericDrift: return FindingTarget{item.cell, {Kind::ChangedBits, Fault::Unknown, item.metric}};
+    case FindingKind::NumericDrift:
+        return FindingTarget{
+            item.cell,
+            {Kind::ChangedBits, Fault::Unknown, item.metric, Bound{item.metric, "equal", item.after, item.before}}};
     case FindingKind::Regression:
     case FindingKind::Creep:
         return FindingTarget{item.cell,

@@ -2,7 +2,11 @@
 
 #include "models/analysis/statistics.h"
 #include "models/domain/metric.h"
+#include "models/domain/version.h"
 #include "models/domain/wording.h"
+#include "models/repro/command_text.h"
+#include "models/repro/local_baseline.h"
+#include "models/summary/sections.h"
 
 #include <algorithm>
 
@@ -15,12 +19,22 @@ struct Ruling {
     QString nextStep;
 };
 
-const QString runOriginalStep = "Run the nightly's own command on the nightly's hardware and stack.";
-
 QString vendorOf(const Build& build) {
     if (build.local)
         return build.local->vendor;
     return build.stack.rocm.isEmpty() && build.stack.hip.isEmpty() ? QString() : "amd";
+}
+
+QString failureRateText(const std::optional<Trials>& trials, bool stoppedAtFirstFailure) {
+    if (!trials || trials->total < 2)
+        return {};
+    const int failures = trials->failed + trials->errored;
+    const auto [low, high] = wilsonInterval(failures, trials->total);
+    const auto percent = [](double fraction) { return fraction < 1e-9 ? "0%" : roundedText(100 * fraction, 2) + '%'; };
+    return QString("%1 of %2 trials failed: a rate of ").arg(failures).arg(trials->total) +
+           percent(static_cast<double>(failures) / trials->total) + " (95% interval " + percent(low) + " to " +
+           percent(high) + ")." +
+           (stoppedAtFirstFailure && failures > 0 ? " Stopping at the first failure makes that an overestimate." : "");
 }
 
 class RunJudge {
@@ -43,12 +57,16 @@ public:
                     failed() ? "Read the log: the fault is this machine's own." : ""};
         if (failed())
             return ruleOnFault();
+        if (m_plan.symptom.bound && isLikeForLike())
+            return ruleOnNightlysBound(*m_plan.symptom.bound);
         if (m_plan.symptom.kind == Kind::ChangedBits)
             return ruleOnBits();
         return m_plan.symptom.kind == Kind::Slowdown ? ruleOnSpeed() : ruleOnCleanTrials();
     }
 
     QStringList differences() const {
+        if (m_plan.isOriginal())
+            return departuresFromNightly();
         QStringList found;
         if (m_plan.target && !m_plan.target->local) {
             const Build& nightly = *m_plan.target;
@@ -77,44 +95,85 @@ private:
 
     /// Only a machine with the nightly's kind of GPU can load the nightly's stacks.
     QString bothStacksStep() const {
-        if (m_plan.target && vendorOf(*m_plan.target) == m_environment.vendor)
-            return "Run the cell here under the last good stack and then under the first bad one; each run is compared "
-                   "with the earlier ones.";
-        return "On a machine with the nightly's kind of GPU, run the cell under the last good stack and then under the "
-               "first bad one.";
+        if (m_plan.isOriginal() && !isLikeForLike())
+            return originalStep();
+        const bool canLoadThem = m_plan.target && vendorOf(*m_plan.target) == m_environment.vendor;
+        return QString("Make an A/B run of the last good against the first bad stack") +
+               (canLoadThem ? "." : ", on a machine with the nightly's kind of GPU.");
     }
 
-    std::optional<double> nightlyRanks() const {
+    std::optional<int> nightlyRanks() const {
         const Result* row = m_plan.target ? m_plan.target->find(m_plan.cell) : nullptr;
-        return row != nullptr ? row->value("world_size") : std::nullopt;
+        return row != nullptr ? std::optional(ranksOf(*row)) : std::nullopt;
     }
 
-    /// The metric in earlier clean runs of the same computation on the same device, oldest first.
     std::vector<double> earlierValues() const {
         std::vector<double> values;
-        for (const Build* build : m_history.inLane(localLane)) {
-            const Result* row = build->find(m_plan.cell);
-            if (row == nullptr || !row->local || !build->local || row->verdict != Verdict::Pass ||
-                build->hasInjectedFault() || build->generatedAt >= m_local.generatedAt)
-                continue;
-            const auto setup = [](const LocalEnvironment& environment, const LocalResult& details) {
-                return std::tie(environment.backend, environment.device, environment.seed, environment.runnerVersion,
-                                details.scale, details.ranks);
-            };
-            const auto value = row->value(m_plan.symptom.metric);
-            if (value && setup(*build->local, *row->local) == setup(m_environment, m_details))
+        for (const Result* row : localBaseline(m_history, m_local, m_plan.cell)) {
+            if (const auto value = row->value(m_plan.symptom.metric))
                 values.push_back(*value);
         }
         return values;
     }
 
+    /// What keeps a run of AORTA itself from being like for like. Only without any do the nightly's bounds apply.
+    QStringList departuresFromNightly() const {
+        const Build nightly = m_plan.target.value_or(Build());
+        const auto stated = [](const QString& text) { return text.isEmpty() ? "not stated" : text; };
+        QStringList found;
+        if (!m_plan.options.environment.target.value_or(Target()).isNightlyHardware)
+            found << "Hardware: " + m_environment.device + " is not declared to be the nightly's.";
+        if (nightly.headSha.isEmpty() || m_local.headSha != nightly.headSha)
+            found << "Commit: " + stated(m_local.headSha) + "; the nightly's is " + stated(nightly.headSha) + '.';
+        if (m_local.aortaVersion != nightly.aortaVersion)
+            found << "AORTA: " + stated(m_local.aortaVersion) + "; the nightly's is " + stated(nightly.aortaVersion) +
+                         '.';
+        if (!ranOnStack(m_local, nightly.stack))
+            found << "Stack: " + stated(m_local.stack.label()) + "; the nightly's is " + stated(nightly.stack.label()) +
+                         '.';
+        if (const Result* row = nightly.find(m_plan.cell); row != nullptr && ranksOf(*row) != m_details.ranks)
+            found << QString("Ranks: %1; the nightly had %2.").arg(m_details.ranks).arg(ranksOf(*row));
+        if (!m_environment.environment.isEmpty())
+            found << "Environment: " + m_environment.environment + '.';
+        return found;
+    }
+
+    bool isLikeForLike() const { return m_plan.isOriginal() && departuresFromNightly().isEmpty(); }
+
+    QString originalStep() const {
+        if (!m_plan.isOriginal())
+            return "Run the original command on a target with the nightly's hardware and stack.";
+        if (isLikeForLike())
+            return "Repeat it with more trials.";
+        const Build nightly = m_plan.target.value_or(Build());
+        return "Pin a target with the nightly's hardware and " +
+               (nightly.stack.label().isEmpty() ? "stack" : nightly.stack.label()) +
+               ", and run again: " + pinCommands(nightly).join(" && ");
+    }
+
+    Ruling ruleOnNightlysBound(Bound bound) const {
+        bound.observed = m_result.value(bound.metric);
+        const QString figures = "On the nightly's hardware, commit and stack, " + bound.metric + " is " +
+                                observedText(bound) + " (expected " + expectedText(bound) + ").";
+        if (!bound.observed)
+            return {Outcome::Inconclusive, figures, "Read the log."};
+        if (!bound.holds())
+            return {Outcome::Reproduced, figures, "File the summary with this run's log."};
+        return {Outcome::NotReproduced, figures + " That does not show that the failure is gone.", originalStep()};
+    }
+
     Ruling ruleOnFault() const {
-        const Fault here = m_details.fault.value_or(Fault::Unknown);
+        const Fault here = symptomOf(m_local, m_plan.cell).fault;
         const QString seen = "The run failed here with " + faultText(here);
         const Symptom& symptom = m_plan.symptom;
         const bool trialFailed = symptom.kind == Symptom::Kind::FailedTrial;
         if (trialFailed && here == symptom.fault && here != Fault::Unknown)
             return {Outcome::Reproduced, seen + ", the same kind of fault.", "File the summary with this run's log."};
+        if (trialFailed && symptom.fault == Fault::Unknown && isLikeForLike())
+            return {Outcome::Reproduced,
+                    "The trial fails on the nightly's hardware, commit and stack, as the nightly's did; its report "
+                    "does not say how.",
+                    "File the summary with this run's log."};
         return {Outcome::Inconclusive,
                 seen + (trialFailed && symptom.fault == Fault::Unknown
                             ? ", but the nightly's report does not say how its trial failed."
@@ -127,12 +186,13 @@ private:
                               m_environment.device;
         const QString vendor = m_plan.target ? vendorOf(*m_plan.target) : QString();
         if (vendor != m_environment.vendor || vendor == "cpu" || vendor.isEmpty())
-            return {Outcome::Inconclusive, clean + ", which is not the kind of GPU that failed.", runOriginalStep};
-        if (m_details.scale != "full")
-            return {Outcome::Inconclusive, clean + ", but not at the recipe's size.", "Run again at full scale."};
+            return {Outcome::Inconclusive, clean + ", which is not the kind of GPU that failed.", originalStep()};
+        if (m_details.scale != "full" || nightlyRanks().value_or(m_details.ranks) != m_details.ranks)
+            return {Outcome::Inconclusive, clean + ", but not at the recipe's size.",
+                    "Run again at full scale, on as many ranks as the nightly."};
         return {Outcome::NotReproduced,
                 clean + ". That does not show that the failure is gone: it may be rare, or lie in PyTorch.",
-                runOriginalStep};
+                originalStep()};
     }
 
     Ruling ruleOnBits() const {
@@ -140,17 +200,17 @@ private:
         const auto value = m_result.value(metric);
         const std::vector<double> earlier = earlierValues();
         if (!value)
-            return {Outcome::Inconclusive, "The native run does not report " + metric + '.', runOriginalStep};
+            return {Outcome::Inconclusive, "The run does not report " + metric + '.', originalStep()};
         const QString here = metric + " is " + exactText(*value) + " here";
         if (!earlier.empty() && *value != earlier.front()) {
             return {Outcome::Reproduced,
                     here + ", and was " + exactText(earlier.front()) +
-                        " in this device's first run: the bits changed "
+                        " in this device's baseline run: the bits changed "
                         "on this machine too.",
                     "Compare the library versions of the two local runs."};
         }
         return {Outcome::Inconclusive,
-                here + (earlier.empty() ? " (this device's first run)" : ", as in this device's first run") +
+                here + (earlier.empty() ? " (this device's first run)" : ", as in this device's baseline run") +
                     ". Bits differ between devices and programs, so one stack alone cannot confirm or rule out the "
                     "nightly's change.",
                 bothStacksStep()};
@@ -164,7 +224,7 @@ private:
         const QString& metric = m_plan.symptom.metric;
         const auto value = m_result.value(metric);
         if (!value)
-            return {Outcome::Inconclusive, "The native run does not report " + metric + '.', runOriginalStep};
+            return {Outcome::Inconclusive, "The run does not report " + metric + '.', originalStep()};
         const QString here = metric + " is " + valueText(metric, value) + " here";
         const std::vector<double> earlier = earlierValues();
         if (earlier.size() < fewestRuns) {
@@ -196,17 +256,32 @@ private:
 
 } // namespace
 
-Reproduction judgeRun(const History& history, const RunPlan& plan, const Build& local) {
-    const RunJudge judge(history, plan, local);
-    const Ruling ruling = judge.rule();
+Reproduction reproductionOf(const RunPlan& plan) {
     Reproduction run;
     run.cell = plan.cell;
     if (plan.target) {
         run.targetLane = plan.target->lane;
         run.targetTime = plan.target->generatedAt;
     }
+    return run;
+}
+
+bool ranOnStack(const Build& run, const Stack& stack) {
+    if (run.local && run.local->backend == originalBackend)
+        return !stack.rocm.isEmpty() && !stack.torch.isEmpty() && run.stack.rocm == stack.rocm &&
+               run.stack.torch == stack.torch;
+    // The nightly's HIP version may end in a build's hash, which the runtime does not give.
+    return versionHasPrefix(stack.hip, run.stack.hip);
+}
+
+Reproduction judgeRun(const History& history, const RunPlan& plan, const Build& local) {
+    const RunJudge judge(history, plan, local);
+    const Ruling ruling = judge.rule();
+    Reproduction run = reproductionOf(plan);
     run.outcome = ruling.outcome;
-    run.explanation = ruling.explanation;
+    run.explanation =
+        (ruling.explanation + ' ' + failureRateText(local.find(plan.cell)->trials, plan.options.untilFailure))
+            .trimmed();
     run.nextStep = ruling.nextStep;
     run.differences = judge.differences();
     return run;

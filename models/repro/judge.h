@@ -9,4 +9,10 @@ namespace nightjar {
 /// `local` must have a row for the plan's cell.
 Reproduction judgeRun(const History& history, const RunPlan& plan, const Build& local);
 
+/// With only its cell and target filled in.
+Reproduction reproductionOf(const RunPlan& plan);
+
+/// Whether a local run states that it loaded this stack: ROCm and torch for AORTA, HIP for the native runner.
+bool ranOnStack(const Build& run, const Stack& stack);
+
 } // namespace nightjar

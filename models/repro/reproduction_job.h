@@ -1,15 +1,13 @@
 #pragma once
 
-#include "models/repro/run_plan.h"
-#include "models/repro/run_record.h"
-#include "models/repro/runner_process.h"
+#include "models/repro/attempt.h"
 
 #include <QFutureWatcher>
 #include <QTemporaryDir>
 
 namespace nightjar {
 
-/// Runs a plan, then stores the report and judges it. The window and the command line both use it.
+/// Runs a plan's attempts, then stores their reports and judges them. The window and the command line both use it.
 class ReproductionJob : public QObject {
     Q_OBJECT
 
@@ -28,17 +26,20 @@ signals:
     void finished();
 
 private:
-    void onRunnerEnded(const RunnerExit& exit);
+    void startAttempt();
+    void showProgress(RunProgress progress);
+    void appendLog(const QString& text);
+    void onAttemptEnded(const AttemptEnd& end);
     void finish(RunRecord::State state, const QString& problem = {});
-    QString reportPath() const;
-    QString runnersLastWords() const;
 
     RunPlan m_plan;
     QString m_databasePath;
     HistoryPtr m_history;
     RunRecord m_record;
     QTemporaryDir m_folder;
-    RunnerProcess m_process;
+    std::vector<std::unique_ptr<Attempt>> m_attempts;
+    QByteArrayList m_reports; ///< of the attempts that have finished
+    bool m_cancelled = false;
     QFutureWatcher<RunRecord> m_storing;
 };
 

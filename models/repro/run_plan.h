@@ -1,51 +1,68 @@
 #pragma once
 
+#include "models/domain/error.h"
 #include "models/domain/history.h"
 #include "models/findings/finding.h"
+#include "models/repro/runner_program.h"
 #include "models/repro/symptom.h"
+#include "models/repro/target.h"
 
 namespace nightjar {
 
-/// Passed on to nightjar-runner. What is not set is left to it.
+/// The cell can still be run by AORTA itself.
+class NoNativeTwin : public InputError {
+public:
+    using InputError::InputError;
+};
+
+/// Where and under what a cell runs.
+struct Environment {
+    QMap<QString, QString> variables{};
+    QString libraryFolder{};
+    std::optional<Target> target{}; ///< for AORTA itself; without one, the native runner
+
+    /// The variables, with the library folder put before the search path that it extends.
+    QMap<QString, QString> allVariables(const QString& libraryPath) const;
+    /// "NCCL_ALGO=Ring, libraries /opt/rocm-7.2.4/lib"; empty when nothing is set.
+    QString description() const;
+};
+
+/// Reads NAME=VALUE words. Throws InputError.
+QMap<QString, QString> parseVariables(const QStringList& assignments);
+
+/// What is not set is left to the runner, or to the recipe.
 struct RunnerOptions {
     QString backend{};
     QString scale{};
     QString inject{};
+    QString launcher{};
     std::optional<int> ranks{};
     std::optional<int> trials{};
+    bool untilFailure = false;
     std::optional<quint32> seed{};
     std::optional<double> timeoutSeconds{};
-
-    double effectiveTimeoutSeconds() const { return timeoutSeconds.value_or(300.0 * trials.value_or(1)); }
+    Environment environment{};
+    std::optional<Environment> second{}; ///< makes it an A/B run, with `environment` as A
+    int rounds = 5;                      ///< runs of each side of an A/B run
 };
 
 struct RunPlan {
-    QString program;
-    QString cell; ///< the runner's own name for it: nothing imported reaches the command
+    QString program; ///< the native runner
+    QString cell;    ///< for a native run, the runner's own name for it: nothing imported reaches the command
+    QString recipe;
     std::optional<Build> target;
+    std::optional<Stack> lastGoodStack;
     Symptom symptom;
     RunnerOptions options;
 
-    QStringList command(const QString& reportPath) const;
+    bool isOriginal() const { return options.environment.target.has_value(); }
+    int originalRanks() const;
+    double timeoutSeconds() const;
+    /// The environment of each run in turn. An A/B run goes A, B, B, A, so that drift over time favours neither.
+    std::vector<const Environment*> schedule() const;
 };
 
-/// The bundled runner: $NIGHTJAR_RUNNER, else the program beside this one.
-class RunnerProgram {
-public:
-    RunnerProgram();
-
-    const QString& path() const { return m_path; }
-    /// Asks the runner once. Throws EnvironmentError if it is missing or does not answer.
-    const QStringList& nativeCells() const;
-    /// For where a missing runner is no error.
-    QStringList nativeCellsOrNone() const;
-
-private:
-    QString m_path;
-    mutable std::optional<QStringList> m_nativeCells;
-};
-
-/// `target` may be null. Throws InputError when there is nothing to reproduce or no native twin, and EnvironmentError
+/// `target` may be null. Throws InputError when there is nothing to reproduce or no way to, and EnvironmentError
 /// without a runner.
 RunPlan planRun(const RunnerProgram& runner, const Build* target, const QString& cell, const RunnerOptions& options);
 /// The same for a finding, with its symptom and its first bad build.

@@ -45,9 +45,9 @@ Symptom symptomOf(const Build& build, const QString& cell) {
         if (bound.holds() || !bound.observed || symptom.fault != Fault::Unknown)
             continue;
         if (bound.policy == "equal")
-            return {Kind::ChangedBits, Fault::Unknown, bound.metric};
+            return {Kind::ChangedBits, Fault::Unknown, bound.metric, bound};
         if (metricInfo(bound.metric).isNoisy())
-            symptom = {Kind::Slowdown, Fault::Unknown, bound.metric};
+            symptom = {Kind::Slowdown, Fault::Unknown, bound.metric, bound};
     }
     return symptom;
 }

@@ -11,6 +11,7 @@ struct Symptom {
     Kind kind = Kind::None;
     Fault fault = Fault::Unknown; ///< of a failed trial
     QString metric{};             ///< whose bits changed, or which got worse
+    std::optional<Bound> bound{}; ///< that the nightly broke; it holds only on the nightly's own hardware and stack
 };
 
 Symptom symptomOf(const Build& build, const QString& cell);

@@ -24,23 +24,27 @@ EditRow rowOfEdit(const Edit& edit) {
     const auto ofFinding = [](const char* action, const QString& id, const Triage& triage) {
         return EditRow{action, id, nameOf(triage.state), triage.note, triage.issueUrl};
     };
-    return std::visit(Overloaded{[&](const TriageEdit& e) { return ofFinding("triage", e.findingId, e.triage); },
-                                 [&](const SplitEdit& e) { return ofFinding("split", e.partId, e.triage); },
-                                 [](const ExclusionEdit& e) {
-                                     const Exclusion& x = e.exclusion;
-                                     return EditRow{.action = e.excluded ? "exclude" : "include",
-                                                    .note = x.reason,
-                                                    .lane = x.lane,
-                                                    .buildTime = x.buildTime,
-                                                    .cell = x.cell,
-                                                    .metric = x.metric};
-                                 },
-                                 [](const DirectionEdit& e) {
-                                     return EditRow{.action = "direction",
-                                                    .state = e.direction ? nameOf(*e.direction) : QString(),
-                                                    .metric = e.metric};
-                                 }},
-                      edit);
+    return std::visit(
+        Overloaded{[&](const TriageEdit& e) { return ofFinding("triage", e.findingId, e.triage); },
+                   [&](const SplitEdit& e) { return ofFinding("split", e.partId, e.triage); },
+                   [](const ExclusionEdit& e) {
+                       const Exclusion& x = e.exclusion;
+                       return EditRow{.action = e.excluded ? "exclude" : "include",
+                                      .note = x.reason,
+                                      .lane = x.lane,
+                                      .buildTime = x.buildTime,
+                                      .cell = x.cell,
+                                      .metric = x.metric};
+                   },
+                   [](const BaselineEdit& e) {
+                       return EditRow{.action = "baseline", .lane = localLane, .buildTime = e.runTime, .cell = e.cell};
+                   },
+                   [](const DirectionEdit& e) {
+                       return EditRow{.action = "direction",
+                                      .state = e.direction ? nameOf(*e.direction) : QString(),
+                                      .metric = e.metric};
+                   }},
+        edit);
 }
 
 Edit editOfRow(const EditRow& row) {
@@ -49,6 +53,8 @@ Edit editOfRow(const EditRow& row) {
         return TriageEdit{row.findingId, triage};
     if (row.action == "split")
         return SplitEdit{row.findingId, triage};
+    if (row.action == "baseline")
+        return BaselineEdit{row.cell, row.buildTime.value_or(Timestamp())};
     if (row.action == "direction")
         return DirectionEdit{row.metric, fromName<Direction>(row.state)};
     return ExclusionEdit{{row.lane, row.buildTime.value_or(Timestamp()), row.cell, row.metric, row.note},

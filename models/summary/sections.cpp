@@ -147,6 +147,7 @@ void addChecks(doc::Document& out, const Result& result) {
                          check.detail);
     }
     out.list(std::move(checks));
+    out.paragraph(result.local->notes.join(' '));
 }
 
 void addReproduction(doc::Document& out, const Reproduction& run, const Build& localBuild) {
@@ -161,7 +162,7 @@ void addReproduction(doc::Document& out, const Reproduction& run, const Build& l
         addChecks(out, *result);
     }
     if (!run.differences.isEmpty())
-        out.paragraph("What differs from the nightly:");
+        out.paragraph("How it ran, and what differs from the nightly:");
     out.list(run.differences);
     if (!run.nextStep.isEmpty())
         out.paragraph(doc::strong("Next step:") + " " + run.nextStep);

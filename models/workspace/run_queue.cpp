@@ -35,9 +35,9 @@ RunQueue::RunQueue(Workspace& workspace, QObject* parent) : QObject(parent), m_w
 
 RunQueue::~RunQueue() = default;
 
-RunPlan RunQueue::plan(const Selection& selection) const {
+RunPlan RunQueue::plan(const Selection& selection, const RunnerOptions& options) const {
     if (const Finding* finding = m_workspace.analysis().findingWithId(selection.findingId))
-        return planRun(m_runner, *finding, m_options);
+        return planRun(m_runner, *finding, options);
     const Build* build = m_workspace.history().buildWithId(selection.buildId);
     if (build == nullptr)
         throw InputError(QString());
@@ -45,26 +45,28 @@ RunPlan RunQueue::plan(const Selection& selection) const {
         throw InputError("Nothing ran, so there is nothing to reproduce.");
     if (selection.cell.isEmpty())
         throw InputError("Select one of its cells to reproduce it.");
-    return planRun(m_runner, build, selection.cell, m_options);
+    return planRun(m_runner, build, selection.cell, options);
 }
 
 RunQueue::Prospect RunQueue::prospect(const Selection& selection) const {
     try {
-        const RunPlan planned = plan(selection);
+        const RunPlan planned = plan(selection, m_options);
         const QString which =
             selection.findingId.isEmpty() ? QString() : "Runs " + m_workspace.shortName(planned.cell) + ". ";
-        return {true, which + whatARunCanShow(planned.symptom)};
+        return {true, false, which + whatARunCanShow(planned.symptom)};
+    } catch (const NoNativeTwin& error) {
+        return {true, true, error.message()};
     } catch (const InputError& error) {
-        return {false, error.message()};
+        return {false, false, error.message()};
     } catch (const EnvironmentError&) {
-        return {true, {}};
+        return {true, false, {}};
     }
 }
 
-void RunQueue::reproduce(const Selection& selection) {
+void RunQueue::reproduce(const Selection& selection, const RunnerOptions& options) {
     Entry entry;
     try {
-        entry.job = std::make_unique<ReproductionJob>(plan(selection), m_databasePath);
+        entry.job = std::make_unique<ReproductionJob>(plan(selection, options), m_databasePath);
         const ReproductionJob* job = entry.job.get();
         connect(job, &ReproductionJob::changed, this, &RunQueue::changed);
         connect(job, &ReproductionJob::logged, this, &RunQueue::changed);

@@ -22,16 +22,21 @@ public:
     ~RunQueue() override;
 
     const RunnerProgram& runner() const { return m_runner; }
+    /// Those of a one-click run.
+    const RunnerOptions& options() const { return m_options; }
     void setOptions(const RunnerOptions& options) { m_options = options; }
 
     struct Prospect {
         bool possible = false;
-        QString note; ///< what a run can show, or why there can be none
+        bool needsOriginal = false; ///< the runner lacks the cell, but AORTA itself can run it
+        QString note;               ///< what a run can show, or why there can be none
     };
     /// A missing runner is no obstacle here: trying reports it.
     Prospect prospect(const Selection& selection) const;
     /// The new run becomes row 0, also when it cannot start.
-    void reproduce(const Selection& selection);
+    void reproduce(const Selection& selection, const RunnerOptions& options);
+    /// Throws nightjar::Error.
+    RunPlan plan(const Selection& selection, const RunnerOptions& options) const;
     void cancel(int row);
 
     int count() const { return static_cast<int>(m_entries.size()); }
@@ -49,7 +54,6 @@ private:
         std::unique_ptr<ReproductionJob> job;
     };
 
-    RunPlan plan(const Selection& selection) const;
     void startNext();
     void addStoredRuns();
 

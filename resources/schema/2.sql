@@ -16,7 +16,7 @@ CREATE TABLE edits (
     id         INTEGER PRIMARY KEY,
     made_at    INTEGER NOT NULL,
     undone     INTEGER NOT NULL DEFAULT 0,
-    action     TEXT NOT NULL,            -- 'triage', 'split', 'exclude', 'include' or 'direction'
+    action     TEXT NOT NULL,            -- 'triage', 'split', 'exclude', 'include', 'direction' or 'baseline'
     finding_id TEXT,
     state      TEXT,                     -- the triage state, or the metric's direction
     note       TEXT,                     -- the triage note, or the reason for excluding

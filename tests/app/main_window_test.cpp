@@ -86,9 +86,9 @@ TEST_F(WindowTest, ReproduceSaysWhyItIsUnavailable) {
     importAndWait({night(0, {row("serve::baseline", "fail", 0)}), nightWithoutGpus(1, {"serve"})});
     openPage("Verdicts");
     clickItem(find<QTableView>("Verdict grid"), 1, 0);
-    EXPECT_FALSE(find<QWidget>("Reproduce").isEnabled());
     EXPECT_THAT(text("Run note"), Says("no native version"));
     clickItem(find<QTableView>("Verdict grid"), 1, 1);
+    EXPECT_FALSE(find<QWidget>("Reproduce").isEnabled());
     EXPECT_THAT(text("Run note"), Says("nothing to reproduce"));
 }
 

@@ -1,9 +1,11 @@
 #include "views/inspector/selection_actions.h"
 
+#include "models/analysis/catalog.h"
 #include "models/summary/summary.h"
 #include "models/workspace/run_queue.h"
 #include "models/workspace/workspace.h"
 #include "views/inspector/edit_dialogs.h"
+#include "views/runs/run_dialog.h"
 #include "views/summary/summary_dialog.h"
 
 #include <QAction>
@@ -25,6 +27,10 @@ QAction* namedAction(const QString& text, const QKeySequence& shortcut, QObject*
 SelectionActions::SelectionActions(Workspace& workspace, RunQueue& runs, QWidget* window)
     : QObject(window),
       reproduce(namedAction("&Reproduce", Qt::CTRL | Qt::Key_R, this)),
+      repeat(namedAction("Repeat or &Inject a Fault…", Qt::CTRL | Qt::SHIFT | Qt::Key_R, this)),
+      abRun(namedAction("A/&B Run…", {}, this)),
+      runOriginal(namedAction("Run the &Original Command…", {}, this)),
+      reproduceFailing(namedAction("Reproduce &All Failing Cells", {}, this)),
       showInTrends(namedAction("Show in &Trends", Qt::CTRL | Qt::Key_T, this)),
       copySummary(namedAction("&Copy summary", Qt::CTRL | Qt::SHIFT | Qt::Key_C, this)),
       previewSummary(namedAction("&Summary…", Qt::CTRL | Qt::Key_E, this)),
@@ -35,7 +41,7 @@ SelectionActions::SelectionActions(Workspace& workspace, RunQueue& runs, QWidget
       m_workspace(workspace),
       m_runs(runs),
       m_window(window) {
-    connect(reproduce, &QAction::triggered, this, [this] { m_runs.reproduce(m_workspace.selection()); });
+    connectRuns();
     connect(showInTrends, &QAction::triggered, this, &SelectionActions::plotSelection);
     connect(copySummary, &QAction::triggered, this, &SelectionActions::copySelectedSummary);
     connect(previewSummary, &QAction::triggered, this, [this] { preview(selectedSubject()); });
@@ -53,11 +59,49 @@ SelectionActions::SelectionActions(Workspace& workspace, RunQueue& runs, QWidget
     update();
 }
 
+void SelectionActions::connectRuns() {
+    using Purpose = RunDialog::Purpose;
+    for (const auto& [action, purpose] :
+         {std::pair{repeat, Purpose::Repeat}, {abRun, Purpose::AbRun}, {runOriginal, Purpose::Original}}) {
+        connect(action, &QAction::triggered, this, [this, chosen = purpose] {
+            (new RunDialog(m_runs, m_workspace.selection(), chosen, m_window))->open();
+        });
+    }
+    connect(reproduce, &QAction::triggered, this, [this] {
+        if (m_runs.prospect(m_workspace.selection()).needsOriginal)
+            runOriginal->trigger();
+        else
+            m_runs.reproduce(m_workspace.selection(), m_runs.options());
+    });
+    connect(reproduceFailing, &QAction::triggered, this, [this] {
+        const std::vector<Selection> cells = failingCells();
+        const int failing = m_workspace.selectedBuild()->cellCounts()[Verdict::Fail];
+        for (const Selection& cell : cells)
+            m_runs.reproduce(cell, m_runs.options());
+        emit announced(QString("Queued %1 of the %2 failing cells.").arg(cells.size()).arg(failing) +
+                       (std::ssize(cells) < failing ? " The others need the original command." : ""));
+    });
+}
+
+std::vector<Selection> SelectionActions::failingCells() const {
+    std::vector<Selection> cells;
+    if (const Build* build = m_workspace.selectedBuild()) {
+        for (const Result& row : build->results) {
+            if (row.verdict == Verdict::Fail && findCell(m_runs.runner().nativeCellsOrNone(), row.cell))
+                cells.push_back({build->id, row.cell});
+        }
+    }
+    return cells;
+}
+
 void SelectionActions::update() {
     const Finding* finding = m_workspace.selectedFinding();
     const Build* build = m_workspace.selectedBuild();
     const Annotations& annotations = m_workspace.history().annotations;
-    reproduce->setEnabled(m_runs.prospect(m_workspace.selection()).possible);
+    const bool canRun = m_runs.prospect(m_workspace.selection()).possible;
+    for (QAction* action : {reproduce, repeat, abRun, runOriginal})
+        action->setEnabled(canRun);
+    reproduceFailing->setEnabled(!failingCells().empty());
     for (QAction* action : {showInTrends, copySummary, previewSummary})
         action->setEnabled(build != nullptr);
     split->setEnabled(finding != nullptr && finding->cells().size() > 1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/summary/subject.h"
+#include "models/workspace/selection.h"
 
 #include <QObject>
 
@@ -20,6 +21,10 @@ public:
     SelectionActions(Workspace& workspace, RunQueue& runs, QWidget* window);
 
     QAction* const reproduce;
+    QAction* const repeat;
+    QAction* const abRun;
+    QAction* const runOriginal;
+    QAction* const reproduceFailing;
     QAction* const showInTrends;
     QAction* const copySummary;
     QAction* const previewSummary;
@@ -37,6 +42,9 @@ signals:
 private:
     void update();
     Subject selectedSubject() const;
+    void connectRuns();
+    /// Those of the selected build that fail and that the runner has.
+    std::vector<Selection> failingCells() const;
     void plotSelection();
     void copySelectedSummary();
 

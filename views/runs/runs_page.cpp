@@ -1,5 +1,6 @@
 #include "views/runs/runs_page.h"
 
+#include "models/repro/local_baseline.h"
 #include "models/summary/details.h"
 #include "models/workspace/run_queue.h"
 #include "views/widgets/document_view.h"
@@ -24,6 +25,7 @@ RunsPage::RunsPage(Workspace& workspace, RunQueue& queue, QWidget* parent)
       m_stage(plainLabel({}, LabelStyle::Heading)),
       m_progress(new QProgressBar),
       m_cancel(new QPushButton("Cancel")),
+      m_accept(new QPushButton("Accept as baseline")),
       m_outcome(new DocumentView("Run outcome")),
       m_log(new QPlainTextEdit) {
     m_emptyNote->setAlignment(Qt::AlignCenter);
@@ -32,6 +34,8 @@ RunsPage::RunsPage(Workspace& workspace, RunQueue& queue, QWidget* parent)
     m_stage->setMinimumWidth(1);
     m_progress->setFixedWidth(200);
     m_cancel->setObjectName("Cancel run");
+    m_accept->setObjectName("Accept as baseline");
+    m_accept->setToolTip("Compare later runs of this cell on this device with this run, and no longer with older ones");
     m_log->setObjectName("Run log");
     m_log->setAccessibleName("Run log");
     m_log->setReadOnly(true);
@@ -42,6 +46,7 @@ RunsPage::RunsPage(Workspace& workspace, RunQueue& queue, QWidget* parent)
     status->addWidget(m_stage, 1);
     status->addWidget(m_progress);
     status->addWidget(m_cancel);
+    status->addWidget(m_accept);
     auto* outcome = new QWidget;
     auto* outcomeColumn = new QVBoxLayout(outcome);
     outcomeColumn->setContentsMargins(0, 4, 0, 0);
@@ -63,6 +68,10 @@ RunsPage::RunsPage(Workspace& workspace, RunQueue& queue, QWidget* parent)
     connect(m_table, &TableView::currentRowChanged, this, &RunsPage::showRun);
     connect(m_table, &QAbstractItemView::clicked, this, &RunsPage::selectTarget);
     connect(m_table, &QAbstractItemView::activated, this, &RunsPage::selectTarget);
+    connect(m_accept, &QPushButton::clicked, this, [this] {
+        if (const RunRecord& record = m_queue.record(currentRun()); record.localBuild)
+            this->workspace().edit(BaselineEdit{record.run.cell, record.localBuild->generatedAt});
+    });
     connect(m_cancel, &QPushButton::clicked, this, [this] { m_queue.cancel(currentRun()); });
 }
 
@@ -114,6 +123,9 @@ void RunsPage::showProgress(const RunRecord& record) {
     m_progress->setRange(0, record.progress.total);
     m_progress->setValue(record.progress.done);
     m_cancel->setVisible(record.isActive());
+    const auto& accepted = workspace().history().annotations.acceptedBaselines;
+    m_accept->setVisible(record.localBuild && canBeBaseline(*record.localBuild, record.run.cell));
+    m_accept->setEnabled(record.localBuild && !accepted.contains({record.run.cell, record.localBuild->generatedAt}));
 }
 
 void RunsPage::selectTarget() {

@@ -41,6 +41,7 @@ private:
     QLabel* m_stage;
     QProgressBar* m_progress;
     QPushButton* m_cancel;
+    QPushButton* m_accept;
     DocumentView* m_outcome;
     QPlainTextEdit* m_log;
 };

@@ -22,6 +22,12 @@ TEST(Statistics, QuantilesInterpolate) {
     EXPECT_DOUBLE_EQ(robustSigma(std::vector<double>{1, 2, 3, 4, 1000}), 1.4826);
 }
 
+TEST(Statistics, WilsonsIntervalMatchesTheTables) {
+    using testing::DoubleNear;
+    EXPECT_THAT(wilsonInterval(3, 20), testing::Pair(DoubleNear(0.0524, 1e-4), DoubleNear(0.3604, 1e-4)));
+    EXPECT_THAT(wilsonInterval(0, 10), testing::Pair(DoubleNear(0, 1e-9), DoubleNear(0.2775, 1e-4)));
+}
+
 TEST(Catalog, ListsCellsButNotTheOutageMarker) {
     const History history =
         historyOf({nightWithoutGpus(0, {"gpu_smoke", "race"}), night(1, {row(smokeCell, "pass", 1)})});

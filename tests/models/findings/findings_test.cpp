@@ -75,7 +75,7 @@ TEST(Findings, ARegressionIsOverOnlyWhenItIsGivenBack) {
 TEST(Findings, WhatRemainsOfARegressionKeepsItActiveAndIsStated) {
     const std::vector<Json> nights = nightsTaking(levels({{10, 100}, {10, 150}, {10, 110}}));
     EXPECT_THAT(outline(nights), testing::Contains("regression 2030-01-11 active"));
-    EXPECT_THAT(wordsOfFirst(nights, FindingKind::Regression), Says("(+10% from before)"));
+    EXPECT_THAT(wordsOfFirst(nights, FindingKind::Regression), Says("is now at 109.9 ms (+9.9% from before)"));
 }
 
 TEST(Findings, TwoDriftsAreBothOverWhenTheFirstValueReturns) {

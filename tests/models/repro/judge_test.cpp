@@ -1,4 +1,5 @@
 #include "models/repro/judge.h"
+#include "models/repro/local_baseline.h"
 #include "tests/support/synthetic.h"
 
 namespace nightjar::test {
@@ -71,6 +72,24 @@ TEST(Judge, BitsAreComparedWithThisDevicesOwnRunsOnly) {
     EXPECT_EQ(outcome({.day = 1, .vendor = "cpu", .checksum = 778}), Outcome::Inconclusive);
     EXPECT_EQ(outcome({.day = 1, .scale = "small", .checksum = 778}), Outcome::Inconclusive);
     EXPECT_EQ(outcome({.day = 1, .inject = "slow", .checksum = 778}), Outcome::Inconclusive);
+}
+
+TEST(LocalBaseline, StartsAnewAtTheRunThatTheUserAccepts) {
+    History history = historyOf({SyntheticRun{.day = 1}.report(), SyntheticRun{.day = 2, .checksum = 778}.report()});
+    const auto baselineBits = [&] {
+        return localBaseline(history, buildOf(SyntheticRun().report()), inferenceCell).at(0)->value("logits_checksum");
+    };
+    EXPECT_EQ(baselineBits(), 777);
+    history.annotations.apply(BaselineEdit{inferenceCell, history.builds[1].generatedAt});
+    EXPECT_EQ(baselineBits(), 778);
+}
+
+TEST(RunPlan, AnAbRunAlternatesSoThatDriftFavoursNeitherSide) {
+    const RunPlan plan = planRun(RunnerProgram(), nullptr, inferenceCell, {.second = Environment(), .rounds = 4});
+    QString order;
+    for (const Environment* environment : plan.schedule())
+        order += environment == &plan.options.environment ? 'A' : 'B';
+    EXPECT_EQ(order, "ABBAABBA");
 }
 
 TEST(Judge, ASlowdownNeedsALocalBaselineAndMustExceedItsNoise) {

@@ -1,4 +1,4 @@
-#include "models/repro/runner_process.h"
+#include "models/repro/child_process.h"
 
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -12,8 +12,7 @@ constexpr std::chrono::milliseconds graceBeforeKill(3000);
 
 } // namespace
 
-RunnerProcess::RunnerProcess(QObject* parent) : QObject(parent) {
-    m_process.setStandardInputFile(QProcess::nullDevice());
+ChildProcess::ChildProcess(QObject* parent) : QObject(parent) {
     m_process.setChildProcessModifier([] {
         ::setpgid(0, 0);
         // Its own group misses the terminal's Ctrl-C, and nothing else tells it if we are killed.
@@ -21,22 +20,25 @@ RunnerProcess::RunnerProcess(QObject* parent) : QObject(parent) {
     });
     m_watchdog.setSingleShot(true);
     m_grace.setSingleShot(true);
-    connect(&m_watchdog, &QTimer::timeout, this, [this] { stop(RunnerExit::Cause::Hung); });
+    connect(&m_watchdog, &QTimer::timeout, this, [this] { stop(ChildExit::Cause::Hung); });
     connect(&m_grace, &QTimer::timeout, this, [this] { signalGroup(SIGKILL); });
-    connect(&m_process, &QProcess::readyReadStandardOutput, this, &RunnerProcess::readProgress);
+    connect(&m_process, &QProcess::readyReadStandardOutput, this, [this] {
+        while (m_process.canReadLine())
+            emit printed(m_process.readLine());
+    });
     connect(&m_process, &QProcess::readyReadStandardError, this,
             [this] { emit logged(m_logDecoder.decode(m_process.readAllStandardError())); });
-    connect(&m_process, &QProcess::finished, this, &RunnerProcess::onFinished);
+    connect(&m_process, &QProcess::finished, this, &ChildProcess::onFinished);
     const auto onError = [this](QProcess::ProcessError error) {
         if (error != QProcess::FailedToStart)
             return;
         m_group = 0;
-        emit ended({RunnerExit::Cause::FailedToStart, 0, m_process.errorString()});
+        emit ended({ChildExit::Cause::FailedToStart, 0, m_process.errorString()});
     };
     connect(&m_process, &QProcess::errorOccurred, this, onError, Qt::QueuedConnection);
 }
 
-RunnerProcess::~RunnerProcess() {
+ChildProcess::~ChildProcess() {
     m_process.disconnect(this);
     if (m_process.state() == QProcess::NotRunning)
         return;
@@ -45,20 +47,28 @@ RunnerProcess::~RunnerProcess() {
     signalGroup(SIGKILL);
 }
 
-void RunnerProcess::start(const QStringList& command, std::chrono::milliseconds giveUpAfter) {
-    m_process.start(command.first(), command.mid(1));
+void ChildProcess::start(const Launch& launch) {
+    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+    for (const auto& [name, value] : launch.variables.asKeyValueRange())
+        environment.insert(name, value);
+    m_process.setProcessEnvironment(environment);
+    m_process.setWorkingDirectory(launch.folder);
+    m_process.start(launch.command.first(), launch.command.mid(1));
     // Until the child has made its group, a signal to the group would miss it.
-    if (m_process.waitForStarted()) {
-        m_group = m_process.processId();
-        m_watchdog.start(std::min(giveUpAfter, std::chrono::milliseconds(std::numeric_limits<int>::max())));
-    }
+    if (!m_process.waitForStarted())
+        return;
+    m_group = m_process.processId();
+    m_process.write(launch.input);
+    m_process.closeWriteChannel();
+    m_watchdog.start(
+        static_cast<int>(std::min<double>(1000 * launch.giveUpAfter.count(), std::numeric_limits<int>::max())));
 }
 
-void RunnerProcess::cancel() {
-    stop(RunnerExit::Cause::Cancelled);
+void ChildProcess::cancel() {
+    stop(ChildExit::Cause::Cancelled);
 }
 
-void RunnerProcess::stop(RunnerExit::Cause cause) {
+void ChildProcess::stop(ChildExit::Cause cause) {
     if (m_process.state() == QProcess::NotRunning || m_stopCause)
         return;
     m_stopCause = cause;
@@ -66,28 +76,18 @@ void RunnerProcess::stop(RunnerExit::Cause cause) {
     m_grace.start(graceBeforeKill);
 }
 
-void RunnerProcess::signalGroup(int signal) const {
+void ChildProcess::signalGroup(int signal) const {
     // 0 would signal our own group.
     if (m_group > 0)
         ::kill(-static_cast<pid_t>(m_group), signal);
 }
 
-void RunnerProcess::readProgress() {
-    while (m_process.canReadLine()) {
-        const QByteArray line = m_process.readLine();
-        if (applyProgressLine(line, m_progress))
-            emit progressed(m_progress);
-        else
-            emit logged(QString::fromUtf8(line));
-    }
-}
-
-void RunnerProcess::onFinished(int code, QProcess::ExitStatus status) {
+void ChildProcess::onFinished(int code, QProcess::ExitStatus status) {
     m_watchdog.stop();
     m_grace.stop();
     signalGroup(SIGKILL);
     m_group = 0;
-    const auto natural = status == QProcess::CrashExit ? RunnerExit::Cause::Crashed : RunnerExit::Cause::Exited;
+    const auto natural = status == QProcess::CrashExit ? ChildExit::Cause::Crashed : ChildExit::Cause::Exited;
     emit ended({m_stopCause.value_or(natural), code});
 }
 

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <QMap>
+#include <QProcess>
+#include <QStringConverter>
+#include <QTimer>
+
+#include <chrono>
+
+namespace nightjar {
+
+struct Launch {
+    QStringList command;
+    std::chrono::duration<double> giveUpAfter{};
+    QMap<QString, QString> variables{}; ///< on top of our own
+    QString folder{};
+    QByteArray input{};
+};
+
+struct ChildExit {
+    enum class Cause { Exited, FailedToStart, Crashed, Hung, Cancelled };
+    Cause cause = Cause::Exited;
+    int code = 0;
+    QString detail{};
+};
+
+/// One start of a program, in a process group of its own. Nothing of that group outlives this object.
+class ChildProcess : public QObject {
+    Q_OBJECT
+
+public:
+    explicit ChildProcess(QObject* parent = nullptr);
+    ~ChildProcess() override;
+
+    void start(const Launch& launch);
+    void cancel();
+
+signals:
+    /// Standard output, a line at a time.
+    void printed(const QByteArray& line);
+    /// Standard error.
+    void logged(const QString& text);
+    /// Emitted exactly once, and never from inside start().
+    void ended(const nightjar::ChildExit& exit);
+
+private:
+    void stop(ChildExit::Cause cause);
+    void signalGroup(int signal) const;
+    void onFinished(int code, QProcess::ExitStatus status);
+
+    QProcess m_process;
+    QTimer m_watchdog;
+    QTimer m_grace;
+    QStringDecoder m_logDecoder{QStringDecoder::Utf8};
+    qint64 m_group = 0;
+    std::optional<ChildExit::Cause> m_stopCause;
+};
+
+} // namespace nightjar

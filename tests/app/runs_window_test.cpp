@@ -1,0 +1,65 @@
+#include "tests/app/window_fixture.h"
+
+#include <QAction>
+#include <QLineEdit>
+#include <QSpinBox>
+
+namespace nightjar::test {
+
+class RunsWindow : public WindowTest {
+protected:
+    void waitForRuns() {
+        ASSERT_TRUE(eventually([this] { return !window.runs().isBusy() && !window.workspace().isLoading(); }));
+    }
+};
+
+TEST_F(RunsWindow, AnInjectedFaultShowsAFailingReproduction) {
+    importAndWait({night(0, {checksumFailureRow()})});
+    find<QAction>("Repeat or Inject a Fault…").trigger();
+    find<QSpinBox>("Run count").setValue(2);
+    choose("Injected fault", "nan");
+    EXPECT_THAT(text("Run command"), Says("--inject nan"));
+    click("Start run");
+    waitForRuns();
+    EXPECT_THAT(text("Run outcome"),
+                testing::AllOf(Says("own verdict is fail"), Says("injected on purpose"), Says("2 of 2 trials failed")));
+    EXPECT_FALSE(find<QWidget>("Accept as baseline").isVisible());
+}
+
+TEST_F(RunsWindow, AllFailingCellsAreQueuedAndARunIsAcceptedAsBaseline) {
+    importAndWait({night(0, {row(smokeCell, "fail", 0), checksumFailureRow(), row("serve::a", "fail", 0)})});
+    find<QAction>("Reproduce All Failing Cells").trigger();
+    EXPECT_EQ(window.runs().count(), 2);
+    waitForRuns();
+    EXPECT_EQ(window.workspace().history().reproductions.size(), 2U);
+    click("Accept as baseline");
+    waitForReload();
+    EXPECT_EQ(window.workspace().history().annotations.acceptedBaselines.size(), 1U);
+}
+
+TEST_F(RunsWindow, AFindingsAbRunIsPrefilledWithItsTwoStacks) {
+    std::vector<Json> nights = storyNights();
+    nights.resize(10);
+    importAndWait(nights);
+    find<QAction>("A/B Run…").trigger();
+    EXPECT_EQ(find<QLineEdit>("Libraries A").text(), "/opt/rocm-7.2.4/lib");
+    EXPECT_EQ(find<QLineEdit>("Libraries B").text(), "/opt/rocm-10.0.0/lib");
+    find<QLineEdit>("Libraries A").setText(scratch.path("absent"));
+    EXPECT_THAT(text("Run command"), Says("no such library folder"));
+    EXPECT_FALSE(find<QWidget>("Start run").isEnabled());
+}
+
+TEST_F(RunsWindow, ACellWithoutANativeTwinShowsTheOriginalCommandBeforeItRuns) {
+    importAndWait({night(0, {row("tokenspeed_serve_smoke::baseline", "fail", 0)})});
+    saveTarget({"box", scratch.path("")});
+    EXPECT_THAT(text("Run note"), Says("needs an external engine"));
+    click("Reproduce");
+    EXPECT_THAT(text("Run command"), Says("aorta sweep run --recipe"));
+    EXPECT_EQ(window.runs().count(), 0);
+    click("Start run");
+    waitForRuns();
+    EXPECT_THAT(text("Run outcome"), Says("there is no recipe recipes/tokenspeed_serve_smoke.yaml"));
+    removeTarget("box");
+}
+
+} // namespace nightjar::test
