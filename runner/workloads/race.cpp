@@ -47,8 +47,8 @@ struct Misses {
             first = std::move(sentence);
     }
 
-    Check as_check(std::string name, std::string all_well) const {
-        return {std::move(name), count == 0, count == 0 ? std::move(all_well) : first, Fault::corruption};
+    Check as_check(std::string name, const std::string& all_well) const {
+        return {std::move(name), count == 0, count == 0 ? all_well : first, Fault::corruption};
     }
 };
 
@@ -90,16 +90,18 @@ public:
         RaceLog log;
         LedgerPage expected;
         m_world.barrier();
-        const Stopwatch watch;
+        double total_ms = 0;
         for (int iteration = 0; iteration < race_iterations; ++iteration) {
+            const Stopwatch watch;
             const LedgerPage page = run_iteration(iteration, iteration + 1 == race_iterations && m_world.is_last());
             verify_buffers(log.buffers, iteration);
             verify_layers(log, page);
             log.page.insert(log.page.end(), page.begin(), page.end());
             expected.insert(expected.end(), m_warm_up.begin(), m_warm_up.end());
+            m_injector.stall(watch);
+            total_ms += watch.milliseconds();
         }
-        m_injector.stall(watch);
-        const double step_ms = watch.milliseconds() / race_iterations;
+        const double step_ms = total_ms / race_iterations;
         return {.mean_step_time_ms = step_ms,
                 .metrics = metrics_of(log, step_ms),
                 .checks = {

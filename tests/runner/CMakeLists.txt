@@ -9,8 +9,10 @@ add_library(runner_backend_tests OBJECT
     nn/gradient_test.cpp
     nn/transformer_test.cpp
     support/runner_process.cpp
-    workloads/cells_test.cpp)
-target_link_libraries(runner_backend_tests PUBLIC runner_core runner_paper_loss nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+    workloads/cells_test.cpp
+    workloads/ranked_cells_test.cpp)
+target_link_libraries(runner_backend_tests PUBLIC
+    runner_core runner_cpu_device runner_paper_loss nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
 # Optimising the test macros takes longer than it saves.
 target_compile_options(runner_backend_tests PUBLIC -O0)
 
@@ -29,8 +31,13 @@ target_sources(runner_cpu_tests PRIVATE
     cli/commands_test.cpp
     nn/random_stream_test.cpp
     protocol/wire_test.cpp
+    ranks/launcher_test.cpp
+    ranks/rank_watch_test.cpp
     report/report_test.cpp
     supervisor/supervisor_test.cpp
+    workloads/default_scale_test.cpp
     workloads/statistics_test.cpp
+    workloads/wrong_collective_test.cpp
     workloads/wrong_kernel_test.cpp)
 target_link_libraries(runner_cpu_tests PRIVATE runner_supervisor)
+target_compile_definitions(runner_cpu_tests PRIVATE NIGHTJAR_TWO_HOSTS="${CMAKE_CURRENT_SOURCE_DIR}/ranks/two_hosts")

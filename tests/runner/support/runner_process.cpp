@@ -49,6 +49,9 @@ RunnerProcess::RunnerProcess(Arguments arguments, const LaunchOptions& options) 
         ::setrlimit(RLIMIT_AS, &limit);
         ::setenv("OPENBLAS_NUM_THREADS", "1", 1); // Each thread takes address space, and machines differ in cores.
     }
+    ::unsetenv("NIGHTJAR_LAUNCHER");
+    for (const auto& [name, value] : options.variables)
+        ::setenv(name.c_str(), value.c_str(), 1);
     if (::chdir(m_folder.path().c_str()) == 0) {
         ::dup2(::creat("stdout", 0600), STDOUT_FILENO);
         ::dup2(::creat("stderr", 0600), STDERR_FILENO);

@@ -8,6 +8,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace nightjar::runner {
@@ -20,6 +21,7 @@ std::string built_program(const std::string& name);
 struct LaunchOptions {
     std::string program = built_program("nightjar-runner");
     std::optional<rlim_t> address_space_bytes{};
+    std::vector<std::pair<std::string, std::string>> variables{};
 };
 
 /// The real runner, working in a folder of its own. What it orphans becomes a child of the test.

@@ -3,6 +3,8 @@
 #include "runner/backends/cpu/cpu_device.h"
 #include "runner/workloads/inference_checks.h"
 #include "runner/workloads/inference_offline.h"
+#include "runner/workloads/llm_determinism.h"
+#include "runner/workloads/training.h"
 
 #include <gmock/gmock.h>
 
@@ -12,13 +14,15 @@ namespace {
 using testing::ElementsAre;
 using testing::IsEmpty;
 
-std::vector<std::string> failed_checks(Device& device, int trials = 1) {
+std::vector<std::string>
+failed_checks(Device& device, int trials = 1,
+              std::unique_ptr<Workload> (*set_up)(const WorkloadContext&) = set_up_inference_offline) {
     World alone;
     const WorkloadContext context{
         .device = device, .world = alone, .job = {}, .scale = Scale::small, .open_reference = [] {
             return std::make_unique<CpuDevice>();
         }};
-    const auto workload = set_up_inference_offline(context);
+    const auto workload = set_up(context);
     std::vector<std::string> names;
     for (int trial = 0; trial < trials; ++trial) {
         for (const Check& check : workload->run_trial().checks) {
@@ -65,6 +69,36 @@ TEST(WrongKernel, DeviceWhoseBitsChangeBetweenTrials) {
         }
     } device;
     EXPECT_THAT(failed_checks(device, 2), ElementsAre("same in every trial"));
+}
+
+TEST(WrongKernel, BackwardPassesThatSkipAnOperation) {
+    struct : CpuDevice {
+        void gelu_backward(std::span<Bf16>, std::span<const Bf16>) override {}
+        void softmax_backward(std::span<Bf16>, std::span<const Bf16>, int, float) override {}
+    } wrong;
+    CpuDevice right;
+    for (const auto set_up : {set_up_training_ddp, set_up_training_fsdp}) {
+        EXPECT_THAT(failed_checks(right, 1, set_up), IsEmpty());
+        EXPECT_THAT(failed_checks(wrong, 1, set_up), ElementsAre("agrees with the CPU"));
+    }
+}
+
+TEST(WrongKernel, AnUnsteadyEmbeddingGradientIsNamed) {
+    struct : CpuDevice {
+        int passes = 0;
+        void embed_backward(std::span<Bf16> table, std::span<const Bf16> rows,
+                            std::span<const std::int32_t> tokens) override {
+            CpuDevice::embed_backward(table, rows, tokens);
+            if (++passes == 3) // After the warm-up and the first pass.
+                table[5].bits ^= 1U;
+        }
+    } device;
+    World alone;
+    const WorkloadContext context{.device = device, .world = alone, .job = {}, .scale = Scale::small};
+    const Trial trial = set_up_llm_determinism(context, {12, 1})->run_trial();
+    EXPECT_FALSE(trial.passed());
+    EXPECT_EQ(trial.metrics.at("ranks_with_divergence"), 1);
+    EXPECT_THAT(trial.checks.at(1).detail, testing::HasSubstr("rank 0, in embedding and head, gradient of table:"));
 }
 
 TEST(WrongKernel, OtherTokensFailTheirCheck) {
