@@ -4,6 +4,7 @@
 #include "models/analysis/series.h"
 
 #include <algorithm>
+#include <span>
 
 namespace nightjar {
 namespace {

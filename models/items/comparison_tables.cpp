@@ -54,7 +54,7 @@ TextTable metricComparisonTable(const Analysis& analysis, const std::vector<Metr
              {changeText(info, row.before, row.after), Mark::None, {}, row.changePercent().value_or(0)},
              {interval, Mark::None, {}, row.interval ? row.interval->first : 0},
              {effect, Mark::None, {}, std::abs(row.effectSize.value_or(0))},
-             {valueText(info, row.before), Mark::None, {}, row.before},
+             {valueText(MetricInfo{{}, info.direction}, row.before), Mark::None, {}, row.before},
              {valueText(info, row.after), Mark::None, {}, row.after},
              {row.remark, Mark::None, row.remark}});
     }

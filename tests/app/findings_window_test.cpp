@@ -30,6 +30,9 @@ protected:
 TEST_F(FindingsWindow, TheOverviewLeadsToTrendsAndReproduce) {
     const QString id = importRegression();
     EXPECT_EQ(text("Health of gate"), "Gate 2030-01-10: 2 pass; open: 1 regression");
+    openPage("Verdicts");
+    EXPECT_EQ(window.workspace().selection().findingId, id);
+    openPage("Overview");
     click("Trends " + id);
     EXPECT_TRUE(find<QWidget>("Trend charts").isVisible());
     EXPECT_EQ(find<QComboBox>("Metric").currentText(), "tokens_per_sec");

@@ -64,8 +64,11 @@ VerdictsPage::VerdictsPage(Workspace& workspace, QWidget* parent)
     connect(m_failingOnly, &QCheckBox::toggled, this, &VerdictsPage::invalidate);
     connect(m_grouping, &QComboBox::currentIndexChanged, this, &VerdictsPage::invalidate);
     connect(m_charts, &ChartGrid::picked, &workspace, &Workspace::select);
+    connect(m_grid, &QAbstractItemView::clicked, this,
+            [this](const QModelIndex& index) { this->workspace().select(m_model->selectionAt(index)); });
     connect(m_grid->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this](const QItemSelection& now) {
-        if (!now.isEmpty())
+        // Following the selection must not turn a selected finding into just its cell.
+        if (!now.isEmpty() && now.indexes().first() != m_model->indexOf(this->workspace().selection()))
             this->workspace().select(m_model->selectionAt(now.indexes().first()));
     });
 }

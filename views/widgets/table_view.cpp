@@ -18,7 +18,7 @@ public:
     using QStyledItemDelegate::QStyledItemDelegate;
 
     QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
-        constexpr int breathingRoom = 12;
+        constexpr int breathingRoom = 8;
         return QStyledItemDelegate::sizeHint(option, index) + QSize(breathingRoom, 0);
     }
 
