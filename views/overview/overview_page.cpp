@@ -28,7 +28,7 @@ QString sectionOf(const Finding& finding) {
 } // namespace
 
 OverviewPage::OverviewPage(Workspace& workspace, RunQueue& runs, SelectionActions& actions, QWidget* parent)
-    : Page(workspace, parent), m_runs(runs), m_actions(actions), m_scroll(new QScrollArea), m_shownLimit(cardsAtATime) {
+    : Page(workspace, parent), m_runs(runs), m_actions(actions), m_scroll(new QScrollArea) {
     m_scroll->setObjectName("Findings");
     m_scroll->setAccessibleName("Findings");
     m_scroll->setFrameShape(QFrame::NoFrame);
@@ -89,6 +89,7 @@ void OverviewPage::addHealth(QBoxLayout& column) {
 
 void OverviewPage::addFindings(QBoxLayout& column) {
     const Analysis& analysis = workspace().analysis();
+    const int limit = m_batches * cardsAtATime;
     QString section;
     int matching = 0;
     for (const Finding& finding : analysis.findings) {
@@ -97,7 +98,7 @@ void OverviewPage::addFindings(QBoxLayout& column) {
             finding.cells();
         if (!workspace().filter().admitsName(words.join(' ')))
             continue;
-        if (++matching > m_shownLimit)
+        if (++matching > limit)
             continue;
         if (std::exchange(section, sectionOf(finding)) != sectionOf(finding)) {
             column.addSpacing(4);
@@ -113,10 +114,10 @@ void OverviewPage::addFindings(QBoxLayout& column) {
                                           : "No finding matches the filter.",
                                       LabelStyle::Muted));
     }
-    if (matching > m_shownLimit) {
-        auto* more = new QPushButton(QString("Show more (%1 not shown)").arg(matching - m_shownLimit));
+    if (matching > limit) {
+        auto* more = new QPushButton(QString("Show more (%1 not shown)").arg(matching - limit));
         connect(more, &QPushButton::clicked, this, [this] {
-            m_shownLimit += cardsAtATime;
+            ++m_batches;
             invalidate();
         });
         column.addWidget(more, 0, Qt::AlignHCenter);

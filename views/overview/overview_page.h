@@ -32,7 +32,7 @@ private:
     SelectionActions& m_actions;
     QScrollArea* m_scroll;
     std::vector<FindingCard*> m_cards;
-    int m_shownLimit;
+    int m_batches = 1; ///< of cards shown
 };
 
 } // namespace nightjar

@@ -84,7 +84,7 @@ RunDialog::RunDialog(RunQueue& runs, Selection selection, Purpose purpose, QWidg
         prefillStacks();
 }
 
-QWidget* RunDialog::makeSide(const QString& name, SideEditors& side) {
+QWidget* RunDialog::makeSide(const QString& name, SideEditors& side) const {
     side = {new QComboBox, new QLineEdit, new QLineEdit};
     side.variables->setPlaceholderText("NAME=VALUE …");
     side.libraries->setPlaceholderText("a folder to load from first");

@@ -32,7 +32,7 @@ private:
         Environment environment() const;
     };
 
-    QWidget* makeSide(const QString& name, SideEditors& side);
+    QWidget* makeSide(const QString& name, SideEditors& side) const;
     void addOptions(QFormLayout& form);
     void listTargets();
     void prefillStacks();
