@@ -22,6 +22,11 @@ struct EnumNames<Direction> {
     static constexpr std::array names{"lower", "higher", "unchanged", "zero", "none"};
 };
 
+/// For a metric where lower or higher is better.
+constexpr bool isWorse(Direction better, bool rose) {
+    return rose == (better == Direction::Lower);
+}
+
 struct MetricInfo {
     QString unit;
     Direction direction = Direction::None;

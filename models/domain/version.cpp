@@ -1,5 +1,6 @@
 #include "models/domain/version.h"
 
+#include <QRegularExpression>
 #include <QVersionNumber>
 
 namespace nightjar {
@@ -17,6 +18,11 @@ bool versionHasPrefix(const QString& version, const QString& prefix) {
 
 QString releaseOf(const QString& version) {
     return version.left(version.indexOf('+'));
+}
+
+bool isCommitId(const QString& sha) {
+    static const QRegularExpression hex(QRegularExpression::anchoredPattern("[0-9a-f]{7,40}"));
+    return hex.match(sha).hasMatch();
 }
 
 } // namespace nightjar

@@ -13,4 +13,7 @@ bool versionHasPrefix(const QString& version, const QString& prefix);
 /// Drops the local part: "2.10.0+rocm7.2.4" gives "2.10.0".
 QString releaseOf(const QString& version);
 
+/// Only such a text may go into a link or a command.
+bool isCommitId(const QString& sha);
+
 } // namespace nightjar

@@ -38,7 +38,7 @@ std::size_t recoveryOf(const MetricSeries& series, std::size_t segment, double b
 }
 
 Change levelChange(const MetricSeries& series, std::size_t segment, std::size_t first, double before, double after) {
-    const bool worse = (after > before) == (series.direction == Direction::Lower);
+    const bool worse = isWorse(series.direction, after > before);
     const FindingKind kind = series.direction == Direction::Unchanged ? FindingKind::NumericDrift
                              : worse                                  ? FindingKind::Regression
                                                                       : FindingKind::Improvement;

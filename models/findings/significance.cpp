@@ -75,7 +75,7 @@ void NoiseTest::judge(MetricComparison& row, int testCount) const {
     else if (m_direction == Direction::Unchanged)
         row.judgement = Judgement::Changed;
     else
-        row.judgement = (change > 0) == (m_direction == Direction::Lower) ? Judgement::Worse : Judgement::Better;
+        row.judgement = isWorse(m_direction, change > 0) ? Judgement::Worse : Judgement::Better;
 
     // "The same" would overclaim for a large difference in a series too noisy to judge it.
     constexpr double tooLargeToCallSame = 0.10;

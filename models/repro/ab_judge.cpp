@@ -91,7 +91,7 @@ AbAnswer compareSpeed(const AbSide& a, const AbSide& b, const QString& metric) {
     const QString figures = metric + " is " + valueText(metric, std::exp(first.mean)) + " in A and " +
                             valueText(metric, std::exp(second.mean)) + " in B (" + percent(change) + "; 95% interval " +
                             percent(change - margin) + " to " + percent(change + margin) + ").";
-    const bool worse = (change > 0) == (metricInfo(metric).direction == Direction::Lower);
+    const bool worse = isWorse(metricInfo(metric).direction, change > 0);
     if (std::abs(change) > std::max(margin, smallestThatMatters))
         return {Difference::Differs, (worse ? "B is slower: " : "B is faster: ") + figures, worse};
     if (std::abs(change) + margin <= widestToCallEqual)

@@ -1,5 +1,6 @@
 #include "models/repro/command_text.h"
 
+#include "models/domain/version.h"
 #include "models/repro/recipe.h"
 #include "models/summary/document.h"
 
@@ -34,7 +35,7 @@ QString shellText(const QStringList& arguments) {
 
 QStringList pinCommands(const Build& build) {
     QStringList lines;
-    if (matchesWhole(build.headSha, "[0-9a-f]{7,40}"))
+    if (isCommitId(build.headSha))
         lines << "git checkout " + build.headSha;
     if (matchesWhole(build.aortaVersion, "[0-9][A-Za-z0-9.+]*")) {
         lines << shellText({"pip", "install", "--pre", "amd-aorta[hw-queue]==" + build.aortaVersion, "-f",

@@ -80,8 +80,7 @@ public:
             const QString stack = nightly.stack.label();
             found << "Stack: " + (libraries.isEmpty() ? "not stated" : libraries.join(", ")) + "; the nightly's is " +
                          (stack.isEmpty() ? "not stated" : stack) + '.';
-            if (const auto ranks = nightlyRanks(); ranks && *ranks != m_details.ranks)
-                found << QString("Ranks: %1; the nightly had %2.").arg(m_details.ranks).arg(*ranks);
+            found << rankDifference();
         } else if (m_plan.target && m_plan.target->track() != m_local.track()) {
             found << "Set-up: " + m_local.track().setup + "; the earlier run had " + m_plan.target->track().setup + '.';
         }
@@ -102,9 +101,12 @@ private:
                (canLoadThem ? "." : ", on a machine with the nightly's kind of GPU.");
     }
 
-    std::optional<int> nightlyRanks() const {
+    /// One sentence, or none when the run had the nightly's ranks.
+    QStringList rankDifference() const {
         const Result* row = m_plan.target ? m_plan.target->find(m_plan.cell) : nullptr;
-        return row != nullptr ? std::optional(ranksOf(*row)) : std::nullopt;
+        if (row == nullptr || ranksOf(*row) == m_details.ranks)
+            return {};
+        return {QString("Ranks: %1; the nightly had %2.").arg(m_details.ranks).arg(ranksOf(*row))};
     }
 
     std::vector<double> earlierValues() const {
@@ -131,8 +133,7 @@ private:
         if (!ranOnStack(m_local, nightly.stack))
             found << "Stack: " + stated(m_local.stack.label()) + "; the nightly's is " + stated(nightly.stack.label()) +
                          '.';
-        if (const Result* row = nightly.find(m_plan.cell); row != nullptr && ranksOf(*row) != m_details.ranks)
-            found << QString("Ranks: %1; the nightly had %2.").arg(m_details.ranks).arg(ranksOf(*row));
+        found << rankDifference();
         if (!m_environment.environment.isEmpty())
             found << "Environment: " + m_environment.environment + '.';
         return found;
@@ -187,7 +188,7 @@ private:
         const QString vendor = m_plan.target ? vendorOf(*m_plan.target) : QString();
         if (vendor != m_environment.vendor || vendor == "cpu" || vendor.isEmpty())
             return {Outcome::Inconclusive, clean + ", which is not the kind of GPU that failed.", originalStep()};
-        if (m_details.scale != "full" || nightlyRanks().value_or(m_details.ranks) != m_details.ranks)
+        if (m_details.scale != "full" || !rankDifference().isEmpty())
             return {Outcome::Inconclusive, clean + ", but not at the recipe's size.",
                     "Run again at full scale, on as many ranks as the nightly."};
         return {Outcome::NotReproduced,

@@ -3,9 +3,8 @@
 #include "models/analysis/failure_span.h"
 #include "models/analysis/versions.h"
 #include "models/domain/metric.h"
+#include "models/domain/version.h"
 #include "models/domain/wording.h"
-
-#include <QRegularExpression>
 
 namespace nightjar {
 namespace {
@@ -14,11 +13,6 @@ using doc::Text;
 using Align = doc::Table::Align;
 
 const QString upstreamRepository = "https://github.com/ROCm/aorta";
-
-bool isCommitId(const QString& sha) {
-    static const QRegularExpression hex(QRegularExpression::anchoredPattern("[0-9a-f]{7,40}"));
-    return hex.match(sha).hasMatch();
-}
 
 QString withUnit(const QString& number, const QString& metric) {
     return (number + ' ' + metricInfo(metric).unit).trimmed();

@@ -10,8 +10,7 @@ Mark stepMark(const MetricSeries& series, const detection::Segment& before, cons
         return Mark::Unclear;
     if (series.direction == Direction::Unchanged)
         return Mark::Changed;
-    return (segment.startValue > before.endValue) == (series.direction == Direction::Lower) ? Mark::Worse
-                                                                                            : Mark::Better;
+    return isWorse(series.direction, segment.startValue > before.endValue) ? Mark::Worse : Mark::Better;
 }
 
 } // namespace
