@@ -15,6 +15,10 @@ target_link_libraries(nightjar_models
         nlohmann_json::nlohmann_json OpenSSL::Crypto SQLiteCpp SQLite::SQLite3
         $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 
+# Its inner loop is vectorised only where a comparison need not trap.
+set_source_files_properties(detection/staircase.cpp PROPERTIES
+    COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math" SKIP_UNITY_BUILD_INCLUSION ON)
+
 # Cached fits are valid only for the code that made them, so any change to it gives the cache new keys.
 file(GLOB detector_files CONFIGURE_DEPENDS detection/* analysis/statistics.* findings/fit_cache.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${detector_files})

@@ -13,12 +13,14 @@
 #include "views/trends/trends_page.h"
 #include "views/verdicts/verdicts_page.h"
 #include "views/widgets/filter_bar.h"
+#include "views/widgets/labels.h"
 #include "views/widgets/notice_bar.h"
 #include "views/widgets/side_bar.h"
 
 #include <QBoxLayout>
 #include <QCloseEvent>
 #include <QFileInfo>
+#include <QLabel>
 #include <QMessageBox>
 #include <QMimeData>
 #include <QSplitter>
@@ -63,6 +65,7 @@ MainWindow::MainWindow(QWidget* parent)
     column->addWidget(m_splitter, 1);
     addToolBar(Qt::LeftToolBarArea, m_sideBar);
     statusBar()->setSizeGripEnabled(false);
+    addPartialNote();
     setAcceptDrops(true);
 
     addPages();
@@ -128,6 +131,15 @@ QAction* MainWindow::addPage(const QString& name, Page* page) {
     connect(page, &Page::announced, this, &MainWindow::announce);
     connect(page, &Page::failed, this, &MainWindow::showFailure);
     return action;
+}
+
+void MainWindow::addPartialNote() {
+    QLabel* note = plainLabel("Only the newest nights are shown. Reading the older ones…");
+    note->setObjectName("Partial history");
+    statusBar()->addPermanentWidget(note);
+    note->hide();
+    connect(&m_workspace, &Workspace::historyChanged, note,
+            [this, note] { note->setVisible(m_workspace.history().isPartial); });
 }
 
 void MainWindow::connectImport() {

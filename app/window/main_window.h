@@ -45,6 +45,7 @@ private:
     void addPages();
     QAction* addPage(const QString& name, Page* page);
     void addMenus();
+    void addPartialNote();
     void connectImport();
     void showStartOrData();
     void restoreDefaultLayout();

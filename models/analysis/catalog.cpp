@@ -3,6 +3,7 @@
 #include "models/analysis/row_finder.h"
 #include "models/domain/error.h"
 #include "models/domain/metric.h"
+#include "models/domain/parallel.h"
 
 #include <QHash>
 #include <QSet>
@@ -19,6 +20,30 @@ QStringList cellsOfEntry(QStringList cells, const QString& entry) {
     return cells;
 }
 
+QSet<QString> metricNamesIn(std::span<const Build* const> builds, const QStringList& cells) {
+    struct Cell {
+        RowFinder rows;
+        const QStringList* lastListed = nullptr;
+    };
+    std::vector<Cell> wanted;
+    for (const QString& cell : cells)
+        wanted.push_back({RowFinder(cell)});
+    QSet<QString> names;
+    for (const Build* build : builds) {
+        for (qsizetype i = 0; i < cells.size(); ++i) {
+            auto& [rows, lastListed] = wanted[i];
+            const Result* row = rows.in(*build);
+            if (row == nullptr || !isSameName(row->cell, cells[i]))
+                continue;
+            const QStringList& listed = row->measurements.metrics();
+            const QStringList* before = std::exchange(lastListed, &listed);
+            if (before == nullptr || *before != listed)
+                names.unite({listed.begin(), listed.end()});
+        }
+    }
+    return names;
+}
+
 } // namespace
 
 QStringList cellsOf(const BuildList& builds) {
@@ -28,8 +53,7 @@ QStringList cellsOf(const BuildList& builds) {
     const Build* previous = nullptr;
     for (const Build* build : builds) {
         const Build* before = std::exchange(previous, build);
-        if (before != nullptr &&
-            std::ranges::equal(before->results, build->results, isSameName, &Result::cell, &Result::cell))
+        if (before != nullptr && build->hasCellsOf(*before))
             continue;
         for (const Result& result : build->results) {
             if (result.isOutageMarker() || seen.contains(result.cell))
@@ -49,27 +73,15 @@ QStringList cellsOf(const BuildList& builds) {
 }
 
 QStringList metricsOf(const BuildList& builds, const QStringList& cells) {
-    struct Cell {
-        RowFinder rows;
-        const Result* lastListed = nullptr;
-    };
-    std::vector<Cell> wanted;
-    for (const QString& cell : cells)
-        wanted.push_back({RowFinder(cell)});
+    constexpr std::size_t buildsAtATime = 500;
+    std::vector<QSet<QString>> parts(builds.size() / buildsAtATime + 1);
+    forEachInParallel(parts.size(), [&](std::size_t i) {
+        const auto rest = std::span(builds).subspan(i * buildsAtATime);
+        parts[i] = metricNamesIn(rest.first(std::min(rest.size(), buildsAtATime)), cells);
+    });
     QSet<QString> names;
-    for (const Build* build : builds) {
-        for (qsizetype i = 0; i < cells.size(); ++i) {
-            auto& [rows, lastListed] = wanted[i];
-            const Result* row = rows.in(*build);
-            if (row == nullptr || !isSameName(row->cell, cells[i]) ||
-                (lastListed != nullptr && std::ranges::equal(lastListed->measurements, row->measurements, isSameName,
-                                                             &Measurement::metric, &Measurement::metric)))
-                continue;
-            lastListed = row;
-            for (const Measurement& measurement : row->measurements)
-                names.insert(measurement.metric);
-        }
-    }
+    for (const QSet<QString>& part : parts)
+        names.unite(part);
     std::map<int, QStringList> ranked;
     for (const QString& name : names)
         ranked[name == stepTimeMetric ? 0 : metricInfo(name).describesSetup ? 2 : 1] << name;
@@ -108,11 +120,16 @@ VerdictCounter::VerdictCounter(const QStringList& cells) {
         m_wanted << cell << entryOf(cell);
 }
 
-VerdictCounts VerdictCounter::count(const BuildList& builds) const {
+VerdictCounts VerdictCounter::count(const BuildList& builds) {
     VerdictCounts counts;
     for (const Build* build : builds) {
-        for (const Result& result : build->results)
-            counts.add(result.verdict, m_wanted.contains(result.cell) ? 1 : 0);
+        m_lastRows.resize(std::max<std::size_t>(m_lastRows.size(), build->results.size()));
+        for (auto last = m_lastRows.begin(); const Result& result : build->results) {
+            auto& [cell, isWanted] = *last++;
+            if (!isSameName(cell, result.cell))
+                std::tie(cell, isWanted) = std::pair(result.cell, m_wanted.contains(result.cell));
+            counts.add(result.verdict, isWanted ? 1 : 0);
+        }
     }
     return counts;
 }

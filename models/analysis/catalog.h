@@ -25,10 +25,11 @@ QString shortCellName(const QStringList& cells, const QString& cell);
 class VerdictCounter {
 public:
     explicit VerdictCounter(const QStringList& cells);
-    VerdictCounts count(const BuildList& builds) const;
+    VerdictCounts count(const BuildList& builds);
 
 private:
     QSet<QString> m_wanted;
+    std::vector<std::pair<QString, bool>> m_lastRows; ///< the cell last seen in each place, and whether it is wanted
 };
 
 } // namespace nightjar

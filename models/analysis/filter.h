@@ -15,6 +15,9 @@ struct Filter {
 
     bool operator==(const Filter&) const = default;
     bool narrows() const { return *this != Filter{track, {}, {}, {}, {}, {}}; }
+    bool admitsSameBuildsAs(const Filter& other) const {
+        return *this == Filter{other.track, other.rocm, other.torch, other.from, other.to, text};
+    }
     bool admits(const Build& build) const;
     /// Every word of the text must be in the name, in any case.
     bool admitsName(const QString& name) const;

@@ -4,11 +4,6 @@
 
 namespace nightjar {
 
-/// The loader shares one copy of each name, so equal names are nearly always told by their address.
-inline bool isSameName(const QString& a, const QString& b) {
-    return (a.constData() == b.constData() && a.size() == b.size()) || a == b;
-}
-
 /// Build::find() for one cell in many builds. A cell keeps its place from night to night, so that is tried first.
 class RowFinder {
 public:
@@ -23,9 +18,14 @@ public:
         return row;
     }
 
+    /// The row in the cell's last place, without a look at it.
+    const Result* guessIn(const Build& build) const {
+        return m_place < build.results.size() ? &build.results[m_place] : nullptr;
+    }
+
 private:
     QString m_cell;
-    std::size_t m_place = 0;
+    qsizetype m_place = 0;
 };
 
 } // namespace nightjar

@@ -14,6 +14,14 @@ Series seriesOf(const BuildList& builds, const QString& cell, const QString& met
     series.reserve(builds.size());
     RowFinder rows(cell);
     for (int index = 0; index < std::ssize(builds); ++index) {
+        // Each row lies far from the one before, so waiting for memory would take longer than all the rest.
+        if (constexpr int ahead = 8; index + 2 * ahead < std::ssize(builds)) {
+            if (const Result* later = rows.guessIn(*builds[index + 2 * ahead]))
+                __builtin_prefetch(&later->measurements);
+            if (const Result* sooner = rows.guessIn(*builds[index + ahead]))
+                __builtin_prefetch(sooner->measurements.values().data());
+        }
+
         const Result* result = rows.in(*builds[index]);
         if (result != nullptr || !series.empty())
             series.push_back({index, builds[index], result, result != nullptr ? result->value(metric) : std::nullopt});
@@ -21,18 +29,12 @@ Series seriesOf(const BuildList& builds, const QString& cell, const QString& met
     return series;
 }
 
-std::vector<double> measuredValues(const Series& series) {
-    std::vector<double> values;
-    for (const SeriesPoint& point : series) {
-        if (point.value)
-            values.push_back(*point.value);
-    }
-    return values;
-}
-
 std::optional<double> baselineOf(const Series& series) {
-    std::vector<double> values = measuredValues(series);
-    values.resize(std::min<std::size_t>(values.size(), baselineBuilds));
+    std::vector<double> values;
+    for (auto point = series.begin(); point != series.end() && values.size() < baselineBuilds; ++point) {
+        if (const auto value = point->value)
+            values.push_back(*value);
+    }
     const double baseline = values.empty() ? 0 : median(values);
     return baseline != 0 ? std::optional(baseline) : std::nullopt;
 }
@@ -59,10 +61,11 @@ std::vector<bool> followsGap(const BuildList& builds) {
 bool stepTimeIncludesStartUp(const Result& result) {
     constexpr double farAbove = 3;
     const auto mean = result.value(stepTimeMetric);
+    if (!mean)
+        return false;
     const auto p50 = result.value(medianStepTimeMetric);
-    const bool timedAsWhole =
-        result.stepTimeSource == "elapsed_per_iter" || result.stepTimeSource == "wall_clock_total";
-    return mean && (timedAsWhole || (p50 && *p50 > 0 && *mean > farAbove * *p50));
+    return (p50 && *p50 > 0 && *mean > farAbove * *p50) || result.stepTimeSource == QLatin1String("elapsed_per_iter") ||
+           result.stepTimeSource == QLatin1String("wall_clock_total");
 }
 
 QString startUpNote(const Result& result) {

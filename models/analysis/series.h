@@ -16,8 +16,6 @@ using Series = std::vector<SeriesPoint>;
 /// A point for every build from the cell's first appearance on.
 Series seriesOf(const BuildList& builds, const QString& cell, const QString& metric);
 
-std::vector<double> measuredValues(const Series& series);
-
 inline constexpr int baselineBuilds = 5;
 /// What "% of baseline" divides by: the median of the first few values. None if there are none, or it is zero.
 std::optional<double> baselineOf(const Series& series);

@@ -20,7 +20,9 @@ std::vector<VersionGroup> groupByVersion(const BuildList& builds, VersionAxis ax
         const QString version = versionOf(*build, axis);
         if (version.isEmpty())
             continue;
-        if (const auto group = std::ranges::find(groups, version, &VersionGroup::version); group != groups.end())
+        // From the newest, which a build mostly belongs to.
+        if (const auto group = std::ranges::find(groups.rbegin(), groups.rend(), version, &VersionGroup::version);
+            group != groups.rend())
             group->builds.push_back(build);
         else
             groups.push_back({version, {build}});

@@ -8,6 +8,7 @@
 #include "models/detection/screening.h"
 #include "models/detection/shapes.h"
 #include "models/detection/staircase.h"
+#include "models/domain/parallel.h"
 
 #include <utility>
 
@@ -29,6 +30,7 @@ Track trackOf(const Observations& series) {
     track.cell = series.cell;
     track.nights = series.nights;
     track.scale = ValueScale(series.values);
+    track.levels.reserve(series.values.size());
     for (const double value : series.values)
         track.levels.push_back(track.scale.toLevel(value));
     guessNoise(track);
@@ -48,31 +50,30 @@ Fit fitOf(const Track& track) {
 } // namespace
 
 std::vector<Fit> fitLane(std::span<const Night> nights, std::span<const Observations> series) {
-    std::vector<Track> tracks;
     std::vector<std::size_t> origins;
     for (std::size_t i = 0; i < series.size(); ++i) {
-        if (canBeFitted(series[i], nights.size())) {
-            tracks.push_back(trackOf(series[i]));
+        if (canBeFitted(series[i], nights.size()))
             origins.push_back(i);
-        }
     }
+    std::vector<Track> tracks(origins.size());
+    forEachInParallel(tracks.size(), [&](std::size_t i) { tracks[i] = trackOf(series[origins[i]]); });
     for (int round = 0; round < fittingRounds; ++round) {
         if (round > 0)
             measureNoise(tracks);
         setPenalties(nights, tracks);
-        for (Track& track : tracks) {
-            track.stretches = fitStaircase(track);
-            screenStretches(track);
-            fitShapes(track);
-        }
+        forEachInParallel(tracks.size(), [&](std::size_t i) {
+            tracks[i].stretches = fitStaircase(tracks[i]);
+            screenStretches(tracks[i]);
+            fitShapes(tracks[i]);
+        });
         placeSteps(nights, tracks);
     }
     std::vector<Fit> fits(series.size());
-    for (std::size_t i = 0; i < tracks.size(); ++i) {
+    forEachInParallel(tracks.size(), [&](std::size_t i) {
         splitNewestJump(nights, tracks[i]);
         joinCreeps(tracks[i]);
         fits[origins[i]] = fitOf(tracks[i]);
-    }
+    });
     return fits;
 }
 

@@ -2,6 +2,7 @@
 
 #include "models/analysis/statistics.h"
 #include "models/detection/autocorrelation.h"
+#include "models/domain/parallel.h"
 
 #include <numbers>
 
@@ -110,9 +111,8 @@ void guessNoise(Track& track) {
 }
 
 void measureNoise(std::span<Track> tracks) {
-    std::vector<Correlation> measured;
-    for (Track& track : tracks)
-        measured.push_back(measureTrack(track));
+    std::vector<Correlation> measured(tracks.size());
+    forEachInParallel(tracks.size(), [&](std::size_t i) { measured[i] = measureTrack(tracks[i]); });
     const std::vector<double> pooled = poolCorrelations(measured);
     for (std::size_t i = 0; i < tracks.size(); ++i)
         tracks[i].noise.autocorrelation = pooled[i];

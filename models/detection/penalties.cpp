@@ -1,6 +1,7 @@
 #include "models/detection/penalties.h"
 
 #include "models/detection/shapes.h"
+#include "models/domain/parallel.h"
 
 #include <set>
 
@@ -63,7 +64,8 @@ void setPenalties(std::span<const Night> nights, std::span<Track> tracks) {
     constexpr int shortestHistory = 60; // a young series is looked at again every night, so it gets no discount
     const std::vector<bool> suspect = suspectNights(nights, tracks);
     const double discountOnCreeps = creepDiscount(tracks, suspect);
-    for (Track& track : tracks) {
+    forEachInParallel(tracks.size(), [&](std::size_t index) {
+        Track& track = tracks[index];
         std::vector<int> favoured;
         for (int i = 1; i < track.size(); ++i) {
             if (std::any_of(suspect.begin() + track.nights[i - 1] + 1, suspect.begin() + track.nights[i] + 1,
@@ -77,7 +79,7 @@ void setPenalties(std::span<const Night> nights, std::span<Track> tracks) {
         const double discounted = std::min(track.penalty, penaltyAmong(static_cast<double>(favoured.size())));
         for (const int i : favoured)
             track.penalties[i] = discounted;
-    }
+    });
 }
 
 } // namespace nightjar::detection

@@ -24,6 +24,46 @@ std::vector<double> candidateLevels(const std::vector<double>& scaled) {
     return grid;
 }
 
+/// The best fit so far that ends on each level of the grid.
+struct LevelFits {
+    std::vector<double> costs;
+    std::vector<double> begins; ///< of its last stretch; as wide as a cost, so that both are chosen in one vector
+};
+
+struct BestFit {
+    double cost = 0;
+    int lastBegin = 0;
+};
+
+// Most of the detector's time is spent here. AVX2 has no fused multiply-add, so both versions round alike.
+#ifdef __x86_64__
+[[gnu::target_clones("avx2", "default")]]
+#endif
+BestFit addNight(LevelFits& fits, std::span<const double> grid, Noise noise, double night, double value,
+                 double afterStep) {
+    double* const costs = fits.costs.data();
+    double* const begins = fits.begins.data();
+    double best = HUGE_VAL;
+#pragma omp simd reduction(min : best)
+    for (std::size_t k = 0; k < grid.size(); ++k) {
+        const double stayed = costs[k];
+        const double began = begins[k];
+        const double cost = (afterStep < stayed ? afterStep : stayed) + noise.cost(value - grid[k]);
+        begins[k] = afterStep < stayed ? night : began;
+        costs[k] = cost;
+        best = cost < best ? cost : best;
+    }
+    const auto count = static_cast<int>(grid.size());
+    double lowestBest = count - 1;
+#pragma omp simd reduction(min : lowestBest)
+    for (int k = 0; k < count; ++k) {
+        const double index = k;
+        const double level = costs[k] == best ? index : HUGE_VAL;
+        lowestBest = level < lowestBest ? level : lowestBest;
+    }
+    return {best, static_cast<int>(begins[static_cast<int>(lowestBest)])};
+}
+
 } // namespace
 
 Stretch flatStretch(const Track& track, int begin, int end) {
@@ -39,23 +79,13 @@ std::vector<Stretch> fitStaircase(const Track& track) {
         value /= unit;
     const std::vector<double> grid = candidateLevels(scaled);
 
-    std::vector<double> costs(grid.size()); // of the best fit so far that ends on each level
-    std::vector<int> begins(grid.size());   // of the last stretch in that fit
+    LevelFits fits{std::vector<double>(grid.size()), std::vector<double>(grid.size())};
     std::vector<int> bestBegins(scaled.size());
-    double best = 0;
+    BestFit best;
     for (int i = 0; i < track.size(); ++i) {
-        const double afterStep = best + track.penalties[i];
-        best = HUGE_VAL;
-        std::size_t bestLevel = 0;
-        for (std::size_t k = 0; k < grid.size(); ++k) {
-            begins[k] = afterStep < costs[k] ? i : begins[k];
-            costs[k] = std::min(costs[k], afterStep) + noise.cost(scaled[i] - grid[k]);
-            bestLevel = costs[k] < best ? k : bestLevel;
-            best = std::min(best, costs[k]);
-        }
-        bestBegins[i] = begins[bestLevel];
+        best = addNight(fits, grid, noise, i, scaled[i], best.cost + track.penalties[i]);
+        bestBegins[i] = best.lastBegin;
     }
-
     std::vector<Stretch> stretches;
     for (int end = track.size(); end > 0; end = bestBegins[end - 1])
         stretches.push_back(flatStretch(track, bestBegins[end - 1], end));

@@ -51,6 +51,7 @@ struct Exclusion {
     QString metric{};
     QString reason{};
 
+    bool operator==(const Exclusion&) const = default;
     bool hasSameTarget(const Exclusion& other) const;
     /// "gpu_smoke::baseline-local in gate 2026-08-26"
     QString targetText() const;

@@ -2,6 +2,8 @@
 
 #include "models/domain/version.h"
 
+#include <algorithm>
+
 namespace nightjar {
 
 QString Stack::label() const {
@@ -22,6 +24,10 @@ const Result* Build::find(const QString& cell) const {
             wholeEntry = &result;
     }
     return wholeEntry;
+}
+
+bool Build::hasCellsOf(const Build& other) const {
+    return std::ranges::equal(results, other.results, isSameName, &Result::cell, &Result::cell);
 }
 
 VerdictCounts Build::rowCounts() const {

@@ -29,6 +29,11 @@ struct Track {
     QString label() const { return setup.isEmpty() ? lane : lane + ": " + setup; }
 };
 
+/// The loader shares one copy of each name, so equal names are nearly always told by their address.
+inline bool isSameName(const QString& a, const QString& b) {
+    return (a.constData() == b.constData() && a.size() == b.size()) || a == b;
+}
+
 /// One night of one lane, or one local run. Lane and time identify it.
 struct Build {
     qint64 id = 0; ///< of this revision in the store
@@ -38,14 +43,17 @@ struct Build {
     QString headSha;
     QString aortaVersion;
     QString error;
-    std::vector<Result> results;
+    QList<Result> results; ///< shared between one History and the next
     std::optional<LocalEnvironment> local;
     QString source;
     QString project;
     int revision = 1;
+    QString digest; ///< of the stored report. Unlike an id, it is never given to another
 
     /// The cell's row, else the row that stands for its whole entry, else null.
     const Result* find(const QString& cell) const;
+    /// The same rows in the same order, as from one night to the next it mostly has.
+    bool hasCellsOf(const Build& other) const;
     /// Every row, as in the report's own summary.
     VerdictCounts rowCounts() const;
     /// Without the outage marker, which would read as a failing cell.

@@ -11,12 +11,15 @@ namespace nightjar {
 
 /// Everything in a store at one moment. It is never changed once loaded, so threads may share it.
 struct History {
-    std::vector<Build> builds;               ///< the newest revision of each, oldest first
+    QList<Build> builds; ///< the newest revision of each, oldest first; shared with the next History if none changed
     std::vector<Artifact> artifacts;         ///< oldest first
     std::vector<Reproduction> reproductions; ///< oldest first
     Annotations annotations;
     QMap<QString, Baselines> baselines; ///< by project, the one imported last
     qint64 generation = 0;              ///< of the store when this was loaded
+
+    QByteArray matrixDigest; ///< of the stored matrix files, from which rows take their samples
+    bool isPartial = false;  ///< older nights are still to be read
 
     bool isEmpty() const { return builds.empty() && artifacts.empty(); }
     BuildList allBuilds() const;

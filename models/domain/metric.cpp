@@ -1,7 +1,9 @@
 #include "models/domain/metric.h"
 
+#include <QHash>
 #include <QRegularExpression>
 
+#include <algorithm>
 #include <vector>
 
 namespace nightjar {
@@ -58,11 +60,12 @@ const std::vector<MetricRule>& metricRules() {
 } // namespace
 
 MetricInfo metricInfo(const QString& metric) {
-    for (const MetricRule& rule : metricRules()) {
-        if (rule.pattern.match(metric).hasMatch())
-            return rule.info;
-    }
-    return {};
+    thread_local QHash<QString, MetricInfo> known;
+    if (const auto info = known.constFind(metric); info != known.constEnd())
+        return *info;
+    const auto rule =
+        std::ranges::find_if(metricRules(), [&](const MetricRule& r) { return r.pattern.match(metric).hasMatch(); });
+    return *known.insert(metric, rule == metricRules().end() ? MetricInfo() : rule->info);
 }
 
 QString directionText(Direction direction) {

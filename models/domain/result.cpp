@@ -13,11 +13,6 @@ bool Bound::holds() const {
            (policy == "equal" && *observed == *limit);
 }
 
-std::optional<double> Result::value(const QString& metric) const {
-    const auto found = std::ranges::find(measurements, metric, &Measurement::metric);
-    return found == measurements.end() ? std::nullopt : std::optional(found->value);
-}
-
 bool Result::isOutageMarker() const {
     return cell == QLatin1String("_nightly_eval");
 }

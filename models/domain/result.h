@@ -2,6 +2,7 @@
 
 #include "models/domain/local_run.h"
 #include "models/domain/matrix.h"
+#include "models/domain/measurements.h"
 #include "models/domain/verdict.h"
 
 #include <QStringList>
@@ -10,12 +11,6 @@
 #include <vector>
 
 namespace nightjar {
-
-/// A finite value. What was not measured has no Measurement, never a zero.
-struct Measurement {
-    QString metric;
-    double value = 0;
-};
 
 /// A bound that the nightly applied.
 struct Bound {
@@ -36,22 +31,23 @@ struct Trials {
 
 /// One row of a report: a cell, or a whole entry that produced no cells.
 struct Result {
-    QString entry;
-    QString cell;     ///< "entry::name", or just the entry's name when the row stands for the whole entry
-    int position = 0; ///< in the report's `entries`
-    QString recipe;
+    // What a pass over years of rows looks at comes first, to share a cache line.
+    QString cell; ///< "entry::name", or just the entry's name when the row stands for the whole entry
     Verdict verdict = Verdict::Skip;
+    int position = 0; ///< in the report's `entries`
+    Measurements measurements;
+    QString entry;
+    QString recipe;
     QStringList reasons;
     QString error;
     QString stepTimeSource;
-    std::vector<Measurement> measurements;
     std::vector<Bound> bounds;
     std::optional<Trials> trials;
     std::optional<LocalResult> local;
     QString matrixFolder{}; ///< known while importing; a loaded row has `matrix` instead
     std::shared_ptr<const MatrixCell> matrix{};
 
-    std::optional<double> value(const QString& metric) const;
+    std::optional<double> value(const QString& metric) const { return measurements.value(metric); }
     bool isWholeEntry() const { return cell.size() == entry.size(); }
     /// The extra row by which the nightly says that nothing ran. It is no cell.
     bool isOutageMarker() const;

@@ -6,8 +6,6 @@
 #include "models/findings/fit_cache.h"
 #include "models/findings/grouping.h"
 #include "models/findings/identity.h"
-#include "models/findings/metric_changes.h"
-#include "models/findings/verdict_changes.h"
 #include "models/store/annotation_store.h"
 #include "models/store/history_loader.h"
 
@@ -18,36 +16,11 @@
 namespace nightjar {
 namespace {
 
-void analyseLane(const QString& lane, Analysis& analysis, const QString& cacheFolder) {
-    const History& history = *analysis.history;
-    const Annotations& annotations = history.annotations;
-    const BuildList arrived = history.inLane(lane);
-    BuildList included = arrived;
-    std::erase_if(included, [&](const Build* build) { return annotations.exclusionOf(*build) != nullptr; });
-    BuildList ran = included;
-    std::erase_if(ran, [](const Build* build) { return build->status() == BuildStatus::Broken; });
-
-    std::vector<Change> changes = verdictChanges(ran, annotations);
-    std::vector<MetricSeries> series = collectSeries(ran, annotations);
-    fitSeries(ran, series, cacheFolder);
-    for (MetricSeries& one : series) {
-        std::ranges::move(changesIn(one), std::back_inserter(changes));
-        analysis.series[{lane, one.cell, one.metric}].push_back(std::move(one));
-    }
-
-    std::vector<Finding> findings = groupChanges(std::move(changes));
-    std::ranges::move(outages(included), std::back_inserter(findings));
-    for (Finding& gap : missingNights(arrived)) {
-        // Cells that are missing after the gap already say that it was unobserved.
-        const auto sameNight = [&](const Finding& f) {
-            return f.kind == gap.kind && f.episode.firstSeen == gap.episode.firstSeen;
-        };
-        if (std::ranges::none_of(findings, sameNight))
-            findings.push_back(std::move(gap));
-    }
-    identifyFindings(findings, ran, annotations);
+void addFindingsOf(const LaneAnalysis& lane, Analysis& analysis) {
+    std::vector<Finding> findings = lane.findings;
+    identifyFindings(findings, lane.ran, analysis.history->annotations);
     for (Finding& finding : findings) {
-        addEvidence(finding, history);
+        addEvidence(finding, *analysis.history);
         analysis.findings.push_back(std::move(finding));
     }
 }
@@ -77,19 +50,28 @@ const Finding* Analysis::findingWithId(const QString& id) const {
 
 std::span<const MetricSeries> Analysis::seriesOf(const QString& lane, const QString& cell,
                                                  const QString& metric) const {
-    const auto found = series.find({lane, cell, metric});
-    return found == series.end() ? std::span<const MetricSeries>() : found->second;
+    const auto ofLane = lanes.value(lane);
+    if (!ofLane)
+        return {};
+    const auto found = ofLane->series.find({cell, metric});
+    return found == ofLane->series.end() ? std::span<const MetricSeries>() : found->second;
 }
 
 QString Analysis::shortName(const QString& cell) const {
     return shortCellName(cells, cell);
 }
 
-AnalysisPtr analyse(HistoryPtr history, const QString& cacheFolder) {
+AnalysisPtr analyse(HistoryPtr history, const QString& cacheFolder, const Analysis& earlier) {
     const auto analysis = analysisWithoutNights(std::move(history));
+    if (sharesLaneAnalyses(*analysis->history, *earlier.history))
+        analysis->lanes = earlier.lanes;
     for (const Track& track : analysis->history->tracks()) {
-        if (track.lane != localLane)
-            analyseLane(track.lane, *analysis, cacheFolder);
+        if (track.lane == localLane)
+            continue;
+        auto& lane = analysis->lanes[track.lane];
+        if (!lane)
+            lane = std::make_shared<LaneAnalysis>(analyseLane(*analysis->history, track.lane, cacheFolder));
+        addFindingsOf(*lane, *analysis);
     }
     sortByUrgency(analysis->findings);
     return analysis;
@@ -105,8 +87,8 @@ AnalysisPtr loadAnalysis(const QString& databasePath) {
     return analyseStored(databasePath, loadHistory(databasePath));
 }
 
-AnalysisPtr analyseStored(const QString& databasePath, HistoryPtr history) {
-    AnalysisPtr analysis = analyse(std::move(history), fitCacheFolder());
+AnalysisPtr analyseStored(const QString& databasePath, HistoryPtr history, const Analysis& earlier) {
+    AnalysisPtr analysis = analyse(std::move(history), fitCacheFolder(), earlier);
     const std::vector<FindingAnchor>& stored = analysis->history->annotations.anchors;
     std::vector<FindingAnchor> moved;
     for (const Finding& finding : analysis->findings) {

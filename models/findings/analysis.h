@@ -2,18 +2,16 @@
 
 #include "models/artifacts/artifact_findings.h"
 #include "models/findings/finding.h"
-#include "models/findings/metric_series.h"
-
-#include <map>
+#include "models/findings/lane_analysis.h"
 
 namespace nightjar {
 
 /// A history with everything that was found in it. It is never changed once made, so threads may share it.
 struct Analysis {
     HistoryPtr history = std::make_shared<History>();
-    QStringList cells;                                                                 ///< of all lanes
-    std::vector<Finding> findings;                                                     ///< most urgent first
-    std::map<std::tuple<QString, QString, QString>, std::vector<MetricSeries>> series; ///< by lane, cell and metric
+    QStringList cells;             ///< of all lanes
+    std::vector<Finding> findings; ///< most urgent first
+    QMap<QString, std::shared_ptr<const LaneAnalysis>> lanes;
     std::vector<ArtifactFinding> artifactFindings;
     bool isPending = false; ///< the nights have not been looked at yet, so that no findings means nothing
 
@@ -27,8 +25,9 @@ struct Analysis {
 
 using AnalysisPtr = std::shared_ptr<const Analysis>;
 
-/// Looks at every lane but `local`. Fits are kept in the cache folder, if one is named.
-AnalysisPtr analyse(HistoryPtr history, const QString& cacheFolder = {});
+/// Looks at every lane but `local`. Fits are kept in the cache folder, if one is named. What still holds of `earlier`
+/// is not worked out again.
+AnalysisPtr analyse(HistoryPtr history, const QString& cacheFolder = {}, const Analysis& earlier = {});
 
 /// What can be shown while analyse() works.
 AnalysisPtr pendingAnalysis(HistoryPtr history);
@@ -36,7 +35,7 @@ AnalysisPtr pendingAnalysis(HistoryPtr history);
 /// Loads and analyses a database, and remembers there where each finding now lies. Throws nightjar::Error.
 AnalysisPtr loadAnalysis(const QString& databasePath);
 /// The same, for a history that has been loaded from it.
-AnalysisPtr analyseStored(const QString& databasePath, HistoryPtr history);
+AnalysisPtr analyseStored(const QString& databasePath, HistoryPtr history, const Analysis& earlier = {});
 
 /// Throws InputError, saying whether the finding never existed or no longer does.
 const Finding& requireFinding(const Analysis& analysis, const QString& id);

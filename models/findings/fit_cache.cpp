@@ -1,5 +1,7 @@
 #include "models/findings/fit_cache.h"
 
+#include "models/domain/parallel.h"
+
 #include <QCryptographicHash>
 #include <QDataStream>
 #include <QDateTime>
@@ -18,24 +20,34 @@ constexpr auto fitDigest = QCryptographicHash::Blake2b_256;
 constexpr std::size_t fewestValuesToCache = 10'000; // fewer are fitted in about 10 ms
 constexpr qsizetype mostCachedLanes = 64;
 
+template <typename T>
+void addToKey(QCryptographicHash& hash, const std::vector<T>& values) {
+    const std::size_t count = values.size();
+    hash.addData({reinterpret_cast<const char*>(&count), sizeof count});
+    hash.addData({reinterpret_cast<const char*>(values.data()), static_cast<qsizetype>(count * sizeof(T))});
+}
+
 // The structured bindings here stop compiling when a struct gains a field that the cache would miss.
+QByteArray keyOfSeries(const detection::Observations& series) {
+    const auto& [cell, nights, values] = series;
+    QCryptographicHash hash(fitDigest);
+    addToKey(hash, std::vector{cell});
+    addToKey(hash, nights);
+    addToKey(hash, values);
+    return hash.result();
+}
+
 QByteArray keyOfLane(std::span<const detection::Night> nights, std::span<const detection::Observations> series) {
     QCryptographicHash hash(fitDigest);
-    const auto add = [&]<typename T>(const std::vector<T>& values) {
-        const std::size_t count = values.size();
-        hash.addData({reinterpret_cast<const char*>(&count), sizeof count});
-        hash.addData({reinterpret_cast<const char*>(values.data()), static_cast<qsizetype>(count * sizeof(T))});
-    };
     hash.addData(QByteArrayView(NIGHTJAR_DETECTOR_DIGEST));
     std::vector<double> calendar;
     for (const auto& [day, stackChanged] : nights)
         calendar.insert(calendar.end(), {day, stackChanged ? 1.0 : 0.0});
-    add(calendar);
-    for (const auto& [cell, itsNights, values] : series) {
-        add(std::vector{cell});
-        add(itsNights);
-        add(values);
-    }
+    addToKey(hash, calendar);
+    std::vector<QByteArray> keys(series.size());
+    forEachInParallel(series.size(), [&](std::size_t i) { keys[i] = keyOfSeries(series[i]); });
+    for (const QByteArray& key : keys)
+        hash.addData(key);
     return hash.result();
 }
 

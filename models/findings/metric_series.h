@@ -13,14 +13,11 @@ struct MetricSeries {
     Direction direction = Direction::None;
     BuildList builds{};
     std::vector<double> values{};
-    detection::Fit fit{}; ///< without segments for a series that is not noisy
+    detection::Fit fit{};        ///< without segments for a series that is not noisy
+    double squaredResiduals = 0; ///< about the fitted levels, in natural logarithms
 };
 
-/// Every series with a direction, without failed trials and what the user excluded. `ran` is a lane's builds in which
-/// something ran.
-std::vector<MetricSeries> collectSeries(const BuildList& ran, const Annotations& annotations);
-
-/// Fits levels to the noisy ones, through the cache in that folder unless its name is empty.
+/// Fits levels to the noisy series of these builds, through the cache in that folder unless its name is empty.
 void fitSeries(const BuildList& ran, std::vector<MetricSeries>& series, const QString& cacheFolder = {});
 
 /// Whether the row's numbers are measurements of a finished trial.

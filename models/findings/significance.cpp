@@ -27,11 +27,9 @@ std::optional<SeriesNoise> noiseOf(std::span<const MetricSeries> series) {
     SeriesNoise noise;
     double squares = 0;
     for (const MetricSeries& one : series) {
-        for (const detection::Segment& segment : one.fit.segments) {
-            for (int i = segment.first; i <= segment.last; ++i)
-                squares += std::pow(std::log(one.values[i] / levelAt(segment, i)), 2);
+        squares += one.squaredResiduals;
+        for (const detection::Segment& segment : one.fit.segments)
             noise.degreesOfFreedom += segment.last - segment.first - (segment.creeps ? 1 : 0);
-        }
         noise.autocorrelation = std::clamp(one.fit.autocorrelation, noise.autocorrelation, highestAutocorrelation);
     }
     if (noise.degreesOfFreedom < fewestDegrees || !std::isfinite(squares))

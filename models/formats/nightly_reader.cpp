@@ -15,7 +15,7 @@ void addDuration(Result& result, const QString& metric, const JsonField& field) 
     if (value && *value < 0)
         field.failExpecting("a duration, not below zero");
     if (value && *value > 0)
-        result.measurements.push_back({metric, *value});
+        result.measurements.add(metric, *value);
 }
 
 void readMeasurements(const JsonField& row, Result& result) {
@@ -35,7 +35,7 @@ void readMeasurements(const JsonField& row, Result& result) {
             (metric == stepTimeMetric || metric == wallClockMetric || metric == entryDurationMetric) &&
             result.value(metric);
         if (value && !shadowed)
-            result.measurements.push_back({metric, *value});
+            result.measurements.add(metric, *value);
     }
 }
 

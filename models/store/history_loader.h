@@ -4,12 +4,9 @@
 
 namespace nightjar {
 
-/// Throws nightjar::Error.
-HistoryPtr loadHistory(const QString& databasePath);
-
-/// For a caller that has stored or undone one edit since it loaded `before`. The builds are taken from there unless
-/// something else has changed too. Throws nightjar::Error.
-HistoryPtr loadHistoryAfterEdit(const QString& databasePath, const History& before);
+/// Reports that `earlier` holds are not read again. `mostOfALane` leaves out the older nights of a longer lane, which
+/// makes the history partial. Throws nightjar::Error.
+HistoryPtr loadHistory(const QString& databasePath, const History& earlier = {}, std::optional<int> mostOfALane = {});
 
 /// Equal to a History's `generation` while the store has not changed. Throws nightjar::Error.
 qint64 storeGeneration(const QString& databasePath);

@@ -18,6 +18,7 @@ MeasurementPacker::MeasurementPacker(SQLite::Database& database) : m_database(da
 void MeasurementPacker::reloadNames() {
     m_ids.clear();
     m_names.clear();
+    m_nameLists.clear();
     SQLite::Statement query(m_database, "SELECT id, name FROM metric_names");
     while (query.executeStep()) {
         const quint32 id = query.getColumn(0).getUInt();
@@ -37,8 +38,8 @@ quint32 MeasurementPacker::idOf(const QString& name) {
     return id;
 }
 
-QByteArray MeasurementPacker::pack(const std::vector<Measurement>& measurements) {
-    QByteArray blob(std::ssize(measurements) * packedPairBytes, Qt::Uninitialized);
+QByteArray MeasurementPacker::pack(const Measurements& measurements) {
+    QByteArray blob(std::ssize(measurements.values()) * packedPairBytes, Qt::Uninitialized);
     char* pair = blob.data();
     for (const Measurement& measurement : measurements) {
         qToLittleEndian(idOf(measurement.metric), pair);
@@ -48,14 +49,20 @@ QByteArray MeasurementPacker::pack(const std::vector<Measurement>& measurements)
     return blob;
 }
 
-std::vector<Measurement> MeasurementPacker::unpack(QByteArrayView blob) const {
-    std::vector<Measurement> measurements;
-    measurements.reserve(blob.size() / packedPairBytes);
+Measurements MeasurementPacker::unpack(QByteArrayView blob) {
+    std::vector<double> values;
+    values.reserve(blob.size() / packedPairBytes);
+    m_unpackedIds.clear();
     for (; blob.size() >= packedPairBytes; blob = blob.sliced(packedPairBytes)) {
-        measurements.push_back({m_names.value(qFromLittleEndian<quint32>(blob.data())),
-                                qFromLittleEndian<double>(blob.data() + sizeof(quint32))});
+        m_unpackedIds.push_back(qFromLittleEndian<quint32>(blob.data()));
+        values.push_back(qFromLittleEndian<double>(blob.data() + sizeof(quint32)));
     }
-    return measurements;
+    const auto [names, isNew] = m_nameLists.try_emplace(m_unpackedIds);
+    if (isNew) {
+        for (const quint32 id : m_unpackedIds)
+            names->second << m_names.value(id);
+    }
+    return {names->second, std::move(values)};
 }
 
 } // namespace nightjar

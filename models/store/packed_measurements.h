@@ -4,6 +4,8 @@
 
 #include <QHash>
 
+#include <map>
+
 namespace SQLite {
 class Database;
 }
@@ -16,8 +18,8 @@ public:
     explicit MeasurementPacker(SQLite::Database& database);
 
     /// Adds new names to the database.
-    QByteArray pack(const std::vector<Measurement>& measurements);
-    std::vector<Measurement> unpack(QByteArrayView blob) const;
+    QByteArray pack(const Measurements& measurements);
+    Measurements unpack(QByteArrayView blob);
     /// Call after a rollback, which may have taken names away.
     void reloadNames();
 
@@ -27,6 +29,8 @@ private:
     SQLite::Database& m_database;
     QHash<QString, quint32> m_ids;
     QHash<quint32, QString> m_names;
+    std::map<std::vector<quint32>, QStringList> m_nameLists;
+    std::vector<quint32> m_unpackedIds; ///< kept for its capacity
 };
 
 } // namespace nightjar

@@ -24,7 +24,7 @@ struct CsvRows {
             QStringList notes = row->explanations();
             if (build.local && build.hasInjectedFault())
                 notes << "injected " + build.local->injectedFault;
-            if (row->measurements.empty())
+            if (row->measurements.values().empty())
                 add(row->cell, nameOf(row->verdict), {}, {}, notes);
             for (const auto& [metric, value] : row->measurements) {
                 const bool startUp = metric == stepTimeMetric && stepTimeIncludesStartUp(*row);

@@ -4,24 +4,10 @@
 #include "models/domain/error.h"
 #include "models/domain/overloaded.h"
 #include "models/store/annotation_store.h"
-#include "models/store/history_loader.h"
 
 #include <algorithm>
 
 namespace nightjar {
-
-namespace {
-
-/// A smaller history is analysed so soon that showing it first would only flicker.
-bool isSlowToAnalyse(const History& history) {
-    constexpr std::size_t fewestRows = 10'000;
-    std::size_t rows = 0;
-    for (const Build& build : history.builds)
-        rows += build.results.size();
-    return rows >= fewestRows;
-}
-
-} // namespace
 
 Workspace::Workspace(QObject* parent) : QObject(parent) {
     m_worker.setMaxThreadCount(1);
@@ -47,14 +33,11 @@ void Workspace::reload() {
 }
 
 void Workspace::edit(const Edit& edit, const std::optional<FindingAnchor>& anchor) {
-    load([edit, anchor](const QString& path) {
-        storeEdit(path, edit, anchor);
-        return true;
-    });
+    load([edit, anchor](const QString& path) { storeEdit(path, edit, anchor); });
 }
 
 void Workspace::undo() {
-    load([](const QString& path) { return undoLastEdit(path).has_value(); });
+    load([](const QString& path) { undoLastEdit(path); });
 }
 
 void Workspace::load(Write write) {
@@ -63,10 +46,12 @@ void Workspace::load(Write write) {
     const bool showsNothing = history().builds.empty();
     m_worker.start([this, write = std::move(write), path = m_databasePath, request = ++m_request, showsNothing] {
         try {
-            const HistoryPtr read = writeAndRead(path, write);
-            if (showsNothing && isSlowToAnalyse(*read))
+            writeOrReport(path, write);
+            const auto showMeanwhile = [&](const HistoryPtr& read) {
                 deliver(request, [this, pending = pendingAnalysis(read)] { adopt(pending); });
-            deliver(request, [this, complete = analyseStored(path, read)] {
+            };
+            deliver(request, [this, complete = m_reader.read(path, showsNothing ? StoreReader::Preview(showMeanwhile)
+                                                                                : nullptr)] {
                 m_loading = false;
                 adopt(complete);
             });
@@ -79,19 +64,13 @@ void Workspace::load(Write write) {
     });
 }
 
-HistoryPtr Workspace::writeAndRead(const QString& path, const Write& write) {
-    bool edited = false;
+void Workspace::writeOrReport(const QString& path, const Write& write) {
     try {
-        edited = write && write(path);
+        if (write)
+            write(path);
     } catch (const Error& error) {
         QMetaObject::invokeMethod(this, [this, message = error.message()] { emit editFailed(message); });
     }
-    const auto before = std::exchange(m_read, {path, nullptr, 0});
-    m_read.generation = storeGeneration(path);
-    m_read.history = edited && before.history && before.path == path ? loadHistoryAfterEdit(path, *before.history)
-                                                                     : loadHistory(path);
-    m_read.generation = m_read.history->generation;
-    return m_read.history;
 }
 
 void Workspace::deliver(int request, std::function<void()> action) {
@@ -106,7 +85,7 @@ void Workspace::lookForChanges() {
         return;
     m_worker.start([this, path = m_databasePath, request = m_request] {
         try {
-            if (storeGeneration(path) != m_read.generation)
+            if (m_reader.isOutdated(path))
                 deliver(request, [this] { reload(); });
         } catch (const Error&) { // NOLINT(bugprone-empty-catch)
             // Nobody asked for this look. The next one may succeed, and F5 tells what is wrong.
@@ -147,19 +126,28 @@ void Workspace::adopt(AnalysisPtr analysis) {
 void Workspace::setFilter(const Filter& filter) {
     if (filter == m_filter)
         return;
-    const bool changesTrack = std::exchange(m_filter, filter).track != filter.track;
-    applyFilter();
+    const Filter before = std::exchange(m_filter, filter);
+    if (filter.admitsSameBuildsAs(before))
+        applyNameFilter();
+    else
+        applyFilter();
     emit viewChanged();
     // Otherwise the inspector would describe one lane beside the pages of another.
     if (const Build* selected = selectedBuild();
-        selected != nullptr && changesTrack && selected->track() != filter.track && !m_builds.empty())
+        selected != nullptr && before.track != filter.track && selected->track() != filter.track && !m_builds.empty())
         select({m_builds.back()->id});
 }
 
 void Workspace::applyFilter() {
     m_builds = filterBuilds(history(), m_filter);
-    m_cellsOfTrack = cellsOf(history().inTrack(m_filter.track));
-    m_cells = cellsOf(m_builds);
+    const BuildList ofTrack = history().inTrack(m_filter.track);
+    m_cellsOfTrack = cellsOf(ofTrack);
+    m_cellsOfBuilds = m_builds == ofTrack ? m_cellsOfTrack : cellsOf(m_builds);
+    applyNameFilter();
+}
+
+void Workspace::applyNameFilter() {
+    m_cells = m_cellsOfBuilds;
     m_cells.removeIf([this](const QString& cell) { return !m_filter.admitsName(cell); });
 }
 

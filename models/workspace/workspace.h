@@ -3,6 +3,7 @@
 #include "models/analysis/filter.h"
 #include "models/findings/any_finding.h"
 #include "models/workspace/selection.h"
+#include "models/workspace/store_reader.h"
 
 #include <QObject>
 #include <QThreadPool>
@@ -61,35 +62,31 @@ signals:
     void editFailed(const QString& message);
 
 private:
-    /// Returns whether it stored or undid an edit.
-    using Write = std::function<bool(const QString& databasePath)>;
+    using Write = std::function<void(const QString& databasePath)>;
 
     void load(Write write);
     /// On the worker thread.
-    HistoryPtr writeAndRead(const QString& path, const Write& write);
+    void writeOrReport(const QString& path, const Write& write);
     /// From the worker thread. Dropped if there is a newer request by then.
     void deliver(int request, std::function<void()> action);
     void lookForChanges();
     void adopt(AnalysisPtr analysis);
     void applyFilter();
+    void applyNameFilter();
 
     QString m_databasePath;
     AnalysisPtr m_analysis = std::make_shared<Analysis>();
     Filter m_filter;
     BuildList m_builds;
     QStringList m_cells;
+    QStringList m_cellsOfBuilds;
     QStringList m_cellsOfTrack;
     Selection m_selection;
     bool m_loading = false;
     int m_request = 0;
     bool m_polling = false;
     QTimer m_poll;
-    /// What the worker thread read last. No other thread touches it.
-    struct {
-        QString path;
-        HistoryPtr history;
-        qint64 generation = 0; ///< also of a store that then failed to load, so that the failure is told once
-    } m_read;
+    StoreReader m_reader; ///< only the worker thread touches it
     QThreadPool m_worker; ///< one thread, so that edits and loads happen in the order asked for
 };
 

@@ -34,7 +34,7 @@ TEST(Proxy, CarriesTheRequestForAHostThatThisMachineCannotFind) {
 }
 
 TEST_F(WindowTest, ASourceIsReadWhenAddedAsFilesArriveOnRefreshAndOnStart) {
-    const auto reaches = [this](std::size_t builds) {
+    const auto reaches = [this](qsizetype builds) {
         return eventually([&] { return window.workspace().history().builds.size() == builds; });
     };
     scratch.write("in/0.json", deadCanary(0).dump());

@@ -70,7 +70,9 @@ TEST(TrendPlots, OverlayAsPercentOfEachCellsOwnBaseline) {
 
 TEST(TrendPlots, ByVersionGivesEachVersionsDistribution) {
     const Plot plot = trendPlots(storyTrends(), {stepTimeMetric, TrendOptions::Axis::Rocm}).at(1);
-    EXPECT_THAT(plot.x.slotLabels, ElementsAre("7.2.4", "10.0.0"));
+    ASSERT_EQ(plot.x.slotCount, 2);
+    EXPECT_EQ(plot.x.slotLabel(0), "7.2.4");
+    EXPECT_THAT(plot.describeSlot(plot, 1), testing::AllOf(Says("10.0.0"), Says("median 50.1"), Says("in 4 builds")));
     const PlotBox box = plot.series.at(0).boxes.at(1).value_or(PlotBox());
     EXPECT_EQ(box.minimum, 50);
     EXPECT_EQ(box.median, 50.125);
@@ -78,15 +80,15 @@ TEST(TrendPlots, ByVersionGivesEachVersionsDistribution) {
 }
 
 TEST(VerdictPlots, RecordsAndOutagesHaveNoPassRate) {
-    const History history =
+    const auto history = std::make_shared<const History>(
         historyOf({night(0, {row(smokeCell, "record", 1)}), nightWithoutGpus(1, {"gpu_smoke"}),
-                   night(2, {row(smokeCell, "record", 1), row("a::b", "pass", 1), checksumFailureRow()})});
+                   night(2, {row(smokeCell, "record", 1), row("a::b", "pass", 1), checksumFailureRow()})}));
     const QStringList cells{smokeCell, inferenceCell, "a::b"};
-    const std::vector<Plot> plots = verdictPlots(history.allBuilds(), cells, std::nullopt);
+    const std::vector<Plot> plots = verdictPlots(history, history->allBuilds(), cells, std::nullopt);
     const auto rate = [](std::optional<double> percent) { return testing::Field(&PlotPoint::y, percent); };
     EXPECT_THAT(plots.at(0).bars.at(0).counts, ElementsAre(0, 0, 1));
     EXPECT_THAT(plots.at(1).series.at(0).points, ElementsAre(rate({}), rate({}), rate(50)));
-    EXPECT_THAT(verdictPlots(history.allBuilds(), cells, VersionAxis::Rocm).at(1).series.at(0).points,
+    EXPECT_THAT(verdictPlots(history, history->allBuilds(), cells, VersionAxis::Rocm).at(1).series.at(0).points,
                 ElementsAre(rate(50), rate({})));
 }
 
@@ -121,13 +123,13 @@ protected:
 
 TEST_F(Charts, AClickOrAnArrowKeySelectsAPoint) {
     const QSignalSpy picked(&grid, &ChartGrid::picked);
-    const auto& points = charts[1]->plot().series[0].points;
+    const PlotSeries& series = charts[1]->plot().series[0];
     QTest::mouseClick(charts[1]->viewport(), Qt::LeftButton, {}, pixelOf(6));
-    grid.setSelection(points[6].selection);
+    grid.setSelection(series.selectionAt(6));
     QTest::keyClick(charts[1], Qt::Key_Left);
     ASSERT_EQ(picked.size(), 2);
-    EXPECT_EQ(picked[0][0].value<Selection>(), points[6].selection);
-    EXPECT_EQ(picked[1][0].value<Selection>(), points[5].selection);
+    EXPECT_EQ(picked[0][0].value<Selection>(), series.selectionAt(6));
+    EXPECT_EQ(picked[1][0].value<Selection>(), series.selectionAt(5));
 }
 
 TEST_F(Charts, ZoomPanAndResetMoveAllTogether) {

@@ -19,7 +19,7 @@ Plot noisyPlot() {
     Plot plot{"long", "", {{0, longHistory}}};
     PlotSeries& series = plot.series.emplace_back();
     for (int i = 0; i < longHistory; ++i)
-        series.points.push_back({static_cast<double>(i), noise(stream), Mark::None, false, {i + 1}});
+        series.points.push_back({static_cast<double>(i), noise(stream), Mark::None, false, i + 1});
     return plot;
 }
 
@@ -87,7 +87,7 @@ TEST(Thinning, ASpikeAndAFailureStayVisibleAndAClickReachesThem) {
     const QSignalSpy picked(&chart, &ChartView::picked);
     QTest::mouseClick(chart.viewport(), Qt::LeftButton, {}, pixelOf(1234));
     ASSERT_EQ(picked.size(), 1);
-    EXPECT_EQ(picked[0][0].value<Selection>(), points[1234].selection);
+    EXPECT_EQ(picked[0][0].value<Selection>(), Selection{1235});
 }
 
 } // namespace nightjar::test

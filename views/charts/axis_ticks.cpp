@@ -82,13 +82,13 @@ std::vector<Tick> dateTicks(Range range, int most) {
     return ticks;
 }
 
-std::vector<Tick> slotTicks(Range range, int most, const QStringList& labels) {
+std::vector<Tick> slotTicks(Range range, int most, const PlotAxis& axis) {
     // Counted back from the last slot: the newest build must have its date, since a long gap may lie before it.
-    const auto last = static_cast<double>(labels.size() - 1);
+    const auto last = static_cast<double>(axis.slotCount - 1);
     const Range back{std::max(0.0, range.low) - last, std::min(last, range.high) - last};
     std::vector<Tick> ticks;
     for (const double offset : multiplesIn(back, std::max(1.0, std::ceil(range.span() / std::max(1, most)))))
-        ticks.push_back({last + offset, labels.at(static_cast<qsizetype>(last + offset))});
+        ticks.push_back({last + offset, axis.slotLabel(static_cast<int>(last + offset))});
     return ticks;
 }
 

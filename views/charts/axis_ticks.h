@@ -17,7 +17,7 @@ std::vector<Tick> linearTicks(Range range, int most);
 std::vector<Tick> logTicks(Range range, int most);
 /// The range is in days since 1970; labels are UTC.
 std::vector<Tick> dateTicks(Range range, int most);
-std::vector<Tick> slotTicks(Range range, int most, const QStringList& labels);
+std::vector<Tick> slotTicks(Range range, int most, const PlotAxis& axis);
 
 /// "Aug 26", or "2026-08-26" on an axis long enough for years to matter.
 QString axisDateText(Timestamp time, double spanInDays);

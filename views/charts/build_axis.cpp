@@ -10,6 +10,10 @@
 namespace nightjar {
 namespace {
 
+PlotAxis axisOfSlots(qsizetype count, std::function<QString(int)> label) {
+    return {{-0.5, static_cast<double>(count) - 0.5}, static_cast<int>(count), std::move(label)};
+}
+
 QStringList bandLabels(const Stack& stack) {
     if (stack.rocm.isEmpty())
         return {stack.label(), releaseOf(stack.torch)};
@@ -20,15 +24,19 @@ QStringList bandLabels(const Stack& stack) {
 
 BuildAxis::BuildAxis(const BuildList& builds, Spacing spacing) : gaps(followsGap(builds)) {
     const double days = daysSinceEpoch(builds.back()->generatedAt) - daysSinceEpoch(builds.front()->generatedAt);
-    QStringList labels;
+    QList<Timestamp> times;
     for (const Build* build : builds) {
-        const Timestamp time = build->generatedAt;
-        positions.push_back(spacing == Spacing::Calendar ? daysSinceEpoch(time) : static_cast<double>(labels.size()));
-        labels << (days < 1 && builds.size() > 1 ? minuteText(time).section(' ', 1, 1) : axisDateText(time, days));
+        positions.push_back(spacing == Spacing::Calendar ? daysSinceEpoch(build->generatedAt)
+                                                         : static_cast<double>(times.size()));
+        times << build->generatedAt;
     }
+    const auto label = [times, days](int slot) {
+        return days < 1 && times.size() > 1 ? minuteText(times.at(slot)).section(' ', 1, 1)
+                                            : axisDateText(times.at(slot), days);
+    };
     const double margin = std::max(0.5, days * 0.015);
-    axis =
-        spacing == Spacing::Even ? slotAxis(labels) : PlotAxis{{positions.front() - margin, positions.back() + margin}};
+    axis = spacing == Spacing::Even ? axisOfSlots(times.size(), label)
+                                    : PlotAxis{{positions.front() - margin, positions.back() + margin}};
 
     // A band ends half a day from its last build: which stack ran on the days that follow is not known.
     for (const StackSpan& span : stackSpans(builds)) {
@@ -42,8 +50,7 @@ BuildAxis::BuildAxis(const BuildList& builds, Spacing spacing) : gaps(followsGap
 }
 
 PlotAxis slotAxis(const QStringList& labels) {
-    return {{-0.5, std::max(1.0, static_cast<double>(labels.size())) - 0.5},
-            labels.isEmpty() ? QStringList{""} : labels};
+    return axisOfSlots(std::max<qsizetype>(1, labels.size()), [labels](int slot) { return labels.value(slot); });
 }
 
 QString buildToolTip(const Build& build) {

@@ -46,9 +46,15 @@ void ChartCanvas::setPlot(Plot plot) {
     invalidateLayout();
 }
 
+const Plot& ChartCanvas::plot() const {
+    if (const auto addValues = std::exchange(m_plot.addValues, nullptr))
+        addValues(m_plot);
+    return m_plot;
+}
+
 void ChartCanvas::setXRange(Range range) {
     const Range whole = m_plot.x.range;
-    const double narrowest = std::min(whole.span(), m_plot.x.slotLabels.isEmpty() ? 1 / 24.0 : 2.0);
+    const double narrowest = std::min(whole.span(), m_plot.x.slotCount == 0 ? 1 / 24.0 : 2.0);
     const double span = std::clamp(range.span(), narrowest, whole.span());
     const double low = std::max(whole.low, std::min((range.low + range.high - span) / 2, whole.high - span));
     const Range fitted = span == whole.span() ? whole : Range{low, low + span};
@@ -139,8 +145,7 @@ std::vector<Tick> ChartCanvas::yTicks(double height) const {
 
 std::vector<Tick> ChartCanvas::xTicks(double width) const {
     const auto ticksFor = [this](int most) {
-        return m_plot.x.slotLabels.isEmpty() ? dateTicks(m_geometry.x, most)
-                                             : slotTicks(m_geometry.x, most, m_plot.x.slotLabels);
+        return m_plot.x.slotCount == 0 ? dateTicks(m_geometry.x, most) : slotTicks(m_geometry.x, most, m_plot.x);
     };
     constexpr int sampleTicks = 12;
     constexpr double spacing = 20;
@@ -152,7 +157,7 @@ const PlotGeometry& ChartCanvas::plotGeometry() const {
         return m_geometry;
     constexpr double narrowestGutter = 52; // so that charts above each other line up
     const QRectF frame = rect();
-    const double top = headerHeight(m_plot);
+    const double top = headerHeight(plot());
     const double bottom = legendHeight(m_plot, frame.width()) + QFontMetricsF(axisFont()).height() + 12;
     m_geometry.y = m_geometry.fittedY(m_plot);
     m_yTicks = m_geometry.hasValues(m_plot) ? yTicks(frame.height() - top - bottom) : std::vector<Tick>();

@@ -21,7 +21,11 @@ public:
 
     /// Keeps the zoom if the x axis is the same as before.
     void setPlot(Plot plot);
-    const Plot& plot() const { return m_plot; }
+    /// With its values, which are made now if it came without.
+    const Plot& plot() const;
+    bool lacksValues() const { return m_plot.addValues != nullptr; }
+    Range wholeXRange() const { return m_plot.x.range; }
+    Range xRange() const { return m_geometry.x; }
     const PlotGeometry& plotGeometry() const;
 
     /// Moved and cut to lie within the plot. The y axis then fits what is visible.
@@ -51,7 +55,7 @@ private:
 
     std::unique_ptr<QChart> m_chart;
     bool m_chartIsPlaced = false;
-    Plot m_plot;
+    mutable Plot m_plot;
     mutable PlotGeometry m_geometry;
     mutable std::vector<Tick> m_xTicks;
     mutable std::vector<Tick> m_yTicks;

@@ -20,12 +20,19 @@ ChartGrid::ChartGrid(const QString& name, QWidget* parent) : QScrollArea(parent)
     widget()->setLayout(m_layout);
     m_layout->setContentsMargins({});
     m_layout->setSpacing(1);
+    m_filler.setInterval(std::chrono::milliseconds(10));
+    m_filler.callOnTimeout(this, [this] {
+        if (const auto waiting = std::ranges::find_if(m_charts, &ChartView::lacksValues); waiting != m_charts.end())
+            (*waiting)->plot();
+        else
+            m_filler.stop();
+    });
 }
 
 void ChartGrid::setPlots(std::vector<Plot> plots) {
     const bool sameAxis =
-        !plots.empty() && !m_charts.empty() && plots.front().x.range == m_charts.front()->plot().x.range;
-    const Range zoom = sameAxis ? m_charts.front()->plotGeometry().x : plots.empty() ? Range() : plots.front().x.range;
+        !plots.empty() && !m_charts.empty() && plots.front().x.range == m_charts.front()->wholeXRange();
+    const Range zoom = sameAxis ? m_charts.front()->xRange() : plots.empty() ? Range() : plots.front().x.range;
     for (; m_charts.size() > plots.size(); m_charts.pop_back())
         delete m_charts.back();
     while (m_charts.size() < plots.size())
@@ -34,9 +41,10 @@ void ChartGrid::setPlots(std::vector<Plot> plots) {
         m_charts[i]->setPlot(std::move(plots[i]));
     for (ChartView* chart : m_charts)
         chart->setXRange(zoom);
-    emit zoomedChanged(!m_charts.empty() && zoom != m_charts.front()->plot().x.range);
+    emit zoomedChanged(!m_charts.empty() && zoom != m_charts.front()->wholeXRange());
     m_columns = 0;
     arrange();
+    m_filler.start();
 }
 
 void ChartGrid::setSelection(const Selection& selection) {
@@ -91,7 +99,7 @@ ChartView* ChartGrid::makeChart() {
             const QSignalBlocker noEcho(other);
             other->setXRange(range);
         }
-        emit zoomedChanged(range != chart->plot().x.range);
+        emit zoomedChanged(range != chart->wholeXRange());
     });
     return chart;
 }

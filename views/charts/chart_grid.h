@@ -3,6 +3,7 @@
 #include "views/charts/plot.h"
 
 #include <QScrollArea>
+#include <QTimer>
 
 class QGridLayout;
 
@@ -41,6 +42,7 @@ private:
     QGridLayout* m_layout;
     std::vector<ChartView*> m_charts;
     int m_columns = 0;
+    QTimer m_filler; ///< gives the charts that are out of view their values, one at a time
 };
 
 } // namespace nightjar

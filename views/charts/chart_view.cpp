@@ -104,8 +104,8 @@ QString ChartView::describeBackground(QPointF position) const {
     const QRectF area = plotGeometry().area;
     const double x = plotGeometry().valueX(position.x());
     const auto slot = std::lround(x);
-    if (area.contains(position) && plot().describeSlot && slot >= 0 && slot < plot().x.slotLabels.size())
-        return plot().describeSlot(static_cast<int>(slot));
+    if (area.contains(position) && plot().describeSlot && slot >= 0 && slot < plot().x.slotCount)
+        return plot().describeSlot(plot(), static_cast<int>(slot));
     if (position.y() >= area.top() || !plotGeometry().x.contains(x))
         return {};
     // A narrow band has no room for its whole label.
@@ -119,7 +119,7 @@ void ChartView::zoomAround(double x, double factor) {
 }
 
 void ChartView::pick(PointRef point) {
-    const Selection selection = plot().series.at(point.series).points.at(point.point).selection;
+    const Selection selection = plot().series.at(point.series).selectionAt(point.point);
     if (selection.buildId != 0)
         emit picked(selection);
 }
@@ -127,17 +127,14 @@ void ChartView::pick(PointRef point) {
 void ChartView::moveSelection(int seriesStep, int pointStep) {
     const auto& series = plot().series;
     const Selection& selected = highlights().selection;
-    const auto holdsCell = [&](const PlotSeries& s) {
-        return !s.points.empty() && s.points.front().selection.cell == selected.cell;
-    };
+    const auto holdsCell = [&](const PlotSeries& s) { return !s.points.empty() && s.cell == selected.cell; };
     const auto current = std::ranges::find_if(series, holdsCell);
     const auto wanted = current == series.end() ? 0 : current - series.begin() + seriesStep;
     if (wanted < 0 || wanted >= std::ssize(series) || series[wanted].points.empty())
         return;
 
     const auto& points = series[wanted].points;
-    const auto ofBuild =
-        std::ranges::find(points, selected.buildId, [](const PlotPoint& p) { return p.selection.buildId; });
+    const auto ofBuild = std::ranges::find(points, selected.buildId, &PlotPoint::buildId);
     const auto index = std::clamp<std::ptrdiff_t>(ofBuild - points.begin() + pointStep, 0, std::ssize(points) - 1);
     if (const double x = points[index].x; !plotGeometry().x.contains(x))
         setXRange({x - plotGeometry().x.span() / 2, x + plotGeometry().x.span() / 2});

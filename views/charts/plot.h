@@ -26,7 +26,7 @@ struct PlotPoint {
     std::optional<double> y; ///< without one the line is open, and the mark sits on the x axis
     Mark mark = Mark::None;
     bool followsGap = false;
-    Selection selection{};
+    qint64 buildId = 0; ///< that a click selects
 };
 
 struct PlotBox {
@@ -35,6 +35,7 @@ struct PlotBox {
     double median = 0;
     double upperQuartile = 0;
     double maximum = 0;
+    qsizetype count = 0;
 };
 
 /// A fitted level, drawn as a line in a band of two standard deviations.
@@ -52,6 +53,9 @@ struct PlotSeries {
     std::vector<PlotPoint> points{};
     std::vector<std::optional<PlotBox>> boxes{}; ///< one for each slot
     std::vector<PlotLevel> levels{};
+    QString cell{};
+
+    Selection selectionAt(std::size_t point) const { return {points.at(point).buildId, cell}; }
 };
 
 /// One layer of stacked bars, with a count for each slot.
@@ -75,7 +79,8 @@ struct PlotBand {
 /// Slots at 0, 1, 2... with a label each or, without slots, days since 1970 in UTC.
 struct PlotAxis {
     Range range;
-    QStringList slotLabels{};
+    int slotCount = 0;
+    std::function<QString(int slot)> slotLabel{}; ///< of thousands, only a few are ever drawn
 };
 
 struct Plot {
@@ -90,7 +95,9 @@ struct Plot {
     std::vector<PlotBand> bands{};
     std::vector<PlotRule> rules{};
     std::function<QString(const PlotSeries& series, int point)> describePoint{};
-    std::function<QString(int slot)> describeSlot{};
+    std::function<QString(const Plot& plot, int slot)> describeSlot{};
+    /// What is slow to make, if the plot came without it. It leaves the x axis and the title as they are.
+    std::function<void(Plot&)> addValues{};
 };
 
 } // namespace nightjar

@@ -22,22 +22,13 @@ double tallestBar(const Plot& plot) {
 
 } // namespace
 
-std::optional<double> PlotGeometry::scaled(std::optional<double> value) const {
-    if (!logScale || !value)
-        return value;
-    return *value > 0 ? std::optional(std::log10(*value)) : std::nullopt;
-}
-
-double PlotGeometry::pixelX(double value) const {
-    return area.left() + (value - x.low) / x.span() * area.width();
-}
-
-double PlotGeometry::pixelY(double scaledValue) const {
-    return area.bottom() - (scaledValue - y.low) / y.span() * area.height();
-}
-
-double PlotGeometry::valueX(double pixel) const {
-    return x.low + (pixel - area.left()) / area.width() * x.span();
+std::span<const PlotPoint> PlotGeometry::pointsInView(const PlotSeries& series) const {
+    const auto& points = series.points;
+    if (!series.joined)
+        return points;
+    const auto first = std::ranges::lower_bound(points, x.low, {}, &PlotPoint::x);
+    const auto last = std::ranges::upper_bound(points, x.high, {}, &PlotPoint::x);
+    return {first == points.begin() ? first : first - 1, last == points.end() ? last : last + 1};
 }
 
 std::optional<QPointF> PlotGeometry::place(const PlotPoint& point) const {
@@ -49,7 +40,9 @@ std::optional<QPointF> PlotGeometry::place(const PlotPoint& point) const {
 
 bool PlotGeometry::hasValues(const Plot& plot) const {
     const auto visible = [this](const PlotPoint& point) { return x.contains(point.x) && scaled(point.y); };
-    const auto anyVisible = [&](const PlotSeries& series) { return std::ranges::any_of(series.points, visible); };
+    const auto anyVisible = [&](const PlotSeries& series) {
+        return std::ranges::any_of(pointsInView(series), visible);
+    };
     return !plot.bars.empty() || std::ranges::any_of(plot.series, anyVisible);
 }
 
@@ -59,19 +52,31 @@ Range PlotGeometry::fittedY(const Plot& plot) const {
     if (!plot.bars.empty())
         return {0, tallestBar(plot) * 1.08};
 
+    return fittedY(std::span(&plot, 1));
+}
+
+Range PlotGeometry::fittedY(std::span<const Plot> plots) const {
     Range held{std::numeric_limits<double>::infinity(), -std::numeric_limits<double>::infinity()};
-    for (const PlotSeries& series : plot.series) {
-        for (const PlotPoint& point : series.points) {
-            if (const auto value = scaled(point.y); value && x.contains(point.x))
-                held = {std::min(held.low, *value), std::max(held.high, *value)};
+    const auto hold = [&](double value) {
+        if (!logScale || value > 0)
+            held = {std::min(held.low, value), std::max(held.high, value)};
+    };
+    for (const Plot& plot : plots) {
+        for (const PlotSeries& series : plot.series) {
+            for (const PlotPoint& point : pointsInView(series)) {
+                if (point.y && x.contains(point.x))
+                    hold(*point.y);
+            }
         }
     }
     if (held.low > held.high)
         return {0, 1};
-    for (const PlotRule& rule : plot.rules) {
-        if (const auto value = scaled(rule.y))
-            held = {std::min(held.low, *value), std::max(held.high, *value)};
+    for (const Plot& plot : plots) {
+        for (const PlotRule& rule : plot.rules)
+            hold(rule.y);
     }
+    if (logScale)
+        held = {std::log10(held.low), std::log10(held.high)};
     const double constantMargin = logScale ? 0.05 : held.low == 0 ? 1 : std::abs(held.low) * 0.05;
     const double margin = held.span() > 0 ? held.span() * 0.14 : constantMargin;
     return {held.low - margin, held.high + margin};

@@ -5,6 +5,7 @@
 #include <QPolygonF>
 #include <QRectF>
 
+#include <cmath>
 #include <span>
 
 namespace nightjar {
@@ -24,16 +25,24 @@ struct PlotGeometry {
     bool logScale = false;
 
     /// The value on the y axis's own scale. Nothing for what a log scale cannot show.
-    std::optional<double> scaled(std::optional<double> value) const;
-    double pixelX(double value) const;
-    double pixelY(double scaledValue) const;
-    double valueX(double pixel) const;
+    std::optional<double> scaled(std::optional<double> value) const {
+        if (!logScale || !value)
+            return value;
+        return *value > 0 ? std::optional(std::log10(*value)) : std::nullopt;
+    }
+    double pixelX(double value) const { return area.left() + (value - x.low) / x.span() * area.width(); }
+    double pixelY(double scaledValue) const { return area.bottom() - (scaledValue - y.low) / y.span() * area.height(); }
+    double valueX(double pixel) const { return x.low + (pixel - area.left()) / area.width() * x.span(); }
+    /// With one more on either side, so that a line runs to the edges. All the points of a series that is not joined.
+    std::span<const PlotPoint> pointsInView(const PlotSeries& series) const;
     /// Nothing for a point that is out of range, or has neither value nor mark.
     std::optional<QPointF> place(const PlotPoint& point) const;
 
     bool hasValues(const Plot& plot) const;
     /// The scaled y range that holds what is visible in `x`, with a margin.
     Range fittedY(const Plot& plot) const;
+    /// The same for several plots of lines at once.
+    Range fittedY(std::span<const Plot> plots) const;
     std::optional<PointRef> pointNear(const Plot& plot, QPointF pixel) const;
 };
 

@@ -171,13 +171,11 @@ void paintRing(QPainter& painter, QPointF centre, const QColor& colour, double r
 
 void paintSelection(QPainter& painter, const PlotSeries& series, const PlotGeometry& geometry,
                     const Selection& selection) {
-    for (const PlotPoint& point : series.points) {
-        if (selection.buildId == 0 || point.selection.buildId != selection.buildId ||
-            point.selection.cell != selection.cell)
-            continue;
-        if (const auto position = geometry.place(point))
-            paintRing(painter, *position, theme::ink(1), point.mark == Mark::None ? 6 : 10);
-    }
+    if (selection.buildId == 0 || series.cell != selection.cell)
+        return;
+    const auto point = std::ranges::find(series.points, selection.buildId, &PlotPoint::buildId);
+    if (const auto position = point != series.points.end() ? geometry.place(*point) : std::nullopt)
+        paintRing(painter, *position, theme::ink(1), point->mark == Mark::None ? 6 : 10);
 }
 
 } // namespace

@@ -1,15 +1,18 @@
 #include "views/charts/series_painter.h"
 
+#include "models/domain/parallel.h"
 #include "views/charts/plot_painter.h"
 #include "views/charts/thinning.h"
 #include "views/theme/mark_painter.h"
 #include "views/theme/theme.h"
 
+#include <QPaintEngine>
 #include <QPainter>
 #include <QSet>
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace nightjar {
 namespace {
@@ -31,6 +34,29 @@ private:
     QSet<std::pair<QPoint, int>> m_taken;
 };
 
+/// Paints one shape in many places. On a screen, many are copied from one picture, to the nearest pixel.
+void paintAtEach(QPainter& painter, const std::vector<QPointF>& centres,
+                 const std::function<void(QPainter&, QPointF)>& paintShape) {
+    constexpr std::size_t fewestToCopy = 30;
+    if (centres.size() < fewestToCopy || painter.paintEngine()->type() != QPaintEngine::Raster) {
+        for (const QPointF centre : centres)
+            paintShape(painter, centre);
+        return;
+    }
+    const double ratio = painter.device()->devicePixelRatio();
+    const int reach = qCeil(markSize * ratio / 2) + 1;
+    const QPointF middle = QPointF(reach, reach) / ratio;
+    QImage picture(2 * reach, 2 * reach, QImage::Format_ARGB32_Premultiplied);
+    picture.setDevicePixelRatio(ratio);
+    picture.fill(Qt::transparent);
+    QPainter onPicture(&picture);
+    onPicture.setRenderHint(QPainter::Antialiasing);
+    paintShape(onPicture, middle);
+    onPicture.end();
+    for (const QPointF centre : centres)
+        painter.drawImage(QPointF(((centre - middle) * ratio).toPoint()) / ratio, picture);
+}
+
 /// In a crowded line the dots would merge.
 bool isCrowded(const PlotSeries& series, const PlotGeometry& geometry) {
     constexpr double pixelsPerDot = 4;
@@ -41,13 +67,47 @@ bool isCrowded(const PlotSeries& series, const PlotGeometry& geometry) {
                                 geometry.area.width();
 }
 
-void paintThinnedLine(QPainter& painter, const PlotSeries& series, const PlotGeometry& geometry) {
+/// The little that is drawn of a series that may have thousands of points.
+struct VisibleSeries {
+    std::vector<QPolygonF> lines;
+    std::vector<QPointF> dots;
+    std::vector<std::pair<QPointF, Mark>> marks;
+};
+
+constexpr double dotRadius = 2.4;
+
+VisibleSeries visiblePartOf(const PlotSeries& series, const PlotGeometry& geometry, bool thinsLines) {
+    VisibleSeries visible;
+    if (thinsLines && series.joined)
+        visible.lines = thinnedLines(series, geometry);
+    const std::span<const PlotPoint> points = geometry.pointsInView(series);
+    const auto joinedToPrevious = [&](std::size_t i) {
+        return i > 0 && i < points.size() && !points[i].followsGap && points[i].y && points[i - 1].y;
+    };
+    // Of a crowded line, only the dots that it does not reach are drawn.
+    const bool allDots = !isCrowded(series, geometry);
+    Overprint drawn(dotRadius);
+    for (std::size_t i = 0; i < points.size(); ++i) {
+        const Mark mark = points[i].mark;
+        if (mark == Mark::None && !allDots && (joinedToPrevious(i) || joinedToPrevious(i + 1)))
+            continue;
+        const auto position = geometry.place(points[i]);
+        if (position && mark != Mark::None)
+            visible.marks.emplace_back(*position, mark);
+        else if (position && drawn.isNew(*position, mark))
+            visible.dots.push_back(*position);
+    }
+    return visible;
+}
+
+void paintThinnedLines(QPainter& painter, const PlotSeries& series, const std::vector<QPolygonF>& lines,
+                       const PlotGeometry& geometry) {
     // Qt strokes a wide polyline as one shape, in a time that grows with its crossings. Hairlines and single segments
     // have fast paths.
     const bool crowded = isCrowded(series, geometry);
     painter.setPen(QPen(theme::seriesColour(series.style), crowded ? 1 : seriesLineWidth, Qt::SolidLine, Qt::FlatCap));
     const bool isHairline = crowded && painter.device()->devicePixelRatio() <= 1;
-    for (const QPolygonF& line : thinnedLines(series, geometry)) {
+    for (const QPolygonF& line : lines) {
         if (isHairline) {
             painter.drawPolyline(line);
             continue;
@@ -81,50 +141,37 @@ void paintThinnedBars(QPainter& painter, const Plot& plot, const PlotGeometry& g
     }
 }
 
-void paintDots(QPainter& painter, const PlotSeries& series, const PlotGeometry& geometry) {
-    // Of a crowded line, only the dots that it does not reach are drawn.
-    constexpr double radius = 2.4;
-    const auto& points = series.points;
-    const bool allDots = !isCrowded(series, geometry);
-    const auto joinedToPrevious = [&](std::size_t i) {
-        return i > 0 && i < points.size() && !points[i].followsGap && points[i].y && points[i - 1].y;
-    };
-    Overprint drawn(radius);
-    for (std::size_t i = 0; i < points.size(); ++i) {
-        if (points[i].mark != Mark::None || (!allDots && (joinedToPrevious(i) || joinedToPrevious(i + 1))))
-            continue;
-        if (const auto position = geometry.place(points[i]); position && drawn.isNew(*position, Mark::None))
-            paintSeriesSymbol(painter, *position, radius, series.style);
-    }
-}
-
-void paintMarks(QPainter& painter, const Plot& plot, const PlotGeometry& geometry) {
-    Overprint drawn(markSize / 4);
-    for (const PlotSeries& series : plot.series) {
-        for (const PlotPoint& point : series.points) {
-            const auto position = point.mark == Mark::None ? std::nullopt : geometry.place(point);
-            if (position && drawn.isNew(*position, point.mark))
-                paintMark(painter, *position, markSize, point.mark);
-        }
-    }
-}
-
 } // namespace
 
 void paintSeries(QPainter& painter, const Plot& plot, const PlotGeometry& geometry) {
-    if (isDense(plot)) {
+    const bool dense = isDense(plot);
+    std::vector<VisibleSeries> visible(plot.series.size());
+    forEachInParallel(visible.size(),
+                      [&](std::size_t i) { visible[i] = visiblePartOf(plot.series[i], geometry, dense); });
+    if (dense) {
         painter.save();
         painter.setClipRect(geometry.area.toAlignedRect());
         paintThinnedBars(painter, plot, geometry);
-        for (const PlotSeries& series : plot.series) {
-            if (series.joined)
-                paintThinnedLine(painter, series, geometry);
-        }
+        for (std::size_t i = 0; i < visible.size(); ++i)
+            paintThinnedLines(painter, plot.series[i], visible[i].lines, geometry);
         painter.restore();
     }
-    for (const PlotSeries& series : plot.series)
-        paintDots(painter, series, geometry);
-    paintMarks(painter, plot, geometry);
+    for (std::size_t i = 0; i < visible.size(); ++i) {
+        paintAtEach(painter, visible[i].dots, [&](QPainter& on, QPointF centre) {
+            paintSeriesSymbol(on, centre, dotRadius, plot.series[i].style);
+        });
+    }
+    Overprint drawn(markSize / 4);
+    std::map<Mark, std::vector<QPointF>> marks;
+    for (const VisibleSeries& series : visible) {
+        for (const auto& [position, mark] : series.marks) {
+            if (drawn.isNew(position, mark))
+                marks[mark].push_back(position);
+        }
+    }
+    for (const auto& places : marks)
+        paintAtEach(painter, places.second,
+                    [&](QPainter& on, QPointF centre) { paintMark(on, centre, markSize, places.first); });
 }
 
 } // namespace nightjar

@@ -7,14 +7,6 @@
 namespace nightjar {
 namespace {
 
-/// With one more on either side, so that the line runs to the edges.
-std::span<const PlotPoint> pointsInView(const PlotSeries& series, Range x) {
-    const auto& points = series.points;
-    const auto first = std::ranges::lower_bound(points, x.low, {}, &PlotPoint::x);
-    const auto last = std::ranges::upper_bound(points, x.high, {}, &PlotPoint::x);
-    return {first == points.begin() ? first : first - 1, last == points.end() ? last : last + 1};
-}
-
 QPolygonF extremesByColumn(const QPolygonF& line) {
     QPolygonF kept{line.first()};
     const auto last = line.end() - 1;
@@ -47,7 +39,7 @@ bool isDense(const Plot& plot) {
 
 std::vector<QPolygonF> thinnedLines(const PlotSeries& series, const PlotGeometry& geometry) {
     std::vector<QPolygonF> lines;
-    forEachStretch(pointsInView(series, geometry.x), geometry, [&](QPolygonF& stretch) {
+    forEachStretch(geometry.pointsInView(series), geometry, [&](QPolygonF& stretch) {
         for (QPointF& point : stretch)
             point = {geometry.pixelX(point.x()), geometry.pixelY(point.y())};
         lines.push_back(extremesByColumn(stretch));

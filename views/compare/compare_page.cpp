@@ -5,6 +5,7 @@
 #include "models/domain/error.h"
 #include "models/domain/wording.h"
 #include "models/items/comparison_tables.h"
+#include "models/items/side_list_model.h"
 #include "views/inspector/selection_actions.h"
 #include "views/widgets/labels.h"
 #include "views/widgets/table_view.h"
@@ -20,34 +21,6 @@
 namespace nightjar {
 namespace {
 
-struct SideChoice {
-    QString label;
-    QString selector;
-};
-
-/// Each lane's versions, then its builds from the newest.
-std::vector<SideChoice> sideChoices(const History& history) {
-    std::vector<SideChoice> choices;
-    for (const Track& track : history.tracks()) {
-        if (track.lane == localLane)
-            continue;
-        const BuildList builds = history.inLane(track.lane);
-        for (const VersionAxis axis : {VersionAxis::Rocm, VersionAxis::Torch}) {
-            for (const VersionGroup& group : groupByVersion(builds, axis)) {
-                choices.push_back({track.lane + ' ' + axisName(axis) + ' ' + group.version + " (" +
-                                       counted(std::ssize(group.builds), "build") + ')',
-                                   track.lane + ':' + axisName(axis).toLower() + '=' + group.version});
-            }
-        }
-        for (auto index = std::ssize(builds) - 1; index >= 0; --index) {
-            const Build& build = *builds[index];
-            choices.push_back({build.lane + ' ' + minuteText(build.generatedAt) + "  " + build.stack.label(),
-                               exactSelectorFor(build)});
-        }
-    }
-    return choices;
-}
-
 /// The two newest ROCm versions of the first lane, else its two newest builds.
 std::pair<QString, QString> defaultSides(const History& history) {
     const QString lane = history.tracks().front().lane;
@@ -62,6 +35,7 @@ std::pair<QString, QString> defaultSides(const History& history) {
 
 ComparePage::ComparePage(Workspace& workspace, SelectionActions& actions, QWidget* parent)
     : Page(workspace, parent),
+      m_sides(new SideListModel(this)),
       m_before(new QComboBox),
       m_after(new QComboBox),
       m_hideSame(new QCheckBox("Hide what is the same")),
@@ -78,6 +52,7 @@ ComparePage::ComparePage(Workspace& workspace, SelectionActions& actions, QWidge
         box->setAccessibleName(name);
         box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
         box->setMaxVisibleItems(24);
+        box->setModel(m_sides);
         sides->addWidget(plainLabel(name, LabelStyle::Muted));
         sides->addWidget(box, 1);
         connect(box, &QComboBox::currentIndexChanged, this, &ComparePage::showComparison);
@@ -130,16 +105,19 @@ void ComparePage::refresh() {
 }
 
 void ComparePage::listSides() {
-    const std::vector<SideChoice> choices = sideChoices(workspace().history());
-    const auto defaults = choices.empty() ? std::pair<QString, QString>() : defaultSides(workspace().history());
-    for (const auto& [box, fallback] : {std::pair{m_before, defaults.first}, {m_after, defaults.second}}) {
-        const QSignalBlocker quiet(box);
-        const QVariant chosen = box->currentData();
-        box->clear();
-        for (const SideChoice& choice : choices)
-            box->addItem(choice.label, choice.selector);
-        box->setCurrentIndex(box->findData(chosen) >= 0 ? box->findData(chosen) : std::max(0, box->findData(fallback)));
-    }
+    const QSignalBlocker quietBefore(m_before);
+    const QSignalBlocker quietAfter(m_after);
+    const std::pair chosen{m_before->currentData(), m_after->currentData()};
+    m_sides->show(m_listed->history);
+    if (m_sides->rowCount() == 0)
+        return;
+    const auto defaults = defaultSides(*m_listed->history);
+    const auto choose = [](QComboBox& box, const QVariant& wanted, const QString& fallback) {
+        const int row = wanted.isValid() ? box.findData(wanted) : -1;
+        box.setCurrentIndex(row >= 0 ? row : std::max(0, box.findData(fallback)));
+    };
+    choose(*m_before, chosen.first, defaults.first);
+    choose(*m_after, chosen.second, defaults.second);
 }
 
 void ComparePage::showComparison() {

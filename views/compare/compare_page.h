@@ -12,6 +12,7 @@ class QTabWidget;
 namespace nightjar {
 
 class SelectionActions;
+class SideListModel;
 class TableView;
 
 /// Two builds or two versions, of any lanes, cell by cell.
@@ -34,6 +35,7 @@ private:
     AnalysisPtr m_listed; ///< what the choosers were filled from, and what the comparison points into
     std::optional<Comparison> m_comparison;
     std::vector<MetricComparison> m_rows;
+    SideListModel* m_sides;
     QComboBox* m_before;
     QComboBox* m_after;
     QCheckBox* m_hideSame;

@@ -106,13 +106,9 @@ void OverviewPage::addFindings(QBoxLayout& column) {
     int matching = 0;
     const std::vector<AnyFinding> findings = allFindings(analysis);
     for (const AnyFinding any : findings) {
+        if (!isAdmitted(any) || ++matching > limit)
+            continue;
         const FindingBrief finding = briefOf(analysis, any);
-        const QStringList words =
-            QStringList{finding.id, kindText(finding.kind), finding.lane, finding.headline} + finding.names;
-        if (!workspace().filter().admitsName(words.join(' ')))
-            continue;
-        if (++matching > limit)
-            continue;
         if (std::exchange(section, sectionOf(finding)) != sectionOf(finding)) {
             column.addSpacing(4);
             column.addWidget(plainLabel(section, LabelStyle::Muted));
@@ -135,6 +131,15 @@ void OverviewPage::addFindings(QBoxLayout& column) {
         });
         column.addWidget(more, 0, Qt::AlignHCenter);
     }
+}
+
+bool OverviewPage::isAdmitted(AnyFinding any) const {
+    const Filter& filter = workspace().filter();
+    if (filter.text.isEmpty())
+        return true;
+    const FindingBrief finding = briefOf(workspace().analysis(), any);
+    return filter.admitsName(
+        (QStringList{finding.id, kindText(finding.kind), finding.lane, finding.headline} + finding.names).join(' '));
 }
 
 FindingCard* OverviewPage::makeCard(AnyFinding finding) {

@@ -26,6 +26,7 @@ protected:
 private:
     void addHealth(QBoxLayout& column);
     void addFindings(QBoxLayout& column);
+    bool isAdmitted(AnyFinding any) const;
     FindingCard* makeCard(AnyFinding finding);
 
     RunQueue& m_runs;

@@ -1,6 +1,6 @@
 #include "views/trends/trend_levels.h"
 
-#include <QHash>
+#include <algorithm>
 
 namespace nightjar {
 namespace {
@@ -13,34 +13,42 @@ Mark stepMark(const MetricSeries& series, const detection::Segment& before, cons
     return isWorse(series.direction, segment.startValue > before.endValue) ? Mark::Worse : Mark::Better;
 }
 
+/// Where each of the series' builds is drawn, if it is. Both lists point into one array of builds, in its order.
+std::vector<std::optional<double>> positionsOf(const MetricSeries& series, const Series& shown, const BuildAxis& axis) {
+    std::vector<std::optional<double>> positions(series.builds.size());
+    auto point = shown.begin();
+    for (std::size_t i = 0; i < positions.size() && point != shown.end(); ++i) {
+        point = std::find_if(point, shown.end(), [&](const SeriesPoint& p) { return p.build >= series.builds[i]; });
+        if (point != shown.end() && point->build == series.builds[i])
+            positions[i] = axis.positions[point->index];
+    }
+    return positions;
+}
+
 } // namespace
 
 std::vector<PlotLevel> trendLevels(std::span<const MetricSeries> fitted, const Series& shown, const BuildAxis& axis,
                                    double scale) {
-    QHash<const Build*, double> positions;
-    positions.reserve(std::ssize(shown));
-    for (const SeriesPoint& point : shown)
-        positions.insert(point.build, axis.positions[point.index]);
-
     std::vector<PlotLevel> levels;
     for (const MetricSeries& series : fitted) {
+        const auto positions = positionsOf(series, shown, axis);
         const auto& segments = series.fit.segments;
         for (std::size_t s = 0; s < segments.size(); ++s) {
             const detection::Segment& segment = segments[s];
             PlotLevel level{.noise = series.fit.noise};
             for (int i = segment.first; i <= segment.last; ++i) {
-                if (positions.contains(series.builds[i]))
-                    level.line.emplace_back(positions.value(series.builds[i]), scale * levelAt(segment, i));
+                if (const auto x = positions[i])
+                    level.line.emplace_back(*x, scale * levelAt(segment, i));
             }
             if (level.line.empty())
                 continue;
             if (segment.startValue == segment.endValue && level.line.size() > 2)
                 level.line = {level.line.front(), level.line.back()};
             // The step lies somewhere between two builds, and is drawn half way.
-            if (segment.stepsIn && s > 0 && positions.contains(series.builds[segment.first]) &&
-                positions.contains(series.builds[segment.first - 1])) {
+            const auto before = s > 0 ? positions[segment.first - 1] : std::nullopt;
+            if (segment.stepsIn && before && positions[segment.first]) {
                 level.step = stepMark(series, segments[s - 1], segment);
-                level.stepX = (positions.value(series.builds[segment.first - 1]) + level.line.front().x()) / 2;
+                level.stepX = (*before + level.line.front().x()) / 2;
             }
             levels.push_back(std::move(level));
         }

@@ -4,6 +4,7 @@
 #include "models/analysis/statistics.h"
 #include "models/analysis/versions.h"
 #include "models/domain/metric.h"
+#include "models/domain/parallel.h"
 #include "models/domain/wording.h"
 #include "models/summary/csv.h"
 #include "models/summary/sections.h"
@@ -51,29 +52,27 @@ QString axisDescription(const TrendOptions& options, const MetricInfo& info) {
     return options.metric + (parts.isEmpty() ? QString() : " (" + parts.join(", ") + ')');
 }
 
-QString describeTrendPoint(const History& history, const QString& metric, bool asPercent, const PlotPoint& point) {
-    const Build& build = *history.buildWithId(point.selection.buildId);
-    const Result* result = build.find(point.selection.cell);
+QString describeTrendPoint(const History& history, const QString& metric, bool asPercent, const QString& cell,
+                           const PlotPoint& point) {
+    const Build& build = *history.buildWithId(point.buildId);
+    const Result* result = build.find(cell);
     QString value = valueText(metric, result != nullptr ? result->value(metric) : std::nullopt);
     if (asPercent && point.y)
         value += " (" + roundedText(*point.y) + "% of baseline)";
     const QStringList verdict = result != nullptr ? QStringList{nameOf(result->verdict)} + result->explanations()
                                                   : QStringList{"not in this build"} + build.outageReasons();
-    QStringList lines{point.selection.cell, metric + ": " + value, buildToolTip(build), verdict.join(": ")};
-    if (const Exclusion* exclusion = history.annotations.exclusionOf(build, point.selection.cell, metric))
+    QStringList lines{cell, metric + ": " + value, buildToolTip(build), verdict.join(": ")};
+    if (const Exclusion* exclusion = history.annotations.exclusionOf(build, cell, metric))
         lines << "excluded: " + exclusion->reason;
     return lines.join('\n');
 }
 
 PlotSeries seriesOverBuilds(const TrendCell& cell, const ShownSeries& source, const BuildAxis& axis) {
-    PlotSeries line{cell.label, cell.style};
+    PlotSeries line{.name = cell.label, .style = cell.style, .cell = cell.cell};
     line.points.reserve(source.series.size());
     for (const SeriesPoint& point : source.series) {
-        line.points.push_back({axis.positions[point.index],
-                               source.shown(point.value),
-                               trendMark(point),
-                               axis.gaps[point.index],
-                               {point.build->id, cell.cell}});
+        line.points.push_back({axis.positions[point.index], source.shown(point.value), trendMark(point),
+                               axis.gaps[point.index], point.build->id});
     }
     return line;
 }
@@ -82,7 +81,8 @@ PlotSeries seriesOverBuilds(const TrendCell& cell, const ShownSeries& source, co
 /// order.
 PlotSeries seriesByVersion(const TrendCell& cell, const ShownSeries& source, const std::vector<VersionGroup>& groups,
                            const QString& metric, int share, int shares) {
-    PlotSeries boxes{cell.label, cell.style, false};
+    PlotSeries boxes{.name = cell.label, .style = cell.style, .joined = false, .cell = cell.cell};
+    boxes.points.reserve(source.series.size());
     for (int slot = 0; slot < std::ssize(groups); ++slot) {
         const Series points = seriesOf(groups[slot].builds, cell.cell, metric);
         std::vector<double> values;
@@ -90,48 +90,36 @@ PlotSeries seriesByVersion(const TrendCell& cell, const ShownSeries& source, con
             const double spread = ((i + 0.5) / static_cast<double>(points.size()) - 0.5) * 0.5;
             const auto y = source.shown(points[i].value);
             const bool failed = trendMark(points[i]) == Mark::Fail;
-            boxes.points.push_back({slot - 0.5 + (share + 0.5 + spread) / shares,
-                                    y,
-                                    failed ? Mark::Fail : Mark::None,
-                                    false,
-                                    {points[i].build->id, cell.cell}});
+            boxes.points.push_back({slot - 0.5 + (share + 0.5 + spread) / shares, y, failed ? Mark::Fail : Mark::None,
+                                    false, points[i].build->id});
             if (y)
                 values.push_back(*y);
         }
         auto& box = boxes.boxes.emplace_back();
-        if (!values.empty())
-            box = {quantile(values, 0), quantile(values, 0.25), median(values), quantile(values, 0.75),
-                   quantile(values, 1)};
+        if (!values.empty()) {
+            const auto [least, most] = std::ranges::minmax(values);
+            box = {least, quantile(values, 0.25), median(values), quantile(values, 0.75), most, std::ssize(values)};
+        }
     }
     return boxes;
 }
 
-std::function<QString(int)> slotDescriber(const Plot& plot, const TrendOptions& options) {
-    QStringList texts = plot.x.slotLabels;
+QString describeVersionSlot(const Plot& plot, int slot, const TrendOptions& options) {
     const auto text = [&](double value) {
         return options.asPercent ? roundedText(value) + '%' : valueText(options.metric, value);
     };
+    QStringList lines{plot.x.slotLabel(slot)};
     for (const PlotSeries& series : plot.series) {
-        for (int slot = 0; slot < std::ssize(series.boxes); ++slot) {
-            const auto inSlot = [&](const PlotPoint& point) { return point.y && std::lround(point.x) == slot; };
-            if (const auto& box = series.boxes[slot]) {
-                texts[slot] += '\n' + series.name + ": median " + text(box->median) + ", from " + text(box->minimum) +
-                               " to " + text(box->maximum) + " in " +
-                               counted(std::ranges::count_if(series.points, inSlot), "build");
-            }
-        }
+        if (const auto box = slot < std::ssize(series.boxes) ? series.boxes[slot] : std::nullopt)
+            lines << series.name + ": median " + text(box->median) + ", from " + text(box->minimum) + " to " +
+                         text(box->maximum) + " in " + counted(box->count, "build");
     }
-    return [texts](int slot) { return texts.value(slot); };
+    return lines.join('\n');
 }
 
 /// Percentages are comparable between cells, so their small multiples share the y axis too.
 void shareYAxis(std::vector<Plot>& plots) {
-    Plot all = plots.front();
-    for (const Plot& plot : plots) {
-        all.series.insert(all.series.end(), plot.series.begin(), plot.series.end());
-        all.rules.insert(all.rules.end(), plot.rules.begin(), plot.rules.end());
-    }
-    const Range y = PlotGeometry{{}, all.x.range, {}, all.logScale}.fittedY(all);
+    const Range y = PlotGeometry{{}, plots.front().x.range, {}, plots.front().logScale}.fittedY(plots);
     for (Plot& plot : plots)
         plot.fixedY = y;
 }
@@ -142,8 +130,7 @@ void markExclusions(PlotSeries& series, const History& history, const QString& m
         if (build == nullptr)
             continue;
         for (PlotPoint& point : series.points) {
-            if (point.selection.buildId == build->id &&
-                history.annotations.exclusionOf(*build, point.selection.cell, metric) != nullptr)
+            if (point.buildId == build->id && history.annotations.exclusionOf(*build, series.cell, metric) != nullptr)
                 point.mark = Mark::Excluded;
         }
     }
@@ -168,70 +155,105 @@ bool showsStartUp(const Series& series, const QString& metric) {
            });
 }
 
+class TrendPlotter {
+public:
+    TrendPlotter(const TrendData& data, const TrendOptions& options)
+        : m_data(data),
+          m_options(options),
+          m_byVersion(options.axis == TrendAxis::Rocm || options.axis == TrendAxis::Torch),
+          m_versionAxis(options.axis == TrendAxis::Torch ? VersionAxis::Torch : VersionAxis::Rocm),
+          m_groups(m_byVersion ? groupByVersion(data.builds, m_versionAxis) : std::vector<VersionGroup>()),
+          m_axis(data.builds,
+                 options.axis == TrendAxis::Calendar ? BuildAxis::Spacing::Calendar : BuildAxis::Spacing::Even),
+          m_shares(options.overlaid ? data.cells.size() : 1) {}
+
+    /// With their axes and titles, and an empty series for each cell.
+    std::vector<Plot> blankPlots() const {
+        const HistoryPtr& history = m_data.analysis.history;
+        Plot blank{counted(std::ssize(m_data.cells), "cell"),
+                   axisDescription(m_options, history->annotations.infoOf(m_options.metric)), m_axis.axis};
+        blank.logScale = m_options.logScale;
+        blank.ySuffix = m_options.asPercent ? "%" : "";
+        blank.series.resize(m_shares);
+        blank.describePoint = [history, options = m_options](const PlotSeries& series, int point) {
+            return describeTrendPoint(*history, options.metric, options.asPercent, series.cell,
+                                      series.points.at(point));
+        };
+        if (m_byVersion)
+            layOutVersions(blank);
+        else
+            blank.bands = m_axis.bands;
+        std::vector<Plot> plots(m_data.cells.size() / m_shares, blank);
+        for (std::size_t i = 0; i < plots.size() && m_shares == 1; ++i)
+            plots[i].title = m_data.cells[i].label;
+        return plots;
+    }
+
+    /// Several threads may each add a cell to one plot.
+    void addCell(std::size_t index, Plot& plot) const {
+        const TrendCell& cell = m_data.cells[index];
+        const QString& metric = m_options.metric;
+        const ShownSeries source(m_data.builds, cell.cell, m_options);
+        const std::size_t share = index % m_shares;
+        PlotSeries& series = plot.series[share];
+        series = m_byVersion ? seriesByVersion(cell, source, m_groups, metric, static_cast<int>(share),
+                                               static_cast<int>(m_shares))
+                             : seriesOverBuilds(cell, source, m_axis);
+        markExclusions(series, *m_data.analysis.history, metric);
+        // The levels and bounds of several cells in one chart would hide their lines.
+        if (m_shares > 1)
+            return;
+        series.style = 0;
+        if (showsStartUp(source.series, metric))
+            plot.subtitle += "; includes start-up";
+        plot.rules = baselineRules(m_data, cell.cell, metric, source);
+        if (const auto scale = source.shown(1); scale && !m_byVersion) {
+            const auto fitted = m_data.analysis.seriesOf(m_data.builds.front()->lane, cell.cell, metric);
+            series.levels = trendLevels(fitted, source.series, m_axis, *scale);
+        }
+    }
+
+private:
+    void layOutVersions(Plot& plot) const {
+        QStringList labels;
+        for (const VersionGroup& group : m_groups) {
+            const auto slot = static_cast<double>(labels.size());
+            const QString builds = counted(std::ssize(group.builds), "build");
+            plot.bands.push_back(
+                {{slot - 0.5, slot + 0.5}, {axisName(m_versionAxis) + ' ' + group.version + ", " + builds, builds}});
+            labels << group.version;
+        }
+        plot.x = slotAxis(labels);
+        plot.subtitle += " by " + axisName(m_versionAxis);
+        plot.describeSlot = [options = m_options](const Plot& whole, int slot) {
+            return describeVersionSlot(whole, slot, options);
+        };
+    }
+
+    TrendData m_data;
+    TrendOptions m_options;
+    bool m_byVersion;
+    VersionAxis m_versionAxis;
+    std::vector<VersionGroup> m_groups;
+    BuildAxis m_axis;
+    std::size_t m_shares; ///< the cells in each plot
+};
+
 } // namespace
 
 std::vector<Plot> trendPlots(const TrendData& data, const TrendOptions& options) {
     if (data.builds.empty() || data.cells.empty())
         return {};
-    const bool byVersion = options.axis == TrendAxis::Rocm || options.axis == TrendAxis::Torch;
-    const VersionAxis versionAxis = options.axis == TrendAxis::Torch ? VersionAxis::Torch : VersionAxis::Rocm;
-    const std::vector<VersionGroup> groups = groupByVersion(data.builds, versionAxis);
-    const BuildAxis axis(data.builds,
-                         options.axis == TrendAxis::Calendar ? BuildAxis::Spacing::Calendar : BuildAxis::Spacing::Even);
-
-    const Annotations& annotations = data.analysis.history->annotations;
-    Plot blank{counted(std::ssize(data.cells), "cell"), axisDescription(options, annotations.infoOf(options.metric)),
-               axis.axis};
-    blank.logScale = options.logScale;
-    blank.ySuffix = options.asPercent ? "%" : "";
-    blank.describePoint = [history = data.analysis.history, options](const PlotSeries& series, int point) {
-        return describeTrendPoint(*history, options.metric, options.asPercent, series.points.at(point));
-    };
-    if (byVersion) {
-        QStringList labels;
-        for (const VersionGroup& group : groups) {
-            const auto slot = static_cast<double>(labels.size());
-            blank.bands.push_back(
-                {{slot - 0.5, slot + 0.5},
-                 {axisName(versionAxis) + ' ' + group.version + ", " + counted(std::ssize(group.builds), "build"),
-                  counted(std::ssize(group.builds), "build")}});
-            labels << group.version;
-        }
-        blank.x = slotAxis(labels);
-        blank.subtitle += " by " + axisName(versionAxis);
-    } else {
-        blank.bands = axis.bands;
+    const auto plotter = std::make_shared<const TrendPlotter>(data, options);
+    std::vector<Plot> plots = plotter->blankPlots();
+    const bool sharesY = options.asPercent && plots.size() > 1;
+    if (data.owner && !options.overlaid && !sharesY) {
+        for (std::size_t i = 0; i < plots.size(); ++i)
+            plots[i].addValues = [plotter, i](Plot& plot) { plotter->addCell(i, plot); };
+        return plots;
     }
-
-    std::vector<Plot> plots;
-    const int shares = options.overlaid ? static_cast<int>(data.cells.size()) : 1;
-    for (TrendCell cell : data.cells) {
-        if (plots.empty() || !options.overlaid)
-            plots.push_back(blank);
-        Plot& plot = plots.back();
-        const ShownSeries source(data.builds, cell.cell, options);
-        if (shares == 1) {
-            plot.title = cell.label;
-            if (showsStartUp(source.series, options.metric))
-                plot.subtitle += "; includes start-up";
-            cell.style = 0;
-            plot.rules = baselineRules(data, cell.cell, options.metric, source);
-        }
-        const int share = static_cast<int>(plot.series.size());
-        plot.series.push_back(byVersion ? seriesByVersion(cell, source, groups, options.metric, share, shares)
-                                        : seriesOverBuilds(cell, source, axis));
-        markExclusions(plot.series.back(), *data.analysis.history, options.metric);
-        // The levels of several cells in one chart would hide their lines.
-        if (const auto scale = source.shown(1); scale && shares == 1 && !byVersion) {
-            const auto fitted = data.analysis.seriesOf(data.builds.front()->lane, cell.cell, options.metric);
-            plot.series.back().levels = trendLevels(fitted, source.series, axis, *scale);
-        }
-    }
-    if (byVersion) {
-        for (Plot& plot : plots)
-            plot.describeSlot = slotDescriber(plot, options);
-    }
-    if (options.asPercent && plots.size() > 1)
+    forEachInParallel(data.cells.size(), [&](std::size_t i) { plotter->addCell(i, plots[options.overlaid ? 0 : i]); });
+    if (sharesY)
         shareYAxis(plots);
     return plots;
 }

@@ -25,6 +25,7 @@ struct TrendData {
     const Analysis& analysis;
     BuildList builds;
     std::vector<TrendCell> cells;
+    AnalysisPtr owner{}; ///< of `analysis`; with it, plots that are out of view can get their values later
 };
 
 /// One plot when overlaid, else one for each cell. None without builds or cells.

@@ -107,7 +107,7 @@ void TrendsPage::showMetric(const QStringList& cells, const QString& metric) {
 void TrendsPage::refresh() {
     listMetrics();
     listCells();
-    TrendData plotted{workspace().analysis(), workspace().builds(), m_cells->chosenCells()};
+    TrendData plotted{workspace().analysis(), workspace().builds(), m_cells->chosenCells(), workspace().snapshot()};
     const int chosen = static_cast<int>(plotted.cells.size());
     if (!options().overlaid && chosen > mostSmallMultiples)
         plotted.cells.resize(mostSmallMultiples);

@@ -8,18 +8,22 @@ namespace nightjar {
 namespace {
 
 struct VerdictSlot {
-    QString description;
+    std::function<QString()> describe;
     VerdictCounts counts;
     PlotPoint rate;
 };
 
-std::vector<VerdictSlot> slotsOfBuilds(const BuildList& builds, const QStringList& cells, const BuildAxis& axis) {
-    const VerdictCounter counter(cells);
-    std::vector<VerdictSlot> perBuild;
+QList<VerdictSlot> slotsOfBuilds(const BuildList& builds, const QStringList& cells, const BuildAxis& axis) {
+    VerdictCounter counter(cells);
+    QList<VerdictSlot> perBuild;
     for (std::size_t i = 0; i < builds.size(); ++i) {
         const Build& build = *builds[i];
-        const Mark mark = build.status() == BuildStatus::Broken ? Mark::Broken : Mark::None;
-        perBuild.push_back({buildToolTip(build), counter.count({&build}), {0, {}, mark, axis.gaps[i], {build.id}}});
+        const VerdictCounts counts = counter.count({&build});
+        // A row that ran spares the look at all the others.
+        const bool isBroken = counts.total() == counts[Verdict::Skip] && build.status() == BuildStatus::Broken;
+        perBuild.push_back({[&build] { return buildToolTip(build); },
+                            counts,
+                            {0, {}, isBroken ? Mark::Broken : Mark::None, axis.gaps[i], build.id}});
     }
     return perBuild;
 }
@@ -32,21 +36,20 @@ QString rateText(const VerdictCounts& counts) {
 
 } // namespace
 
-std::vector<Plot> verdictPlots(const BuildList& builds, const QStringList& cells,
+std::vector<Plot> verdictPlots(const HistoryPtr& history, const BuildList& builds, const QStringList& cells,
                                std::optional<VersionAxis> byVersion) {
     if (builds.empty())
         return {};
     const BuildAxis axis(builds, BuildAxis::Spacing::Even);
     Plot counts{"Verdicts", "rows in each build", axis.axis};
-    std::vector<VerdictSlot> tallies;
+    QList<VerdictSlot> tallies;
     if (byVersion) {
         QStringList labels;
         for (const VersionGroup& group : groupByVersion(builds, *byVersion)) {
             labels << group.version;
-            tallies.push_back(
-                {axisName(*byVersion) + ' ' + group.version + ", " + counted(std::ssize(group.builds), "build"),
-                 VerdictCounter(cells).count(group.builds),
-                 {}});
+            const QString description =
+                axisName(*byVersion) + ' ' + group.version + ", " + counted(std::ssize(group.builds), "build");
+            tallies.push_back({[description] { return description; }, VerdictCounter(cells).count(group.builds), {}});
         }
         counts.x = slotAxis(labels);
         counts.subtitle = "rows in all builds of each " + axisName(*byVersion) + " version";
@@ -54,19 +57,22 @@ std::vector<Plot> verdictPlots(const BuildList& builds, const QStringList& cells
         tallies = slotsOfBuilds(builds, cells, axis);
         counts.bands = axis.bands;
     }
-    counts.describeSlot = [tallies](int slot) {
-        return slot < std::ssize(tallies) ? tallies[slot].description + '\n' + rateText(tallies[slot].counts)
+    // The history is held for the builds that the tallies describe.
+    const auto describe = [history, tallies](int slot) {
+        return slot < std::ssize(tallies) ? tallies[slot].describe() + '\n' + rateText(tallies[slot].counts)
                                           : QString();
     };
+
+    counts.describeSlot = [describe](const Plot&, int slot) { return describe(slot); };
 
     Plot rate = counts;
     rate.title = "Pass rate";
     rate.subtitle = "pass ÷ (pass + fail); records and skips are left out";
     rate.fixedY = {-8, 110};
     rate.ySuffix = "%";
-    rate.describePoint = [describe = counts.describeSlot](const PlotSeries&, int point) { return describe(point); };
+    rate.describePoint = [describe](const PlotSeries&, int point) { return describe(point); };
     PlotSeries& line = rate.series.emplace_back(PlotSeries{"pass rate", 0, !byVersion});
-    for (const VerdictSlot& slot : tallies) {
+    for (const VerdictSlot& slot : std::as_const(tallies)) {
         PlotPoint point = slot.rate;
         point.x = static_cast<double>(line.points.size());
         if (const auto fraction = slot.counts.passRate())
@@ -79,7 +85,7 @@ std::vector<Plot> verdictPlots(const BuildList& builds, const QStringList& cells
     // Failures lie at the bottom, where they share a base line.
     for (const Verdict verdict : {Verdict::Fail, Verdict::Pass, Verdict::Record, Verdict::Skip}) {
         PlotBars& layer = counts.bars.emplace_back(PlotBars{nameOf(verdict), markOf(verdict)});
-        for (const VerdictSlot& slot : tallies)
+        for (const VerdictSlot& slot : std::as_const(tallies))
             layer.counts.push_back(slot.counts[verdict]);
     }
     return {counts, rate};

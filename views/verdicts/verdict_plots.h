@@ -1,11 +1,13 @@
 #pragma once
 
 #include "models/analysis/versions.h"
+#include "models/domain/history.h"
 #include "views/charts/plot.h"
 
 namespace nightjar {
 
 /// Stacked verdict counts, and the pass rate: for each build, or for each version on the given axis.
-std::vector<Plot> verdictPlots(const BuildList& builds, const QStringList& cells, std::optional<VersionAxis> byVersion);
+std::vector<Plot> verdictPlots(const HistoryPtr& history, const BuildList& builds, const QStringList& cells,
+                               std::optional<VersionAxis> byVersion);
 
 } // namespace nightjar

@@ -78,7 +78,8 @@ void VerdictsPage::refresh() {
     const int grouping = m_grouping->currentIndex();
     const auto byVersion =
         grouping == 0 ? std::nullopt : std::optional(grouping == 1 ? VersionAxis::Rocm : VersionAxis::Torch);
-    m_charts->setPlots(verdictPlots(workspace().builds(), workspace().cells(), byVersion));
+    m_charts->setPlots(
+        verdictPlots(workspace().snapshot()->history, workspace().builds(), workspace().cells(), byVersion));
 
     m_emptyNote->setVisible(m_model->rowCount() == 1);
     m_emptyNote->setText(workspace().cells().isEmpty() ? "No cells match the filters."

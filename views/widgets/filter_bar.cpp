@@ -85,6 +85,7 @@ FilterBar::FilterBar(Workspace& workspace, QWidget* parent)
     connect(m_torch, &QComboBox::currentIndexChanged, this, &FilterBar::commit);
     connect(m_text, &QLineEdit::textChanged, this, &FilterBar::commit);
     connect(m_clear, &QPushButton::clicked, this, &FilterBar::clear);
+    connect(&workspace, &Workspace::historyChanged, this, [this] { m_historyChanged = true; });
     connect(&workspace, &Workspace::viewChanged, this, &FilterBar::showFilter);
 }
 
@@ -104,6 +105,15 @@ void FilterBar::clear() {
 void FilterBar::showFilter() {
     const QScopedValueRollback showing(m_showing, true);
     const Filter& filter = m_workspace.filter();
+    const Filter before = std::exchange(m_shown, filter);
+    if (std::exchange(m_historyChanged, false) || !filter.admitsSameBuildsAs(before))
+        showBuildFilters(filter);
+    if (m_text->text() != filter.text)
+        m_text->setText(filter.text);
+    m_clear->setEnabled(filter.narrows());
+}
+
+void FilterBar::showBuildFilters(const Filter& filter) {
     const History& history = m_workspace.history();
     m_tracks = history.tracks();
     m_lane->clear();
@@ -125,9 +135,6 @@ void FilterBar::showFilter() {
     m_to->setDateRange(first, last);
     m_from->setDate(filter.from.isValid() ? filter.from : first);
     m_to->setDate(filter.to.isValid() ? filter.to : last);
-    if (m_text->text() != filter.text)
-        m_text->setText(filter.text);
-    m_clear->setEnabled(filter.narrows());
 }
 
 void FilterBar::commit() {

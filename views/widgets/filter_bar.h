@@ -25,10 +25,13 @@ public:
 
 private:
     void showFilter();
+    void showBuildFilters(const Filter& filter);
     void commit();
 
     Workspace& m_workspace;
     std::vector<Track> m_tracks;
+    Filter m_shown;
+    bool m_historyChanged = true;
     bool m_showing = false;
     QWidget* m_buildFilters;
     QComboBox* m_lane;

@@ -62,13 +62,15 @@ public:
 
     void launch(const QString& database, const QString& label) {
         m_window.reset();
-        measure("launch to history, " + label, 1, [&](int) {
+        measure("launch to the newest nights, " + label, 1, [&](int) {
             m_window = std::make_unique<MainWindow>();
             m_window->openDatabase(database);
             m_window->show();
             waitUntil([&] { return !workspace().history().isEmpty() || !workspace().isLoading(); });
         });
         photograph("launch");
+        measure("then to all its nights, " + label, 1,
+                [&](int) { waitUntil([&] { return !workspace().history().isPartial; }); });
         measure("then to findings, " + label, 1, [&](int) { waitUntil([&] { return !workspace().isLoading(); }); });
     }
 

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <QStringList>
+
+#include <algorithm>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace nightjar {
+
+/// A finite value. What was not measured has no Measurement, never a zero.
+struct Measurement {
+    const QString& metric;
+    double value = 0;
+};
+
+/// A row's values, in the report's order. Rows that hold the same metrics share one list of their names.
+class Measurements {
+public:
+    class Iterator {
+    public:
+        Iterator(const Measurements& owner, std::size_t index) : m_owner(&owner), m_index(index) {}
+
+        Measurement operator*() const {
+            return {m_owner->m_metrics[static_cast<qsizetype>(m_index)], m_owner->m_values[m_index]};
+        }
+        void operator++() { ++m_index; }
+        bool operator==(const Iterator&) const = default;
+
+    private:
+        const Measurements* m_owner;
+        std::size_t m_index;
+    };
+
+    Measurements() = default;
+    /// A value for each metric.
+    Measurements(QStringList metrics, std::vector<double> values)
+        : m_metrics(std::move(metrics)), m_values(std::move(values)) {}
+
+    void add(const QString& metric, double value) {
+        m_metrics << metric;
+        m_values.push_back(value);
+    }
+
+    std::optional<double> value(const QString& metric) const {
+        const auto found = std::ranges::find(m_metrics, metric);
+        return found == m_metrics.end() ? std::nullopt : std::optional(m_values[found - m_metrics.begin()]);
+    }
+
+    const QStringList& metrics() const { return m_metrics; }
+    std::span<const double> values() const { return m_values; }
+    Iterator begin() const { return {*this, 0}; }
+    Iterator end() const { return {*this, m_values.size()}; }
+
+private:
+    QStringList m_metrics;
+    std::vector<double> m_values;
+};
+
+} // namespace nightjar

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "models/domain/history.h"
+
+namespace SQLite {
+class Database;
+}
+
+namespace nightjar {
+
+/// Fills in the history's builds: all of them, or only the newest of each lane. What `earlier` holds of the same
+/// reports is shared and not read again.
+void loadBuilds(SQLite::Database& database, History& history, const History& earlier, std::optional<int> mostOfALane);
+
+} // namespace nightjar
