@@ -28,8 +28,13 @@ public:
         ValueScanner scanner = *this;
         Step last = Step::Inside;
         std::size_t end = 0;
-        while (end < text.size() && (last = scanner.feed(text[end])) == Step::Inside)
+        while (end < text.size() && (last = scanner.feed(text[end])) == Step::Inside) {
             ++end;
+            // Most bytes are the plain insides of strings.
+            while (scanner.m_inString && !scanner.m_escaped && end < text.size() && text[end] > '"' &&
+                   text[end] != '\\')
+                ++end;
+        }
         *this = scanner;
         step = last;
         return end + (last == Step::LastByte ? 1 : 0);
@@ -93,10 +98,7 @@ void TextPosition::advance(std::string_view text) {
         text.remove_prefix(end + 1);
     }
     const auto startsCharacter = [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; };
-    // Nearly all reports are ASCII, which Qt tells many bytes at a time.
-    const bool isAscii =
-        QByteArrayView(text).isValidUtf8() && QString::fromUtf8(QByteArrayView(text)).size() == std::ssize(text);
-    column += isAscii ? std::ssize(text) : std::ranges::count_if(text, startsCharacter);
+    column += std::ranges::count_if(text, startsCharacter);
 }
 
 QString TextPosition::text() const {

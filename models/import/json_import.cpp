@@ -98,11 +98,13 @@ private:
     static constexpr qsizetype mostListed = 20;
 
     void readAhead() {
-        constexpr std::size_t mostAhead = 4;
+        // Enough to keep the parsers busy while SQLite writes out its cache, but few where documents are large.
+        constexpr std::size_t largeBytes = 1 << 18;
         try {
-            while (!m_ended && m_parsing.size() < mostAhead) {
+            while (!m_ended && m_parsing.size() < (m_largestBytes < largeBytes ? 16U : 4U)) {
                 auto piece = m_splitter.next();
                 m_ended = !piece;
+                m_largestBytes = std::max(m_largestBytes, piece ? piece->text.size() : 0);
                 if (piece)
                     m_parsing.push_back(QtConcurrent::run([this, own = std::move(*piece)]() mutable {
                         return parsePiece(std::move(own), m_stream, m_harvest);
@@ -177,6 +179,7 @@ private:
     Harvest& m_harvest;
     JsonSplitter m_splitter;
     std::deque<QFuture<ParsedPiece>> m_parsing;
+    std::size_t m_largestBytes = 0;
     bool m_ended = false;
     bool m_stopped = false;
     qint64 m_pieces = 0;

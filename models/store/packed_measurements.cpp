@@ -19,6 +19,8 @@ void MeasurementPacker::reloadNames() {
     m_ids.clear();
     m_names.clear();
     m_nameLists.clear();
+    m_packedNames.clear();
+    m_packedIds.clear();
     SQLite::Statement query(m_database, "SELECT id, name FROM metric_names");
     while (query.executeStep()) {
         const quint32 id = query.getColumn(0).getUInt();
@@ -41,9 +43,16 @@ quint32 MeasurementPacker::idOf(const QString& name) {
 QByteArray MeasurementPacker::pack(const Measurements& measurements) {
     QByteArray blob(std::ssize(measurements.values()) * packedPairBytes, Qt::Uninitialized);
     char* pair = blob.data();
-    for (const Measurement& measurement : measurements) {
-        qToLittleEndian(idOf(measurement.metric), pair);
-        qToLittleEndian(measurement.value, pair + sizeof(quint32));
+    // A row mostly has the metrics of the row before.
+    if (measurements.metrics() != m_packedNames) {
+        m_packedIds.clear();
+        for (const QString& name : measurements.metrics())
+            m_packedIds.push_back(idOf(name));
+        m_packedNames = measurements.metrics();
+    }
+    for (std::size_t index = 0; index < m_packedIds.size(); ++index) {
+        qToLittleEndian(m_packedIds[index], pair);
+        qToLittleEndian(measurements.values()[index], pair + sizeof(quint32));
         pair += packedPairBytes;
     }
     return blob;

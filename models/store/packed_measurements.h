@@ -30,6 +30,8 @@ private:
     QHash<QString, quint32> m_ids;
     QHash<quint32, QString> m_names;
     std::map<std::vector<quint32>, QStringList> m_nameLists;
+    QStringList m_packedNames;
+    std::vector<quint32> m_packedIds;
     std::vector<quint32> m_unpackedIds; ///< kept for its capacity
 };
 

@@ -1,5 +1,5 @@
 set(fuzzers archives baselines progress reports tensors)
-find_package(Qt6 6.4 REQUIRED COMPONENTS Core)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Concurrent)
 
 if(NOT NIGHTJAR_FUZZ)
     # Compiled all the same, so that they keep up with the readers.
@@ -38,7 +38,7 @@ target_compile_options(fuzzed_readers PUBLIC -fsanitize=fuzzer-no-link,${sanitiz
 target_compile_definitions(fuzzed_readers PUBLIC _GLIBCXX_ASSERTIONS QT_FORCE_ASSERTS)
 target_link_options(fuzzed_readers PUBLIC -fsanitize=fuzzer,${sanitizers})
 target_link_libraries(fuzzed_readers PUBLIC
-    nightjar_options Qt6::Core nlohmann_json::nlohmann_json fmt::fmt OpenSSL::Crypto LibArchive::LibArchive ZLIB::ZLIB
+    nightjar_options Qt6::Concurrent nlohmann_json::nlohmann_json fmt::fmt OpenSSL::Crypto LibArchive::LibArchive ZLIB::ZLIB
     $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 
 add_custom_target(fuzzers)
