@@ -34,7 +34,10 @@ add_library(runner_random STATIC nn/mersenne_twister.cpp nn/random_stream.cpp)
 target_link_libraries(runner_random PUBLIC nightjar_options Threads::Threads)
 
 add_library(runner_mpi STATIC ranks/mpi.cpp)
-target_link_libraries(runner_mpi PUBLIC nightjar_options PRIVATE MPI::MPI_CXX)
+target_link_libraries(runner_mpi PUBLIC nightjar_options PRIVATE ${CMAKE_DL_LIBS})
+add_library(nightjar-mpi MODULE ranks/mpi_module.cpp)
+target_link_libraries(nightjar-mpi PRIVATE nightjar_options MPI::MPI_CXX)
+set_target_properties(nightjar-mpi PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 add_library(runner_supervisor STATIC
     kernel_checks/framework/check_artifact.cpp
@@ -57,18 +60,7 @@ add_library(runner_supervisor STATIC
 target_compile_definitions(runner_supervisor PUBLIC NIGHTJAR_RUNNER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(runner_supervisor
     PUBLIC runner_core runner_protocol
-    PRIVATE runner_commit runner_parity_model nlohmann_json::nlohmann_json)
-
-# Looked up in every build. A new commit recompiles this one line.
-set(commit_source ${CMAKE_CURRENT_BINARY_DIR}/commit.cpp)
-add_custom_target(runner_commit_source
-    ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${commit_source} -P ${CMAKE_CURRENT_SOURCE_DIR}/cmake/Commit.cmake
-    BYPRODUCTS ${commit_source}
-    COMMENT "Looking up the commit"
-    VERBATIM)
-add_library(runner_commit STATIC ${commit_source})
-target_link_libraries(runner_commit PRIVATE nightjar_options)
-add_dependencies(runner_commit runner_commit_source)
+    PRIVATE runner_build_info runner_parity_model nlohmann_json::nlohmann_json)
 
 add_library(runner_protocol STATIC
     kernel_checks/framework/case_json.cpp
@@ -87,7 +79,8 @@ add_executable(nightjar-runner
     cli/main.cpp
     cli/parity_command.cpp
     cli/run_command.cpp)
-target_link_libraries(nightjar-runner PRIVATE runner_supervisor runner_diagnosis CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(nightjar-runner PRIVATE
+    runner_supervisor runner_build_info runner_diagnosis CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # Nothing here is timed, and optimising the JSON and command-line templates only lengthens the build.
 foreach(target runner_supervisor runner_protocol nightjar-runner)
@@ -108,7 +101,7 @@ target_include_directories(runner_cpu_device SYSTEM PRIVATE ${NIGHTJAR_OPENBLAS_
 target_link_libraries(runner_cpu_device PUBLIC runner_tree_gemm Threads::Threads PRIVATE ${NIGHTJAR_OPENBLAS_LIBRARY})
 
 # At -O2 GCC leaves the BF16 conversion loops unvectorised.
-foreach(target runner_cpu_device runner_mpi runner_random)
+foreach(target runner_cpu_device nightjar-mpi runner_random)
     target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
 endforeach()
 
@@ -122,7 +115,20 @@ foreach(backend cuda hip)
         list(APPEND backends ${backend})
     endif()
 endforeach()
-message(STATUS "Runner backends: ${backends}")
+list(JOIN backends " " backend_names)
+message(STATUS "Runner backends: ${backend_names}")
+
+# The commit is looked up in every build. A new one recompiles only this file.
+set(build_info ${CMAKE_CURRENT_BINARY_DIR}/build_info.cpp)
+add_custom_target(runner_build_info_source
+    ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${build_info} -DVERSION=${PROJECT_VERSION}
+        -DBACKENDS=${backend_names} -P ${CMAKE_CURRENT_SOURCE_DIR}/cmake/BuildInfo.cmake
+    BYPRODUCTS ${build_info}
+    COMMENT "Looking up the commit"
+    VERBATIM)
+add_library(runner_build_info STATIC ${build_info})
+target_link_libraries(runner_build_info PRIVATE nightjar_options)
+add_dependencies(runner_build_info runner_build_info_source)
 
 add_subdirectory(kernel_checks/quantised)
 add_subdirectory(parity/model)
@@ -145,7 +151,9 @@ foreach(backend IN LISTS backends)
     target_link_libraries(nightjar-worker-${backend} PRIVATE runner_worker runner_quantised_checks runner_backend_${backend})
     # RUNPATH and not RPATH, so that LD_LIBRARY_PATH can choose another stack.
     target_link_options(nightjar-worker-${backend} PRIVATE LINKER:--enable-new-dtags)
-    add_dependencies(nightjar-runner nightjar-worker-${backend})
+    # The MPI module counts its meetings in the worker's own variable.
+    target_link_options(nightjar-worker-${backend} PRIVATE LINKER:--export-dynamic-symbol=*meetings_entered*)
+    add_dependencies(nightjar-runner nightjar-worker-${backend} nightjar-mpi)
 endforeach()
 
 # For tests and packaging: each of these has a worker, which must be installed beside nightjar-runner.

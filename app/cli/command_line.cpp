@@ -6,6 +6,7 @@
 #include "app/window/launch.h"
 #include "models/domain/error.h"
 #include "models/domain/source.h"
+#include "runner/report/build_info.h"
 #include "views/theme/theme.h"
 
 #include <QApplication>
@@ -79,7 +80,7 @@ int runCommand(Command& command, const Context& context, char* programName) {
 
 int parseAndRun(int argc, char** argv) {
     CLI::App app("Nightjar explores nightly GPU results. Without a command, it opens its window.", "nightjar");
-    app.set_version_flag("--version", "nightjar " NIGHTJAR_VERSION);
+    app.set_version_flag("--version", runner::version_text("nightjar"));
     app.require_subcommand(0, 1);
     app.footer("Exit codes: 0 fine, 1 it ran and found a failure, 2 bad usage or input, 3 it could not run.");
 

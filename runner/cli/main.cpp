@@ -1,4 +1,5 @@
 #include "runner/cli/command.h"
+#include "runner/report/build_info.h"
 #include "runner/supervisor/console.h"
 
 #include <fmt/format.h>
@@ -14,7 +15,7 @@ ExitCode dispatch(int argc, char** argv) {
     CLI::App app("Runs cells of the AORTA nightly, the parity check and kernel checks natively, and writes reports "
                  "that Nightjar imports.",
                  "nightjar-runner");
-    app.set_version_flag("--version", "nightjar-runner " NIGHTJAR_RUNNER_VERSION);
+    app.set_version_flag("--version", version_text("nightjar-runner"));
     app.require_subcommand(0, 1);
     const std::array commands{devices_command(app), list_command(app), run_command(app),  parity_command(app),
                               check_command(app),   diff_command(app), bench_command(app)};

@@ -8,25 +8,20 @@
 namespace nightjar::runner {
 
 /// The ranks that a launcher started. At most one in a process.
-class MpiWorld final : public World {
+class MpiWorld : public World {
 public:
-    MpiWorld();
-
-    int rank() const override { return m_rank; }
-    int size() const override { return m_size; }
-    std::vector<std::string> exchange(const std::string& mine) override;
-
     /// Waits for all ranks. Not left to the destructor, where a rank that has failed would wait for ever.
-    static void finish();
+    virtual void finish() = 0;
     /// Of the library that is loaded, such as "Open MPI v4.1.4".
-    static std::string version();
-
-private:
-    int m_rank = 0;
-    int m_size = 1;
+    virtual std::string version() const = 0;
+    /// On host memory.
+    virtual std::unique_ptr<Collectives> open_collectives() = 0;
 };
 
-/// On host memory. An `MpiWorld` must exist.
-std::unique_ptr<Collectives> open_mpi_collectives();
+/// Loads MPI only now, so that a single rank runs on a machine that has none. Throws if it cannot be loaded.
+std::unique_ptr<MpiWorld> join_mpi_world();
+
+/// The one entry of the module nightjar-mpi.so. The caller owns the result.
+extern "C" MpiWorld* nightjar_new_mpi_world();
 
 } // namespace nightjar::runner

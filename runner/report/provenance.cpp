@@ -1,6 +1,6 @@
 #include "runner/report/provenance.h"
 
-#include "runner/report/commit.h"
+#include "runner/report/build_info.h"
 
 #include <fmt/core.h>
 

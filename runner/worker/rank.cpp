@@ -25,12 +25,12 @@ std::string host_name() {
 std::unique_ptr<World> join_world(int ranks) {
     if (ranks == 1)
         return std::make_unique<World>();
-    auto world = std::make_unique<MpiWorld>();
+    auto world = join_mpi_world();
     act_as_rank(world->rank());
     if (world->size() != ranks) {
         throw std::runtime_error(fmt::format("the launcher made a world of {} where {} ranks were asked for; see that "
                                              "it agrees with --ranks and belongs to {}",
-                                             world->size(), ranks, MpiWorld::version()));
+                                             world->size(), ranks, world->version()));
     }
     return world;
 }
@@ -59,7 +59,7 @@ Rank::Rank(int ranks, std::size_t device_count) : m_world(join_world(ranks)) {
         OpenBlas::limit_threads(usable_cores() / m_placement.ranks_on_host);
         tell(Progress{"connecting the ranks", 0});
         m_interconnect = connect_ranks(*m_device, *m_world, m_placement);
-        m_interconnect.libraries["MPI"] = MpiWorld::version();
+        m_interconnect.libraries["MPI"] = dynamic_cast<MpiWorld&>(*m_world).version();
     }
 }
 
@@ -104,8 +104,8 @@ Scale Rank::settle_scale(std::optional<Scale> asked, const Demand& full_scale, s
 }
 
 void Rank::finish() const {
-    if (m_world->size() > 1)
-        MpiWorld::finish();
+    if (auto* launched = dynamic_cast<MpiWorld*>(m_world.get()))
+        launched->finish();
 }
 
 } // namespace nightjar::runner

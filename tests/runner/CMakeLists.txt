@@ -1,28 +1,35 @@
+add_library(runner_test_support STATIC support/runner_process.cpp)
+target_link_libraries(runner_test_support PUBLIC nightjar_options nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+# Optimising the test macros takes longer than it saves.
+target_compile_options(runner_test_support PUBLIC -O0)
+
+# Compiles SOURCES once, and links them with each backend in turn, as runner_<backend>_<name>.
+function(nightjar_add_backend_tests name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+    add_library(runner_any_${name} OBJECT ${arg_SOURCES})
+    target_link_libraries(runner_any_${name} PUBLIC runner_test_support ${arg_LIBRARIES})
+    foreach(backend IN LISTS NIGHTJAR_RUNNER_BACKENDS)
+        set(target runner_${backend}_${name})
+        add_executable(${target})
+        target_link_libraries(${target} PRIVATE runner_any_${name} ${arg_LIBRARIES} runner_backend_${backend})
+        add_dependencies(${target} nightjar-runner)
+        gtest_discover_tests(${target} TEST_PREFIX runner.${backend}. DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+    endforeach()
+endfunction()
+
 # Evaluated twice for every parameter, so it is optimised.
 add_library(runner_paper_loss STATIC nn/paper_loss.cpp)
 target_link_libraries(runner_paper_loss PUBLIC runner_core)
 
-# Tests of a backend: compiled once, and linked with each backend in turn.
-add_library(runner_backend_tests OBJECT
-    backends/device_test.cpp
-    backends/training_ops_test.cpp
-    nn/gradient_test.cpp
-    nn/transformer_test.cpp
-    support/runner_process.cpp
-    workloads/cells_test.cpp
-    workloads/ranked_cells_test.cpp)
-target_link_libraries(runner_backend_tests PUBLIC
-    runner_core runner_cpu_device runner_paper_loss nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
-# Optimising the test macros takes longer than it saves.
-target_compile_options(runner_backend_tests PUBLIC -O0)
-
-foreach(backend IN LISTS NIGHTJAR_RUNNER_BACKENDS)
-    set(target runner_${backend}_tests)
-    add_executable(${target})
-    target_link_libraries(${target} PRIVATE runner_backend_tests runner_backend_${backend})
-    add_dependencies(${target} nightjar-runner)
-    gtest_discover_tests(${target} TEST_PREFIX runner.${backend}. DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
-endforeach()
+nightjar_add_backend_tests(tests
+    SOURCES
+        backends/device_test.cpp
+        backends/training_ops_test.cpp
+        nn/gradient_test.cpp
+        nn/transformer_test.cpp
+        workloads/cells_test.cpp
+        workloads/ranked_cells_test.cpp
+    LIBRARIES runner_core runner_cpu_device runner_paper_loss)
 
 # The rest needs no GPU, and runs once.
 target_sources(runner_cpu_tests PRIVATE

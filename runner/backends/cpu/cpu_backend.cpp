@@ -18,8 +18,8 @@ std::unique_ptr<Device> open_device(int) {
     return std::make_unique<CpuDevice>();
 }
 
-Interconnect connect_ranks(Device&, World&, const Placement&) {
-    return {.collectives = open_mpi_collectives()};
+Interconnect connect_ranks(Device&, World& world, const Placement&) {
+    return {.collectives = dynamic_cast<MpiWorld&>(world).open_collectives()};
 }
 
 } // namespace nightjar::runner

@@ -12,7 +12,9 @@ using testing::Not;
 using testing::StartsWith;
 
 TEST(Commands, VersionAndList) {
-    EXPECT_EQ(RunnerProcess({"--version"}).output(), "nightjar-runner " NIGHTJAR_RUNNER_VERSION "\n");
+    EXPECT_THAT(RunnerProcess({"--version"}).output(),
+                testing::MatchesRegex("nightjar-runner " NIGHTJAR_RUNNER_VERSION
+                                      "\ncommit: ([0-9a-f]+|unknown)\nbackends: cpu( cuda)?( hip)?\n"));
     EXPECT_THAT(RunnerProcess({"list"}).output(), HasSubstr("\ngpu_smoke::baseline-local "));
     const json cells = json::parse(RunnerProcess({"list", "--json"}).output());
     ASSERT_EQ(cells.size(), 16U);

@@ -3,15 +3,12 @@ add_library(runner_diagnosis_trials STATIC simulated_kernel.cpp trial.cpp)
 target_link_libraries(runner_diagnosis_trials PUBLIC runner_diagnosis)
 
 add_executable(runner_diagnosis_tests
-    ../../support/runner_process.cpp
     ../../tensors/dtype_test.cpp
     ../../tensors/readers_test.cpp
     diagnosis_test.cpp
     diff_command_test.cpp
     planted_faults_test.cpp)
-target_link_libraries(runner_diagnosis_tests PRIVATE
-    runner_diagnosis_trials nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
-target_compile_options(runner_diagnosis_tests PRIVATE -O0)
+target_link_libraries(runner_diagnosis_tests PRIVATE runner_diagnosis_trials runner_test_support)
 add_dependencies(runner_diagnosis_tests nightjar-runner)
 gtest_discover_tests(runner_diagnosis_tests TEST_PREFIX runner. DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 
