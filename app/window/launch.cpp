@@ -20,6 +20,7 @@ int launchWindow(const WindowRequest& request, char* programName) {
     int argumentCount = 1;
     const QApplication application(argumentCount, &programName);
     theme::apply(settings::scheme());
+    QApplication::setDesktopFileName("nightjar");
     QApplication::setWindowIcon(theme::applicationIcon());
 
     MainWindow window;

@@ -17,15 +17,18 @@
 #include "views/widgets/notice_bar.h"
 #include "views/widgets/side_bar.h"
 
+#include <QApplication>
 #include <QBoxLayout>
 #include <QCloseEvent>
 #include <QFileInfo>
 #include <QLabel>
 #include <QMessageBox>
 #include <QMimeData>
+#include <QMouseEvent>
 #include <QSplitter>
 #include <QStackedWidget>
 #include <QStatusBar>
+#include <QWindow>
 
 namespace nightjar {
 namespace {
@@ -37,6 +40,19 @@ QStringList droppedPaths(const QMimeData& data) {
             paths << url.toLocalFile();
     }
     return paths;
+}
+
+QVariantMap splitterStates(const QWidget& window) {
+    QVariantMap states;
+    for (const QSplitter* splitter : window.findChildren<QSplitter*>())
+        states[splitter->objectName()] = splitter->saveState();
+    states.remove({});
+    return states;
+}
+
+void restoreSplitters(const QWidget& window, const QVariantMap& states) {
+    for (QSplitter* splitter : window.findChildren<QSplitter*>())
+        splitter->restoreState(states.value(splitter->objectName()).toByteArray());
 }
 
 } // namespace
@@ -55,6 +71,9 @@ MainWindow::MainWindow(QWidget* parent)
     m_splitter->addWidget(m_inspector);
     m_splitter->setStretchFactor(0, 1);
     m_splitter->setCollapsible(0, false);
+    m_splitter->setObjectName("Inspector splitter");
+    constexpr int inspectorCharacters = 52;
+    m_splitter->setSizes({1, fontMetrics().averageCharWidth() * inspectorCharacters});
     setCentralWidget(new QWidget);
     auto* column = new QVBoxLayout(centralWidget());
     column->setContentsMargins({});
@@ -75,6 +94,7 @@ MainWindow::MainWindow(QWidget* parent)
     connect(&m_workspace, &Workspace::loadFailed, this, [this](const QString& message) {
         showFailure(message);
         showStartOrData();
+        m_startPage->setState(StartPage::State::Unreadable);
     });
     connect(&m_runs, &RunQueue::added, this, &MainWindow::showStartOrData);
     connect(m_startPage, &StartPage::importFilesRequested, this, &MainWindow::chooseFilesToImport);
@@ -84,10 +104,12 @@ MainWindow::MainWindow(QWidget* parent)
     connect(m_actions, &SelectionActions::announced, this, &MainWindow::announce);
     connect(&m_workspace, &Workspace::editFailed, this, &MainWindow::showFailure);
 
+    m_defaultSplitters = splitterStates(*this);
     restoreDefaultLayout();
     const settings::WindowLayout layout = settings::windowLayout();
     restoreGeometry(layout.geometry);
-    m_splitter->restoreState(layout.splitter);
+    restoreSplitters(*this, layout.splitters);
+    qApp->installEventFilter(this);
 }
 
 MainWindow::~MainWindow() {
@@ -96,7 +118,7 @@ MainWindow::~MainWindow() {
 }
 
 void MainWindow::addPages() {
-    addPage("Overview", new OverviewPage(m_workspace, m_runs, *m_actions))->trigger();
+    addPage("Overview", new OverviewPage(m_workspace, m_runs, *m_actions));
     auto* trends = new TrendsPage(m_workspace);
     QAction* showTrends = addPage("Trends", trends);
     addPage("Verdicts", new VerdictsPage(m_workspace));
@@ -110,6 +132,7 @@ void MainWindow::addPages() {
     connect(m_actions, &SelectionActions::artifactRequested, showParity, &QAction::trigger);
     connect(m_actions, &SelectionActions::plotRequested, this,
             [=, this](const QStringList& cells, const QString& metric) {
+                m_navigator.beginJump();
                 m_workspace.revealSelection();
                 trends->showMetric(cells, metric);
                 showTrends->trigger();
@@ -127,7 +150,9 @@ QAction* MainWindow::addPage(const QString& name, Page* page) {
     connect(action, &QAction::triggered, this, [this, page] {
         m_pages->setCurrentWidget(page);
         m_filterBar->setFiltersBuilds(page->filtersBuilds());
+        page->setFocus();
     });
+    m_navigator.addPage(page, action);
     connect(page, &Page::announced, this, &MainWindow::announce);
     connect(page, &Page::failed, this, &MainWindow::showFailure);
     return action;
@@ -158,10 +183,16 @@ void MainWindow::connectImport() {
 
 void MainWindow::openDatabase(const QString& path) {
     m_inspector->commitEdits();
+    rememberPlace();
     m_notice->hide();
     setWindowTitle((path == sampleDatabasePath() ? "Sample" : QFileInfo(path).fileName()) + " – Nightjar");
-    m_workspace.open(path);
+    m_navigator.open(path, settings::placeIn(path));
     m_keeper.restart();
+}
+
+void MainWindow::rememberPlace() {
+    if (!m_workspace.history().isEmpty())
+        settings::setPlaceIn(m_workspace.databasePath(), m_navigator.place());
 }
 
 void MainWindow::importPaths(const QStringList& paths) {
@@ -179,15 +210,17 @@ void MainWindow::openSample() {
 void MainWindow::showStartOrData() {
     const bool hasData = !m_workspace.history().isEmpty() || m_runs.count() > 0;
     m_startPage->setVisible(!hasData);
-    m_startPage->setLoading(m_workspace.isLoading());
+    m_startPage->setState(m_workspace.isLoading() ? StartPage::State::Loading : StartPage::State::Empty);
+    const bool appears = hasData && m_splitter->isHidden();
     for (QWidget* widget : std::initializer_list<QWidget*>{m_filterBar, m_splitter, m_sideBar})
         widget->setVisible(hasData);
+    if (appears)
+        m_pages->currentWidget()->setFocus();
 }
 
 void MainWindow::restoreDefaultLayout() {
-    constexpr int inspectorCharacters = 52;
     resize(1280, 720);
-    m_splitter->setSizes({1, fontMetrics().averageCharWidth() * inspectorCharacters});
+    restoreSplitters(*this, m_defaultSplitters);
 }
 
 void MainWindow::showFailure(const QString& message) {
@@ -223,7 +256,20 @@ void MainWindow::dropEvent(QDropEvent* event) {
 void MainWindow::closeEvent(QCloseEvent* event) {
     m_inspector->commitEdits();
     event->setAccepted(mayInterruptWork());
-    settings::setWindowLayout({saveGeometry(), m_splitter->saveState()});
+    settings::setWindowLayout({saveGeometry(), splitterStates(*this)});
+    rememberPlace();
+}
+
+bool MainWindow::eventFilter(QObject* watched, QEvent* event) {
+    // Before any widget, since charts and tables take every press.
+    if (event->type() != QEvent::MouseButtonPress || watched != windowHandle())
+        return false;
+    const Qt::MouseButton button = static_cast<QMouseEvent*>(event)->button();
+    if (button != Qt::BackButton && button != Qt::ForwardButton)
+        return false;
+    if (QApplication::activeModalWidget() == nullptr)
+        (button == Qt::BackButton ? m_navigator.back : m_navigator.forward)->trigger();
+    return true;
 }
 
 } // namespace nightjar

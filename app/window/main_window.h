@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/window/navigator.h"
 #include "models/workspace/run_queue.h"
 #include "models/workspace/store_keeper.h"
 #include "models/workspace/workspace.h"
@@ -40,11 +41,17 @@ protected:
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
     void closeEvent(QCloseEvent* event) override;
+    bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
     void addPages();
     QAction* addPage(const QString& name, Page* page);
     void addMenus();
+    void addFileMenu();
+    void addGoMenu();
+    void listRecentDatabases(QMenu& menu);
+    void goTo();
+    void rememberPlace();
     void addPartialNote();
     void connectImport();
     void showStartOrData();
@@ -64,6 +71,8 @@ private:
     Workspace m_workspace;
     RunQueue m_runs{m_workspace};
     StoreKeeper m_keeper{m_workspace};
+    Navigator m_navigator{m_workspace, this};
+    QVariantMap m_defaultSplitters;
     SelectionActions* m_actions;
     SideBar* m_sideBar;
     FilterBar* m_filterBar;

@@ -1,6 +1,7 @@
 // MainWindow's menus, and the dialogs behind them.
 
 #include "app/locations.h"
+#include "app/window/go_to.h"
 #include "app/window/main_window.h"
 #include "app/window/settings.h"
 #include "models/domain/error.h"
@@ -8,7 +9,9 @@
 #include "models/import/importer.h"
 #include "models/store/backup.h"
 #include "models/store/documents.h"
+#include "models/summary/document.h"
 #include "models/summary/output_file.h"
+#include "runner/report/build_info.h"
 #include "views/inspector/selection_actions.h"
 #include "views/runs/targets_dialog.h"
 #include "views/sources/sources_dialog.h"
@@ -19,8 +22,10 @@
 #include <QActionGroup>
 #include <QApplication>
 #include <QFileDialog>
+#include <QHBoxLayout>
 #include <QMenuBar>
 #include <QMessageBox>
+#include <QToolButton>
 
 namespace nightjar {
 namespace {
@@ -43,8 +48,8 @@ void addSchemeActions(QMenu& menu) {
 void showAbout(QWidget* parent) {
     QMessageBox::about(
         parent, "About Nightjar",
-        "Nightjar " + QApplication::applicationVersion() +
-            "\nAn explorer for nightly GPU results.\n\nNightjar's own files are under the MIT licence. "
+        QString::fromStdString(runner::version_text("Nightjar")) +
+            "\n\nAn explorer for nightly GPU results.\n\nNightjar's own files are under the MIT licence. "
             "This program links Qt Charts, so it is distributed as a whole under the GPL, version 3.\n\n" +
             sampleCredit());
 }
@@ -52,6 +57,38 @@ void showAbout(QWidget* parent) {
 } // namespace
 
 void MainWindow::addMenus() {
+    addFileMenu();
+
+    QMenu* edit = menuBar()->addMenu("&Edit");
+    edit->addAction(m_actions->undo);
+    edit->addSeparator();
+    edit->addActions({m_actions->split, m_actions->exclude, m_actions->listExclusions});
+
+    QMenu* selection = menuBar()->addMenu("&Selection");
+    selection->addActions(
+        {m_actions->showInTrends, m_actions->copySummary, m_actions->previewSummary, m_actions->triage});
+
+    QMenu* run = menuBar()->addMenu("&Run");
+    run->addActions({m_actions->reproduce, m_actions->repeat, m_actions->abRun, m_actions->runOriginal,
+                     m_actions->reproduceFailing});
+    run->addSeparator();
+    run->addActions(m_actions->artifactRuns);
+    run->addSeparator();
+    run->addAction("&Targets…", this, [this] { (new TargetsDialog(this))->open(); });
+
+    QMenu* view = menuBar()->addMenu("&View");
+
+    view->addAction("&Filter by Name", QKeySequence::Find, m_filterBar, &FilterBar::focusText);
+    view->addAction("&Clear Filters", Qt::Key_Escape, m_filterBar, &FilterBar::clear);
+    view->addSeparator();
+    addSchemeActions(*view->addMenu("&Theme"));
+    view->addAction("Restore Default &Layout", this, &MainWindow::restoreDefaultLayout);
+
+    addGoMenu();
+    menuBar()->addMenu("&Help")->addAction("&About Nightjar", this, [this] { showAbout(this); });
+}
+
+void MainWindow::addFileMenu() {
     QMenu* file = menuBar()->addMenu("&File");
     file->addAction("&Import…", Qt::CTRL | Qt::Key_I, this, &MainWindow::chooseFilesToImport);
     file->addAction("Import &Folder…", Qt::CTRL | Qt::SHIFT | Qt::Key_I, this, &MainWindow::chooseFolderToImport);
@@ -63,6 +100,8 @@ void MainWindow::addMenus() {
     file->addAction("&Back Up…", this, &MainWindow::chooseBackup);
     file->addSeparator();
     file->addAction("&Open Database…", QKeySequence::Open, this, &MainWindow::chooseDatabase);
+    QMenu* recent = file->addMenu("Open Re&cent");
+    connect(file, &QMenu::aboutToShow, this, [this, recent] { listRecentDatabases(*recent); });
     file->addAction("Open &Default Database", this, [this] {
         if (mayInterruptWork())
             openDatabase(defaultDatabasePath());
@@ -70,33 +109,51 @@ void MainWindow::addMenus() {
     file->addAction("Open &Sample", this, &MainWindow::openSample);
     file->addSeparator();
     file->addAction("&Quit", Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
+}
 
-    QMenu* edit = menuBar()->addMenu("&Edit");
-    edit->addAction(m_actions->undo);
-    edit->addSeparator();
-    edit->addActions({m_actions->split, m_actions->exclude, m_actions->listExclusions});
+void MainWindow::addGoMenu() {
+    QMenu* go = menuBar()->addMenu("&Go");
+    QAction* search = go->addAction("&Go to…", Qt::CTRL | Qt::Key_K, this, &MainWindow::goTo);
+    search->setIconText("Go to… (Ctrl+K)");
+    m_navigator.back->setToolTip("Back (Alt+Left)");
+    m_navigator.forward->setToolTip("Forward (Alt+Right)");
+    go->addActions({m_navigator.back, m_navigator.forward});
+    go->addSeparator();
+    go->addActions(m_sideBar->actions());
 
-    QMenu* selection = menuBar()->addMenu("&Selection");
-    selection->addActions({m_actions->showInTrends, m_actions->copySummary, m_actions->previewSummary});
+    auto* corner = new QWidget;
+    auto* row = new QHBoxLayout(corner);
+    row->setContentsMargins(0, 0, 8, 0);
+    row->setSpacing(2);
+    for (const auto& [action, arrow] :
+         {std::pair{m_navigator.back, Qt::LeftArrow}, {m_navigator.forward, Qt::RightArrow}, {search, Qt::NoArrow}}) {
+        auto* button = new QToolButton;
+        button->setDefaultAction(action);
+        button->setArrowType(arrow);
+        button->setAutoRaise(true);
+        button->setFocusPolicy(Qt::NoFocus);
+        row->addWidget(button);
+    }
+    menuBar()->setCornerWidget(corner);
+}
 
-    QMenu* run = menuBar()->addMenu("&Run");
-    run->addActions({m_actions->reproduce, m_actions->repeat, m_actions->abRun, m_actions->runOriginal,
-                     m_actions->reproduceFailing});
-    run->addSeparator();
-    run->addActions(m_actions->artifactRuns);
-    run->addSeparator();
-    run->addAction("&Targets…", this, [this] { (new TargetsDialog(this))->open(); });
+void MainWindow::listRecentDatabases(QMenu& menu) {
+    menu.clear();
+    for (const QString& path : settings::recentDatabases()) {
+        if (!QFileInfo::exists(path))
+            continue;
+        menu.addAction(doc::singleLine(path).replace('&', "&&"), this, [this, path] {
+            if (mayInterruptWork())
+                openDatabase(path);
+        });
+    }
+    menu.setEnabled(!menu.isEmpty());
+}
 
-    QMenu* view = menuBar()->addMenu("&View");
-    view->addActions(m_sideBar->actions());
-    view->addSeparator();
-    view->addAction("&Filter by Name", QKeySequence::Find, m_filterBar, &FilterBar::focusText);
-    view->addAction("&Clear Filters", Qt::Key_Escape, m_filterBar, &FilterBar::clear);
-    view->addSeparator();
-    addSchemeActions(*view->addMenu("&Theme"));
-    view->addAction("Restore Default &Layout", this, &MainWindow::restoreDefaultLayout);
-
-    menuBar()->addMenu("&Help")->addAction("&About Nightjar", this, [this] { showAbout(this); });
+void MainWindow::goTo() {
+    std::vector<QuickOpen::Entry> entries = commandEntries(menuBar()->actions());
+    std::ranges::move(historyEntries(m_workspace, m_navigator, *m_actions), std::back_inserter(entries));
+    (new QuickOpen(std::move(entries), this))->open();
 }
 
 void MainWindow::chooseFilesToImport() {

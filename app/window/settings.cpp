@@ -1,5 +1,6 @@
 #include "app/window/settings.h"
 
+#include <QFileInfo>
 #include <QSettings>
 
 namespace nightjar::settings {
@@ -17,13 +18,61 @@ void setScheme(theme::Scheme scheme) {
 
 WindowLayout windowLayout() {
     const QSettings stored;
-    return {stored.value("window/geometry").toByteArray(), stored.value("window/splitter").toByteArray()};
+    return {stored.value("window/geometry").toByteArray(), stored.value("window/splitters").toMap()};
 }
 
 void setWindowLayout(const WindowLayout& layout) {
     QSettings stored;
     stored.setValue("window/geometry", layout.geometry);
-    stored.setValue("window/splitter", layout.splitter);
+    stored.setValue("window/splitters", layout.splitters);
+}
+
+QStringList recentDatabases() {
+    return QSettings().value("databases/recent").toStringList();
+}
+
+Place placeIn(const QString& databasePath) {
+    const QVariantMap stored =
+        QSettings().value("databases/places").toMap().value(QFileInfo(databasePath).absoluteFilePath()).toMap();
+    const auto text = [&](const char* key) { return stored.value(key).toString(); };
+    return {.page = text("page"),
+            .filter = {{text("lane"), text("setup")},
+                       text("rocm"),
+                       text("torch"),
+                       stored.value("from").toDate(),
+                       stored.value("to").toDate(),
+                       text("text")},
+            .selection = {stored.value("build").toLongLong(), text("cell"), stored.value("artifact").toLongLong(),
+                          text("finding")},
+            .choices = stored.value("choices").toMap()};
+}
+
+void setPlaceIn(const QString& databasePath, const Place& place) {
+    constexpr int mostRecent = 10;
+    const auto& [page, filter, selection, choices] = place;
+    const QString path = QFileInfo(databasePath).absoluteFilePath();
+    QSettings stored;
+    QVariantMap places = stored.value("databases/places").toMap();
+    places[path] = QVariantMap{{"page", page},
+                               {"lane", filter.track.lane},
+                               {"setup", filter.track.setup},
+                               {"rocm", filter.rocm},
+                               {"torch", filter.torch},
+                               {"from", filter.from},
+                               {"to", filter.to},
+                               {"text", filter.text},
+                               {"build", selection.buildId},
+                               {"cell", selection.cell},
+                               {"artifact", selection.artifactId},
+                               {"finding", selection.findingId},
+                               {"choices", choices}};
+    QStringList recent = recentDatabases();
+    recent.removeAll(path);
+    recent.prepend(path);
+    while (recent.size() > mostRecent)
+        places.remove(recent.takeLast());
+    stored.setValue("databases/recent", recent);
+    stored.setValue("databases/places", places);
 }
 
 QString importFolder() {

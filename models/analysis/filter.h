@@ -6,15 +6,15 @@ namespace nightjar {
 
 /// An empty part lets everything through.
 struct Filter {
-    Track track;
-    QString rocm;
-    QString torch;
-    QDate from;
-    QDate to;
-    QString text;
+    Track track{};
+    QString rocm{};
+    QString torch{};
+    QDate from{};
+    QDate to{};
+    QString text{};
 
     bool operator==(const Filter&) const = default;
-    bool narrows() const { return *this != Filter{track, {}, {}, {}, {}, {}}; }
+    bool narrows() const { return *this != Filter{track}; }
     bool admitsSameBuildsAs(const Filter& other) const {
         return *this == Filter{other.track, other.rocm, other.torch, other.from, other.to, text};
     }

@@ -64,18 +64,23 @@ void addMetricDetails(doc::Document& out, const Result& result) {
 
 /// Those that were so in this build, for this cell or for any.
 void addFindingLinks(doc::Document& out, const Analysis& analysis, const Build& build, const QString& cell) {
-    std::vector<doc::Text> links;
+    std::vector<const Finding*> found;
     for (const Finding& finding : analysis.findings) {
         const auto covers = [&](const FindingItem& item) {
             return item.cell == cell && item.episode.firstSeen->generatedAt <= build.generatedAt &&
                    build.generatedAt <= item.episode.lastSeen->generatedAt;
         };
         if (finding.lane() == build.lane &&
-            (cell.isEmpty() ? finding.episode.firstSeen == &build : std::ranges::any_of(finding.items, covers))) {
-            links.push_back(
-                doc::link(kindText(finding.kind) + " of " + dateText(finding.episode.firstSeen->generatedAt),
-                          findingLinkScheme + ':' + finding.id));
-        }
+            (cell.isEmpty() ? finding.episode.firstSeen == &build : std::ranges::any_of(finding.items, covers)))
+            found.push_back(&finding);
+    }
+    std::ranges::stable_sort(found, std::greater(),
+                             [](const Finding* finding) { return finding->episode.firstSeen->generatedAt; });
+    std::vector<doc::Text> links;
+    links.reserve(found.size());
+    for (const Finding* finding : found) {
+        links.push_back(doc::link(kindText(finding->kind) + " of " + dateText(finding->episode.firstSeen->generatedAt),
+                                  findingLinkScheme + ':' + finding->id));
     }
     if (!links.empty())
         out.heading(cell.isEmpty() ? "Findings that begin here" : "Part of");

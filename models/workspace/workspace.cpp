@@ -19,12 +19,14 @@ Workspace::~Workspace() {
     m_worker.waitForDone();
 }
 
-void Workspace::open(const QString& databasePath) {
+void Workspace::open(const QString& databasePath, const Filter& filter, const Selection& selection) {
     m_databasePath = databasePath;
     m_selection = {};
     m_filter = {};
     m_loading = true;
     adopt(std::make_shared<Analysis>());
+    m_filter = filter;
+    m_selection = selection;
     reload();
 }
 
@@ -97,30 +99,50 @@ void Workspace::lookForChanges() {
 void Workspace::adopt(AnalysisPtr analysis) {
     // Kept until every listener has let go of its pointers.
     AnalysisPtr previous = std::exchange(m_analysis, std::move(analysis));
-    // The newest build only stood in for the most urgent finding.
-    if (previous->isPending && !m_builds.empty() && m_selection == Selection{m_builds.back()->id})
-        m_selection = {};
-    if (const Finding* finding = selectedFinding()) {
-        m_selection = selectionOf(finding);
-    } else if (const Build* selected = previous->history->buildWithId(m_selection.buildId)) {
-        const Build* current = history().buildAt(selected->lane, selected->generatedAt);
-        m_selection = {current != nullptr ? current->id : 0, m_selection.cell};
-    }
-    const std::vector<Track> tracks = history().tracks();
-    if (!tracks.empty() && std::ranges::find(tracks, m_filter.track) == tracks.end())
-        m_filter.track = tracks.front();
+    carrySelectionOver(*previous->history);
+    dropUnknownFromFilter();
     applyFilter();
-    if (m_selection == Selection() && !m_builds.empty()) {
-        const std::vector<AnyFinding> findings = allFindings(*m_analysis);
-        m_selection = !findings.empty() && briefOf(*m_analysis, findings.front()).isActive
-                          ? selectionOf(findings.front())
-                          : Selection{m_builds.back()->id};
-    }
+    if (m_selection == Selection())
+        selectMostUrgent();
     emit historyChanged();
     emit viewChanged();
     emit selectionChanged();
     // Freeing years of rows takes longer than a frame.
     m_worker.start([released = std::move(previous)] {});
+}
+
+void Workspace::carrySelectionOver(const History& previous) {
+    if (std::exchange(m_selectionStandsIn, false))
+        m_selection = {};
+    if (m_analysis->isPending)
+        return; // what is selected may yet turn up
+    if (const Finding* finding = selectedFinding()) {
+        m_selection = selectionOf(finding);
+    } else if (selectedArtifact() == nullptr) {
+        // A revised night has another id.
+        const Build* before = previous.buildWithId(m_selection.buildId);
+        const Build* build = before != nullptr ? history().buildAt(before->lane, before->generatedAt) : selectedBuild();
+        m_selection = build != nullptr ? Selection{build->id, m_selection.cell} : Selection();
+    }
+}
+
+void Workspace::dropUnknownFromFilter() {
+    const std::vector<Track> tracks = history().tracks();
+    if (tracks.empty())
+        return;
+    if (std::ranges::find(tracks, m_filter.track) == tracks.end())
+        m_filter = {.track = tracks.front(), .text = m_filter.text};
+    if (!history().isPartial && filterBuilds(history(), m_filter).empty())
+        m_filter = {.track = m_filter.track, .text = m_filter.text};
+}
+
+void Workspace::selectMostUrgent() {
+    if (m_builds.empty())
+        return;
+    const std::vector<AnyFinding> findings = allFindings(*m_analysis);
+    const bool isUrgent = !findings.empty() && briefOf(*m_analysis, findings.front()).isActive;
+    m_selection = isUrgent ? selectionOf(findings.front()) : Selection{m_builds.back()->id};
+    m_selectionStandsIn = m_analysis->isPending;
 }
 
 void Workspace::setFilter(const Filter& filter) {
@@ -156,6 +178,7 @@ QString Workspace::shortName(const QString& cell) const {
 }
 
 void Workspace::select(const Selection& selection) {
+    m_selectionStandsIn = false;
     if (std::exchange(m_selection, selection) != selection)
         emit selectionChanged();
 }
@@ -172,7 +195,7 @@ void Workspace::revealSelection() {
     const Build* build = selectedBuild();
     const bool cellShown = m_selection.cell.isEmpty() ? m_filter.text.isEmpty() : m_filter.admitsName(m_selection.cell);
     if (build != nullptr && !(m_filter.admits(*build) && cellShown))
-        setFilter({build->track(), {}, {}, {}, {}, {}});
+        setFilter({build->track()});
 }
 
 Selection selectionOf(AnyFinding finding) {

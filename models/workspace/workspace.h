@@ -21,7 +21,8 @@ public:
     ~Workspace() override;
 
     /// These load in the background. The newest request wins. What other processes store is noticed and loaded too.
-    void open(const QString& databasePath);
+    /// What no longer exists of the filter and the selection gives way to the defaults.
+    void open(const QString& databasePath, const Filter& filter = {}, const Selection& selection = {});
     void reload();
     /// Stored in the background and in order, each followed by a reload.
     void edit(const Edit& edit, const std::optional<FindingAnchor>& anchor = {});
@@ -71,6 +72,9 @@ private:
     void deliver(int request, std::function<void()> action);
     void lookForChanges();
     void adopt(AnalysisPtr analysis);
+    void carrySelectionOver(const History& previous);
+    void dropUnknownFromFilter();
+    void selectMostUrgent();
     void applyFilter();
     void applyNameFilter();
 
@@ -82,6 +86,7 @@ private:
     QStringList m_cellsOfBuilds;
     QStringList m_cellsOfTrack;
     Selection m_selection;
+    bool m_selectionStandsIn = false; ///< for the most urgent finding, which is not known yet
     bool m_loading = false;
     int m_request = 0;
     bool m_polling = false;

@@ -44,6 +44,7 @@ TEST_F(FindingsWindow, TheOverviewLeadsToTrendsAndReproduce) {
 
 TEST_F(FindingsWindow, TriageIsStoredAndUndone) {
     importRegression();
+    find<QWidget>("Triage state").setFocus();
     QTest::keyClick(&find<QComboBox>("Triage state"), Qt::Key_Down);
     QTest::keyClicks(&find<QLineEdit>("Triage note"), "bisecting");
     waitForReload();

@@ -55,7 +55,10 @@ ComparePage::ComparePage(Workspace& workspace, SelectionActions& actions, QWidge
         box->setModel(m_sides);
         sides->addWidget(plainLabel(name, LabelStyle::Muted));
         sides->addWidget(box, 1);
-        connect(box, &QComboBox::currentIndexChanged, this, &ComparePage::showComparison);
+        connect(box, &QComboBox::currentIndexChanged, this, [this] {
+            m_chosenSides = {m_before->currentData().toString(), m_after->currentData().toString()};
+            showComparison();
+        });
     }
     sides->addWidget(m_summary);
     m_summary->setObjectName("Comparison summary");
@@ -73,6 +76,13 @@ ComparePage::ComparePage(Workspace& workspace, SelectionActions& actions, QWidge
     column->addLayout(status);
     column->addWidget(m_tabs, 1);
     column->addWidget(m_legend);
+
+    m_hideSame->setObjectName("Hide what is the same");
+    m_tabs->setObjectName("Comparison tabs");
+    setFocusProxy(m_before);
+    remember(this, "sides");
+    remember(m_hideSame, "checked");
+    remember(m_tabs, "currentIndex");
 
     connect(m_hideSame, &QCheckBox::toggled, this, &ComparePage::showComparison);
     connect(m_tabs, &QTabWidget::currentChanged, this, [this](int tab) {
@@ -97,27 +107,35 @@ ComparePage::ComparePage(Workspace& workspace, SelectionActions& actions, QWidge
 
 void ComparePage::refresh() {
     if (std::exchange(m_listed, workspace().snapshot()) != workspace().snapshot()) {
-        listSides();
+        chooseSides();
         showComparison();
     } else {
         showTables(m_comparison.value_or(Comparison()));
     }
 }
 
-void ComparePage::listSides() {
+void ComparePage::setSides(const QStringList& selectors) {
+    m_chosenSides = selectors;
+    if (!m_listed)
+        return;
+    chooseSides();
+    showComparison();
+}
+
+void ComparePage::chooseSides() {
     const QSignalBlocker quietBefore(m_before);
     const QSignalBlocker quietAfter(m_after);
-    const std::pair chosen{m_before->currentData(), m_after->currentData()};
+
     m_sides->show(m_listed->history);
     if (m_sides->rowCount() == 0)
         return;
     const auto defaults = defaultSides(*m_listed->history);
-    const auto choose = [](QComboBox& box, const QVariant& wanted, const QString& fallback) {
-        const int row = wanted.isValid() ? box.findData(wanted) : -1;
+    const auto choose = [](QComboBox& box, const QString& wanted, const QString& fallback) {
+        const int row = wanted.isEmpty() ? -1 : box.findData(wanted);
         box.setCurrentIndex(row >= 0 ? row : std::max(0, box.findData(fallback)));
     };
-    choose(*m_before, chosen.first, defaults.first);
-    choose(*m_after, chosen.second, defaults.second);
+    choose(*m_before, m_chosenSides.value(0), defaults.first);
+    choose(*m_after, m_chosenSides.value(1), defaults.second);
 }
 
 void ComparePage::showComparison() {

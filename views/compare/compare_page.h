@@ -18,6 +18,7 @@ class TableView;
 /// Two builds or two versions, of any lanes, cell by cell.
 class ComparePage : public Page {
     Q_OBJECT
+    Q_PROPERTY(QStringList sides MEMBER m_chosenSides WRITE setSides)
 
 public:
     ComparePage(Workspace& workspace, SelectionActions& actions, QWidget* parent = nullptr);
@@ -27,7 +28,8 @@ protected:
     void refresh() override;
 
 private:
-    void listSides();
+    void setSides(const QStringList& selectors);
+    void chooseSides();
     void showComparison();
     void showTables(Comparison comparison);
     const MetricComparison* currentRow() const;
@@ -35,6 +37,7 @@ private:
     AnalysisPtr m_listed; ///< what the choosers were filled from, and what the comparison points into
     std::optional<Comparison> m_comparison;
     std::vector<MetricComparison> m_rows;
+    QStringList m_chosenSides; ///< selectors; none until the user chooses, so that the defaults follow new nights
     SideListModel* m_sides;
     QComboBox* m_before;
     QComboBox* m_after;

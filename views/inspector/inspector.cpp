@@ -79,6 +79,7 @@ Inspector::Inspector(Workspace& workspace, RunQueue& runs, SelectionActions& act
     column->addWidget(m_tabs, 1);
 
     connect(&workspace, &Workspace::selectionChanged, this, &Inspector::refresh);
+    connect(actions.triage, &QAction::triggered, m_triage, &TriagePanel::offerStates);
     connect(m_tabs, &QTabWidget::currentChanged, this, &Inspector::showRawJson);
     connect(m_details, &DocumentView::linkFollowed, this, &Inspector::followLink);
     refresh();

@@ -35,6 +35,7 @@ SelectionActions::SelectionActions(Workspace& workspace, RunQueue& runs, QWidget
       showInTrends(namedAction("Show in &Trends", Qt::CTRL | Qt::Key_T, this)),
       copySummary(namedAction("&Copy summary", Qt::CTRL | Qt::SHIFT | Qt::Key_C, this)),
       previewSummary(namedAction("&Summary…", Qt::CTRL | Qt::Key_E, this)),
+      triage(namedAction("&Mark as…", Qt::CTRL | Qt::Key_M, this)),
       split(namedAction("S&plit…", {}, this)),
       exclude(namedAction("E&xclude…", {}, this)),
       listExclusions(namedAction("&Exclusions…", {}, this)),
@@ -110,6 +111,7 @@ void SelectionActions::update() {
     for (QAction* action : {copySummary, previewSummary})
         action->setEnabled((build != nullptr && !m_workspace.analysis().isPending) ||
                            m_workspace.selectedArtifact() != nullptr);
+    triage->setEnabled(m_workspace.selectedBrief().has_value());
     split->setEnabled(finding != nullptr && finding->cells().size() > 1);
     exclude->setEnabled(build != nullptr && build->lane != localLane);
     listExclusions->setEnabled(!annotations.exclusions.empty());

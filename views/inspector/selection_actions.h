@@ -28,6 +28,7 @@ public:
     QAction* const showInTrends;
     QAction* const copySummary;
     QAction* const previewSummary;
+    QAction* const triage;
     QAction* const split;
     QAction* const exclude;
     QAction* const listExclusions;

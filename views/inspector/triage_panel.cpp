@@ -58,6 +58,11 @@ void TriagePanel::commit() {
         m_workspace.edit(TriageEdit{m_findingId, triage}, m_anchor);
 }
 
+void TriagePanel::offerStates() {
+    m_state->setFocus(Qt::ShortcutFocusReason);
+    m_state->showPopup();
+}
+
 void TriagePanel::showFinding() {
     const auto finding = m_workspace.selectedBrief();
     const bool isSame = finding && finding->id == m_findingId;

@@ -21,6 +21,7 @@ public:
 
     /// Stores what is being typed, for when the window closes.
     void commit();
+    void offerStates();
 
 private:
     void showFinding();

@@ -1,5 +1,6 @@
 #include "views/overview/overview_page.h"
 
+#include "models/domain/wording.h"
 #include "models/findings/lane_health.h"
 #include "models/workspace/run_queue.h"
 #include "views/inspector/selection_actions.h"
@@ -11,6 +12,7 @@
 #include <QPushButton>
 #include <QScrollArea>
 #include <QScrollBar>
+#include <QShortcut>
 
 namespace nightjar {
 namespace {
@@ -36,6 +38,10 @@ OverviewPage::OverviewPage(Workspace& workspace, RunQueue& runs, SelectionAction
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
     column->addWidget(m_scroll);
+
+    setFocusProxy(m_scroll);
+    new QShortcut(Qt::Key_Up, this, [this] { selectCard(-1); }, Qt::WidgetWithChildrenShortcut);
+    new QShortcut(Qt::Key_Down, this, [this] { selectCard(1); }, Qt::WidgetWithChildrenShortcut);
 }
 
 void OverviewPage::refresh() {
@@ -59,8 +65,24 @@ void OverviewPage::refresh() {
 
 void OverviewPage::showSelection() {
     const auto selected = workspace().selectedBrief();
-    for (FindingCard* card : m_cards)
-        card->setSelected(selected && card->findingId() == selected->id);
+    const QString before = std::exchange(m_selectedId, selected ? selected->id : QString());
+    for (FindingCard* card : m_cards) {
+        card->setSelected(card->findingId() == m_selectedId);
+        // The page opens at its top, where last night is, whatever was selected the day before.
+        if (card->findingId() == m_selectedId && before != m_selectedId && !before.isEmpty())
+            m_scroll->ensureWidgetVisible(card, 0, 8);
+    }
+}
+
+void OverviewPage::selectCard(int step) {
+    const auto current = std::ranges::find(m_cards, m_selectedId, &FindingCard::findingId);
+    const auto next = current == m_cards.end() ? 0 : current - m_cards.begin() + step;
+    if (next < 0)
+        m_scroll->ensureVisible(0, 0);
+    else if (next == std::ssize(m_cards))
+        m_scroll->verticalScrollBar()->triggerAction(QAbstractSlider::SliderToMaximum);
+    else
+        m_cards[next]->setFocus(Qt::TabFocusReason);
 }
 
 void OverviewPage::addHealth(QBoxLayout& column) {
@@ -104,6 +126,7 @@ void OverviewPage::addFindings(QBoxLayout& column) {
     const int limit = m_batches * cardsAtATime;
     QString section;
     int matching = 0;
+    const int top = column.count();
     const std::vector<AnyFinding> findings = allFindings(analysis);
     for (const AnyFinding any : findings) {
         if (!isAdmitted(any) || ++matching > limit)
@@ -114,6 +137,11 @@ void OverviewPage::addFindings(QBoxLayout& column) {
             column.addWidget(plainLabel(section, LabelStyle::Muted));
         }
         column.addWidget(makeCard(any));
+    }
+    if (const auto hidden = std::ssize(findings) - matching; hidden > 0 && matching > 0) {
+        QLabel* note = wrappedLabel("⚠ The filter hides " + counted(hidden, "finding") + ". Esc clears it.");
+        note->setObjectName("Hidden findings");
+        column.insertWidget(top, note);
     }
     if (matching == 0) {
         column.addSpacing(12);

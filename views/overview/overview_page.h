@@ -24,6 +24,7 @@ protected:
     void showSelection() override;
 
 private:
+    void selectCard(int step);
     void addHealth(QBoxLayout& column);
     void addFindings(QBoxLayout& column);
     bool isAdmitted(AnyFinding any) const;
@@ -33,6 +34,7 @@ private:
     SelectionActions& m_actions;
     QScrollArea* m_scroll;
     std::vector<FindingCard*> m_cards;
+    QString m_selectedId;
     int m_batches = 1; ///< of cards shown
 };
 

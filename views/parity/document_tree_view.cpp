@@ -4,6 +4,7 @@
 #include "models/items/document_tree.h"
 #include "models/summary/document.h"
 #include "views/theme/mark_painter.h"
+#include "views/widgets/copy_action.h"
 
 #include <QHeaderView>
 
@@ -29,6 +30,7 @@ DocumentTreeView::DocumentTreeView(QWidget* parent) : QTreeWidget(parent) {
     setHeaderLabels({"Key", "Value"});
     setAlternatingRowColors(true);
     setUniformRowHeights(true);
+    addCopyAction(*this);
     header()->resizeSection(0, fontMetrics().averageCharWidth() * 45);
 }
 

@@ -75,6 +75,9 @@ ParityPage::ParityPage(Workspace& workspace, SelectionActions& actions, QWidget*
     column->addWidget(m_emptyNote, 1);
     column->addWidget(m_content, 1);
 
+    setFocusProxy(m_artifacts);
+    remember(m_sweep, "currentIndex");
+
     connect(m_artifacts, &QComboBox::activated, this,
             [this] { this->workspace().select({.artifactId = m_artifacts->currentData().toLongLong()}); });
     connect(m_date, &QDateTimeEdit::editingFinished, this, &ParityPage::storeDate);

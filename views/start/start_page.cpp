@@ -9,7 +9,7 @@
 
 namespace nightjar {
 
-StartPage::StartPage(QWidget* parent) : QWidget(parent) {
+StartPage::StartPage(QWidget* parent) : QWidget(parent), m_advice(wrappedLabel()) {
     setObjectName("Start page");
     auto* buttons = new QHBoxLayout;
     buttons->addStretch();
@@ -37,16 +37,21 @@ StartPage::StartPage(QWidget* parent) : QWidget(parent) {
     column->addStretch(2);
     addCentred(icon);
     addCentred(plainLabel("Nightjar", LabelStyle::Title));
-    addCentred(wrappedLabel("This database is empty. Import nightly reports (one night, a history such as data.json, "
-                            "a results folder or a CI artifact)\nand parity sweeps, or drop them on this window."));
+    m_advice->setObjectName("Start advice");
+    addCentred(m_advice);
     column->addLayout(buttons);
     addCentred(wrappedLabel("The sample opens in a database of its own.\n" + sampleCredit(), LabelStyle::Muted));
     column->addStretch(3);
 }
 
-void StartPage::setLoading(bool loading) {
+void StartPage::setState(State state) {
+    m_advice->setText(
+        state == State::Unreadable
+            ? "This database could not be opened, and was left as it is. File > Open Database chooses another."
+            : "This database is empty. Import nightly reports (one night, a history such as data.json, "
+              "a results folder or a CI artifact)\nand parity sweeps, or drop them on this window.");
     for (QWidget* child : findChildren<QWidget*>(Qt::FindDirectChildrenOnly))
-        child->setVisible(!loading);
+        child->setVisible(state != State::Loading);
 }
 
 } // namespace nightjar

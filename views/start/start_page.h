@@ -2,6 +2,8 @@
 
 #include <QWidget>
 
+class QLabel;
+
 namespace nightjar {
 
 /// What an empty database shows: the ways to get data in.
@@ -11,14 +13,18 @@ class StartPage : public QWidget {
 public:
     explicit StartPage(QWidget* parent = nullptr);
 
-    /// Until the database has been read, it is not known to be empty.
-    void setLoading(bool loading);
+    /// While loading, the page is blank: the database may not be empty.
+    enum class State { Loading, Empty, Unreadable };
+    void setState(State state);
 
 signals:
     void importFilesRequested();
     void importFolderRequested();
     void sourceRequested();
     void sampleRequested();
+
+private:
+    QLabel* m_advice;
 };
 
 } // namespace nightjar

@@ -1,6 +1,8 @@
 #include "views/theme/theme.h"
 
 #include <QApplication>
+#include <QDir>
+#include <QFontDatabase>
 #include <QPainter>
 #include <QProxyStyle>
 #include <QStyleOption>
@@ -54,6 +56,16 @@ QPalette makePalette(bool dark) {
     return palette;
 }
 
+/// A server may have no font at all, so the tarball brings one.
+void fallBackOnBundledFonts() {
+    const QFileInfoList files = QDir(QApplication::applicationDirPath() + "/fonts").entryInfoList(QDir::Files);
+    if (files.isEmpty() || !QFontDatabase::families().isEmpty())
+        return;
+    for (const QFileInfo& file : files)
+        QFontDatabase::addApplicationFont(file.filePath());
+    QApplication::setFont(QFont(QFontDatabase::families().value(0), QApplication::font().pointSize()));
+}
+
 QPixmap renderedSvg(const QString& name) {
     constexpr int pixels = 96;
     QPixmap pixmap(pixels, pixels);
@@ -68,6 +80,7 @@ QPixmap renderedSvg(const QString& name) {
 void apply(Scheme scheme) {
     // Qt 6.4 cannot be asked for the system's scheme; the palette that it started with tells.
     static const bool systemIsDark = isDark();
+    fallBackOnBundledFonts();
     QApplication::setStyle(new OutlinedFusion);
     QApplication::setPalette(makePalette(scheme == Scheme::System ? systemIsDark : scheme == Scheme::Dark));
 }

@@ -68,6 +68,19 @@ void CellChooser::chooseOnly(const QStringList& cells) {
     showChoice();
 }
 
+QVariantMap CellChooser::choice() const {
+    QStringList exceptions = m_exceptions.values();
+    exceptions.sort();
+    return {{"all", m_chosenByDefault}, {"except", exceptions}};
+}
+
+void CellChooser::setChoice(const QVariantMap& choice) {
+    const QStringList exceptions = choice.value("except").toStringList();
+    m_chosenByDefault = choice.value("all").toBool();
+    m_exceptions = {exceptions.begin(), exceptions.end()};
+    emit changed();
+}
+
 void CellChooser::chooseAll(bool chosen) {
     m_chosenByDefault = chosen;
     m_exceptions.clear();

@@ -4,6 +4,7 @@
 
 #include <QSet>
 #include <QToolButton>
+#include <QVariantMap>
 
 class QListWidget;
 
@@ -12,6 +13,7 @@ namespace nightjar {
 /// A button that drops down a list of cells to tick. A cell that it has not seen before follows "All" and "None".
 class CellChooser : public QToolButton {
     Q_OBJECT
+    Q_PROPERTY(QVariantMap choice READ choice WRITE setChoice)
 
 public:
     explicit CellChooser(QWidget* parent = nullptr);
@@ -26,6 +28,8 @@ signals:
 
 private:
     bool isChosen(const QString& cell) const { return m_chosenByDefault != m_exceptions.contains(cell); }
+    QVariantMap choice() const;
+    void setChoice(const QVariantMap& choice);
     void chooseAll(bool chosen);
     void showChoice();
 

@@ -52,6 +52,7 @@ TrendsPage::TrendsPage(Workspace& workspace, QWidget* parent)
     column->addWidget(m_charts, 1);
     column->addLayout(footer);
 
+    setFocusProxy(m_metrics);
     m_hint->setObjectName("Trends hint");
     m_resetZoom->setObjectName("Reset zoom");
     m_save->setMenu(new QMenu(m_save));
@@ -85,10 +86,14 @@ QLayout* TrendsPage::makeControls() {
     add("Percent of baseline", m_percent);
     add("Log scale", m_log);
 
-    connect(m_metrics, &QComboBox::currentIndexChanged, this, [this] {
-        m_metric = m_metrics->currentText();
-        invalidate();
-    });
+    remember(this, "metric");
+    remember(m_cells, "choice");
+    remember(m_axis, "currentIndex");
+    remember(m_arrangement, "currentIndex");
+    remember(m_percent, "checked");
+    remember(m_log, "checked");
+
+    connect(m_metrics, &QComboBox::currentTextChanged, this, &TrendsPage::setMetric);
     connect(m_cells, &CellChooser::changed, this, &TrendsPage::invalidate);
     for (const QComboBox* box : {m_axis, m_arrangement})
         connect(box, &QComboBox::currentIndexChanged, this, &TrendsPage::invalidate);
@@ -97,10 +102,14 @@ QLayout* TrendsPage::makeControls() {
     return row;
 }
 
-void TrendsPage::showMetric(const QStringList& cells, const QString& metric) {
+void TrendsPage::setMetric(const QString& metric) {
     m_metric = metric;
-    m_cells->chooseOnly(cells);
     invalidate();
+}
+
+void TrendsPage::showMetric(const QStringList& cells, const QString& metric) {
+    m_cells->chooseOnly(cells);
+    setMetric(metric);
     m_charts->resetZoom();
 }
 

@@ -17,6 +17,7 @@ class DirectionButton;
 /// Any metric of any cells, over builds, time or versions.
 class TrendsPage : public Page {
     Q_OBJECT
+    Q_PROPERTY(QString metric MEMBER m_metric WRITE setMetric)
 
 public:
     explicit TrendsPage(Workspace& workspace, QWidget* parent = nullptr);
@@ -31,6 +32,7 @@ protected:
 
 private:
     QLayout* makeControls();
+    void setMetric(const QString& metric);
     void listMetrics();
     void listCells();
     TrendOptions options() const;

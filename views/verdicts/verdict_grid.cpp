@@ -4,6 +4,7 @@
 #include "models/analysis/versions.h"
 #include "views/theme/mark_painter.h"
 #include "views/theme/theme.h"
+#include "views/widgets/copy_action.h"
 
 #include <QHeaderView>
 #include <QPainter>
@@ -124,6 +125,7 @@ VerdictGrid::VerdictGrid(VerdictGridModel& model, QWidget* parent) : QTableView(
     setModel(&model);
     setItemDelegate(new SquareDelegate(this));
     setSelectionMode(SingleSelection);
+    addCopyAction(*this);
     setShowGrid(false);
     setTabKeyNavigation(false);
     setCornerButtonEnabled(false);

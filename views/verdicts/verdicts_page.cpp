@@ -52,6 +52,7 @@ VerdictsPage::VerdictsPage(Workspace& workspace, QWidget* parent)
     controls->addWidget(m_grouping);
 
     auto* splitter = new QSplitter(Qt::Vertical);
+    splitter->setObjectName("Verdicts splitter");
     splitter->addWidget(m_grid);
     splitter->addWidget(m_charts);
     splitter->setStretchFactor(0, 1);
@@ -60,6 +61,10 @@ VerdictsPage::VerdictsPage(Workspace& workspace, QWidget* parent)
     column->addLayout(controls);
     column->addWidget(m_emptyNote);
     column->addWidget(splitter, 1);
+
+    setFocusProxy(m_grid);
+    remember(m_failingOnly, "checked");
+    remember(m_grouping, "currentIndex");
 
     connect(m_failingOnly, &QCheckBox::toggled, this, &VerdictsPage::invalidate);
     connect(m_grouping, &QComboBox::currentIndexChanged, this, &VerdictsPage::invalidate);

@@ -54,7 +54,7 @@ FilterBar::FilterBar(Workspace& workspace, QWidget* parent)
     add("To", m_to);
     for (QComboBox* box : {m_lane, m_rocm, m_torch}) {
         box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-        box->setMinimumContentsLength(box == m_lane ? 14 : 5);
+        box->setMinimumContentsLength(box == m_lane ? 12 : 6);
     }
     m_lane->setToolTip("The gate runs a pinned image; the canary follows the newest ROCm; local runs are your own.\n"
                        "The symbol is the state of the lane's newest build.");
@@ -79,7 +79,7 @@ FilterBar::FilterBar(Workspace& workspace, QWidget* parent)
     connect(m_lane, &QComboBox::currentIndexChanged, this, [this](int index) {
         // Another lane has other versions and dates.
         if (!m_showing)
-            m_workspace.setFilter({m_tracks.at(index), {}, {}, {}, {}, m_text->text()});
+            m_workspace.setFilter({.track = m_tracks.at(index), .text = m_text->text()});
     });
     connect(m_rocm, &QComboBox::currentIndexChanged, this, &FilterBar::commit);
     connect(m_torch, &QComboBox::currentIndexChanged, this, &FilterBar::commit);
@@ -91,6 +91,8 @@ FilterBar::FilterBar(Workspace& workspace, QWidget* parent)
 
 void FilterBar::setFiltersBuilds(bool filtersBuilds) {
     m_buildFilters->setEnabled(filtersBuilds);
+    m_buildFilters->setToolTip(
+        filtersBuilds ? "" : "Lane, versions and dates apply to Trends and Verdicts. This page covers all lanes.");
 }
 
 void FilterBar::focusText() {
@@ -99,7 +101,7 @@ void FilterBar::focusText() {
 }
 
 void FilterBar::clear() {
-    m_workspace.setFilter({m_workspace.filter().track, {}, {}, {}, {}, {}});
+    m_workspace.setFilter({m_workspace.filter().track});
 }
 
 void FilterBar::showFilter() {
@@ -116,11 +118,15 @@ void FilterBar::showFilter() {
 void FilterBar::showBuildFilters(const Filter& filter) {
     const History& history = m_workspace.history();
     m_tracks = history.tracks();
+    m_buildFilters->setVisible(!m_tracks.empty());
     m_lane->clear();
     for (const Track& track : m_tracks) {
         const BuildList builds = history.inTrack(track);
-        m_lane->addItem(markIcon(markOf(builds.back()->status())),
-                        track.label() + " (" + counted(std::ssize(builds), "build") + ')');
+        m_lane->addItem(markIcon(markOf(builds.back()->status())), track.label());
+        m_lane->setItemData(
+            m_lane->count() - 1,
+            plainToolTip(counted(std::ssize(builds), "build") + "; the newest is " + nameOf(builds.back()->status())),
+            Qt::ToolTipRole);
         if (track == filter.track)
             m_lane->setCurrentIndex(m_lane->count() - 1);
     }

@@ -27,6 +27,7 @@ NoticeBar::NoticeBar(QWidget* parent)
     m_progress->setFixedWidth(220);
     m_showDetails->setCheckable(true);
     m_details->setObjectName("Notice details");
+    m_details->setAccessibleName("Details of the notice");
     m_details->setReadOnly(true);
     m_details->setFixedHeight(fontMetrics().height() * 5);
     m_details->hide();

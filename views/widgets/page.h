@@ -2,6 +2,7 @@
 
 #include "models/workspace/workspace.h"
 
+#include <QVariantMap>
 #include <QWidget>
 
 namespace nightjar {
@@ -16,6 +17,11 @@ public:
     /// Whether lane, versions and dates mean anything here. The text filter always does.
     virtual bool filtersBuilds() const { return true; }
 
+    /// What the user has chosen in the page's own controls.
+    QVariantMap choices() const;
+    /// Leaves a control as it is if the map has nothing that suits it.
+    void setChoices(const QVariantMap& choices);
+
 signals:
     /// For the status bar.
     void announced(const QString& message);
@@ -25,6 +31,8 @@ protected:
     Workspace& workspace() const { return m_workspace; }
     /// Call when something that refresh() reads has changed.
     void invalidate();
+    /// Makes a property one of the choices, under the control's object name.
+    void remember(QObject* control, const char* property);
     virtual void refresh() = 0;
     virtual void showSelection() {}
     void showEvent(QShowEvent* event) override;
@@ -33,6 +41,7 @@ private:
     void catchUp();
 
     Workspace& m_workspace;
+    QMap<QString, std::pair<QObject*, const char*>> m_remembered;
     bool m_stale = true;
 };
 

@@ -1,14 +1,10 @@
 #include "views/widgets/table_view.h"
 
-#include "models/summary/csv.h"
-#include "models/summary/document.h"
 #include "views/theme/mark_painter.h"
 #include "views/theme/theme.h"
+#include "views/widgets/copy_action.h"
 
-#include <QApplication>
-#include <QClipboard>
 #include <QHeaderView>
-#include <QKeyEvent>
 #include <QStyledItemDelegate>
 
 namespace nightjar {
@@ -64,6 +60,7 @@ TableView::TableView(const QString& name, QWidget* parent) : QTableView(parent) 
     horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
     horizontalHeader()->setSortIndicatorClearable(true);
     setSortingEnabled(true);
+    addCopyAction(*this);
     connect(selectionModel(), &QItemSelectionModel::currentRowChanged, this,
             [this] { emit currentRowChanged(currentRow()); });
 }
@@ -82,26 +79,6 @@ int TableView::currentRow() const {
 void TableView::setCurrentRow(int row) {
     if (row != currentRow())
         setCurrentIndex(m_sorted.mapFromSource(m_model.index(row, 0)));
-}
-
-void TableView::keyPressEvent(QKeyEvent* event) {
-    if (event->matches(QKeySequence::Copy))
-        copySelection();
-    else
-        QTableView::keyPressEvent(event);
-}
-
-void TableView::copySelection() const {
-    QString text;
-    for (int row = 0; row < m_sorted.rowCount(); ++row) {
-        if (!selectionModel()->isRowSelected(row))
-            continue;
-        QStringList fields;
-        for (int column = 0; column < m_sorted.columnCount(); ++column)
-            fields << spreadsheetText(doc::singleLine(m_sorted.index(row, column).data().toString()));
-        text += fields.join('\t') + '\n';
-    }
-    QApplication::clipboard()->setText(text);
 }
 
 } // namespace nightjar

@@ -22,12 +22,7 @@ public:
 signals:
     void currentRowChanged(int row);
 
-protected:
-    void keyPressEvent(QKeyEvent* event) override;
-
 private:
-    void copySelection() const;
-
     TextTableModel m_model;
     QSortFilterProxyModel m_sorted;
 };

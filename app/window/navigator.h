@@ -1,0 +1,52 @@
+#pragma once
+
+#include "app/window/place.h"
+
+#include <QObject>
+#include <QTimer>
+
+#include <vector>
+
+class QAction;
+
+namespace nightjar {
+
+class Page;
+class Workspace;
+
+/// Knows which page is shown, and the places visited, for Back and Forward.
+class Navigator : public QObject {
+    Q_OBJECT
+
+public:
+    explicit Navigator(Workspace& workspace, QObject* parent = nullptr);
+
+    QAction* const back;
+    QAction* const forward;
+
+    /// Triggering the action shows the page. The first page added is the default.
+    void addPage(Page* page, QAction* action);
+    void showPage(const QString& name);
+    Place place() const;
+    /// Opens the database at that place, and forgets those visited.
+    void open(const QString& databasePath, const Place& place);
+    /// Call before changing a page's choices for the user, so that Back takes the change back.
+    void beginJump();
+
+private:
+    void showPageAndChoices(const Place& place);
+    void record();
+    void go(int steps);
+    void updateActions();
+
+    Workspace& m_workspace;
+    QMap<QString, std::pair<Page*, QAction*>> m_pages;
+    QString m_firstPage;
+    QString m_page;
+    std::vector<Place> m_visited;
+    std::ptrdiff_t m_current = 0;
+    bool m_jumped = false;
+    QTimer m_settle; ///< one gesture may change page, filter and selection, and is one step
+};
+
+} // namespace nightjar

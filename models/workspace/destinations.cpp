@@ -1,0 +1,65 @@
+#include "models/workspace/destinations.h"
+
+#include "models/analysis/catalog.h"
+#include "models/domain/wording.h"
+#include "models/workspace/workspace.h"
+
+#include <QSet>
+
+#include <algorithm>
+#include <ranges>
+
+namespace nightjar {
+
+namespace {
+
+void addCellDestinations(std::vector<Destination>& destinations, const History& history, const Track& preferred) {
+    std::vector<Track> tracks = history.tracks();
+    std::ranges::stable_partition(tracks, [&](const Track& track) { return track == preferred; });
+    QSet<QString> listed;
+    for (const Track& track : tracks) {
+        const BuildList builds = history.inTrack(track);
+        for (const QString& cell : cellsOf(builds)) {
+            if (listed.contains(cell))
+                continue;
+            listed << cell;
+            const auto newest = std::find_if(builds.rbegin(), builds.rend(),
+                                             [&](const Build* build) { return build->find(cell) != nullptr; });
+            if (newest != builds.rend())
+                destinations.push_back({Destination::Kind::Cell,
+                                        cell,
+                                        nameOf((*newest)->find(cell)->verdict) + " on " + (*newest)->label(),
+                                        {(*newest)->id, cell}});
+        }
+    }
+}
+
+QString wordsOf(QStringList parts) {
+    parts.removeAll(QString());
+    return parts.join(" · ");
+}
+
+} // namespace
+
+std::vector<Destination> destinationsOf(const Analysis& analysis, const Track& preferred) {
+    using Kind = Destination::Kind;
+    const History& history = *analysis.history;
+    std::vector<Destination> destinations;
+    for (const AnyFinding finding : allFindings(analysis)) {
+        const FindingBrief brief = briefOf(analysis, finding);
+        destinations.push_back({Kind::Finding, brief.headline, wordsOf({brief.id, brief.firstSeen, brief.activity}),
+                                selectionOf(finding)});
+    }
+    addCellDestinations(destinations, history, preferred);
+    for (const Artifact& artifact : history.artifacts | std::views::reverse)
+        destinations.push_back(
+            {Kind::Artifact, artifact.label(), wordsOf({artifact.name, artifact.noun()}), {.artifactId = artifact.id}});
+    for (const Build& build : history.builds | std::views::reverse)
+        destinations.push_back({Kind::Build,
+                                build.label(),
+                                wordsOf({nameOf(build.status()), build.shortSha(), build.stack.label()}),
+                                {build.id}});
+    return destinations;
+}
+
+} // namespace nightjar

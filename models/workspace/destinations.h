@@ -1,0 +1,21 @@
+#pragma once
+
+#include "models/findings/analysis.h"
+#include "models/workspace/selection.h"
+
+namespace nightjar {
+
+/// Something in the history that can be looked up by name.
+struct Destination {
+    enum class Kind { Finding, Cell, Artifact, Build };
+    Kind kind;
+    QString name;
+    QString detail;
+    Selection selection;
+};
+
+/// Findings by urgency, then cells, then artifacts and builds from the newest. A cell leads to its newest build, in the
+/// preferred track if it ran there.
+std::vector<Destination> destinationsOf(const Analysis& analysis, const Track& preferred);
+
+} // namespace nightjar
