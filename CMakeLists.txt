@@ -52,6 +52,8 @@ if(NIGHTJAR_BUILD_APP)
     add_subdirectory(app)
 endif()
 
+add_subdirectory(packaging)
+
 if(NIGHTJAR_BUILD_TESTS)
     enable_testing()
     add_subdirectory(tests)

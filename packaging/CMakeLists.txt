@@ -1,0 +1,39 @@
+# What `cmake --install` installs: the components "runner" and "app". The script `package` wraps them.
+include(GNUInstallDirs)
+
+# The programs find each other in one folder, so bin/ holds only links to them.
+set(programs_dir ${CMAKE_INSTALL_LIBEXECDIR}/nightjar)
+set(completions_dir ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+
+function(nightjar_install_command target component)
+    install(TARGETS ${target} DESTINATION ${programs_dir} COMPONENT ${component})
+    file(RELATIVE_PATH program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/nightjar/${target})
+    file(CREATE_LINK ${program} ${CMAKE_CURRENT_BINARY_DIR}/${target} SYMBOLIC)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${target} TYPE BIN COMPONENT ${component})
+    install(FILES completion.bash DESTINATION ${completions_dir} RENAME ${target} COMPONENT ${component})
+endfunction()
+
+nightjar_install_command(nightjar-runner runner)
+list(TRANSFORM NIGHTJAR_RUNNER_BACKENDS PREPEND nightjar-worker- OUTPUT_VARIABLE workers)
+# They look where the toolkit lay when they were built, and where its vendor installs it.
+set_target_properties(${workers} nightjar-mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+if(TARGET nightjar-worker-cuda)
+    set_target_properties(nightjar-worker-cuda PROPERTIES INSTALL_RPATH /usr/local/cuda/lib64)
+endif()
+if(TARGET nightjar-worker-hip)
+    set_target_properties(nightjar-worker-hip PROPERTIES INSTALL_RPATH /opt/rocm/lib)
+endif()
+install(TARGETS ${workers} nightjar-mpi DESTINATION ${programs_dir} COMPONENT runner)
+
+set(doc_dir ${CMAKE_INSTALL_DATADIR}/doc/nightjar)
+install(FILES ../README.md ../LICENSE DESTINATION ${doc_dir} COMPONENT runner)
+install(DIRECTORY ../docs DESTINATION ${doc_dir} COMPONENT runner)
+
+if(NIGHTJAR_BUILD_APP)
+    nightjar_install_command(nightjar app)
+    set(data_dir ${CMAKE_INSTALL_DATADIR})
+    install(FILES nightjar.desktop DESTINATION ${data_dir}/applications COMPONENT app)
+    install(FILES org.nightjar.Nightjar.metainfo.xml DESTINATION ${data_dir}/metainfo COMPONENT app)
+    install(FILES ../resources/icons/nightjar.svg DESTINATION ${data_dir}/icons/hicolor/scalable/apps COMPONENT app)
+    install(FILES ../resources/sample/CREDITS.md DESTINATION ${doc_dir}/resources/sample COMPONENT app)
+endif()
