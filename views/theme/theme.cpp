@@ -59,11 +59,12 @@ QPalette makePalette(bool dark) {
 /// A server may have no font at all, so the tarball brings one.
 void fallBackOnBundledFonts() {
     const QFileInfoList files = QDir(QApplication::applicationDirPath() + "/fonts").entryInfoList(QDir::Files);
-    if (files.isEmpty() || !QFontDatabase::families().isEmpty())
+    // Qt lists generic families even then, but their size is unknown.
+    if (files.isEmpty() || QFontInfo(QApplication::font()).pointSizeF() > 0)
         return;
     for (const QFileInfo& file : files)
         QFontDatabase::addApplicationFont(file.filePath());
-    QApplication::setFont(QFont(QFontDatabase::families().value(0), QApplication::font().pointSize()));
+    QApplication::setFont(QFont("DejaVu Sans", QApplication::font().pointSize()));
 }
 
 QPixmap renderedSvg(const QString& name) {
