@@ -125,7 +125,9 @@ Text failureSpanText(const History& history, const Build& build, const QString& 
         if (const int days = daysBetween(span.lastGood->generatedAt, span.firstBad->generatedAt); days > 0)
             sentences << "It broke between the two, with " + counted(days, "day") + " unobserved.";
     } else {
-        sentences << "Last good: none; never seen passing in the " + build.lane + " lane" +
+        // Local runs of another device, scale or fault were not looked at.
+        const QString where = build.local ? "with this set-up" : "in the " + build.lane + " lane";
+        sentences << "Last good: none; never seen passing " + where +
                          (span.recovered != nullptr ? " before that." : ".");
         if (const Build* reference = referenceInOtherLane(history, *span.firstBad, cell))
             sentences << "The reference is " + reference->label() + ", where it passed.";

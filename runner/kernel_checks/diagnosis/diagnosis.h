@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-// Why two outputs differ; docs/diagnosis.md has the method. Everything here works on host memory.
+// Why two outputs differ; docs/reference/diagnosis.md has the method. Everything here works on host memory.
 
 namespace nightjar::runner {
 

@@ -1,4 +1,4 @@
-// Counts verdicts on seeds that the tests do not use, for docs/diagnosis.md.
+// Counts verdicts on seeds that the tests do not use, for docs/reference/diagnosis.md.
 
 #include "tests/runner/kernel_checks/diagnosis/trial.h"
 
