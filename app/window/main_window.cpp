@@ -2,6 +2,7 @@
 
 #include "app/locations.h"
 #include "app/window/settings.h"
+#include "app/window/splitters.h"
 #include "models/import/importer.h"
 #include "views/compare/compare_page.h"
 #include "views/inspector/inspector.h"
@@ -17,18 +18,15 @@
 #include "views/widgets/notice_bar.h"
 #include "views/widgets/side_bar.h"
 
-#include <QApplication>
 #include <QBoxLayout>
 #include <QCloseEvent>
 #include <QFileInfo>
 #include <QLabel>
 #include <QMessageBox>
 #include <QMimeData>
-#include <QMouseEvent>
 #include <QSplitter>
 #include <QStackedWidget>
 #include <QStatusBar>
-#include <QWindow>
 
 namespace nightjar {
 namespace {
@@ -40,19 +38,6 @@ QStringList droppedPaths(const QMimeData& data) {
             paths << url.toLocalFile();
     }
     return paths;
-}
-
-QVariantMap splitterStates(const QWidget& window) {
-    QVariantMap states;
-    for (const QSplitter* splitter : window.findChildren<QSplitter*>())
-        states[splitter->objectName()] = splitter->saveState();
-    states.remove({});
-    return states;
-}
-
-void restoreSplitters(const QWidget& window, const QVariantMap& states) {
-    for (QSplitter* splitter : window.findChildren<QSplitter*>())
-        splitter->restoreState(states.value(splitter->objectName()).toByteArray());
 }
 
 } // namespace
@@ -109,7 +94,6 @@ MainWindow::MainWindow(QWidget* parent)
     const settings::WindowLayout layout = settings::windowLayout();
     restoreGeometry(layout.geometry);
     restoreSplitters(*this, layout.splitters);
-    qApp->installEventFilter(this);
 }
 
 MainWindow::~MainWindow() {
@@ -173,9 +157,9 @@ void MainWindow::connectImport() {
             [this](const QString& stage, int done) { m_notice->showProgress(stage, done, ImportTask::progressSteps); });
     connect(&m_keeper, &StoreKeeper::reported, this, [this](const StoreJob::Result& result) {
         const ImportReport& report = result.report;
+        // No tick for an import that worked: it would read as a night that passed.
         const Mark mark = !result.error.isEmpty() || !report.rejected.empty() ? Mark::Fail
                           : report.cancelled                                  ? Mark::Skip
-                          : result.message.isEmpty()                          ? Mark::Pass
                                                                               : Mark::None;
         m_notice->showMessage(mark, result.text(), report.remarks());
     });
@@ -258,18 +242,6 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     event->setAccepted(mayInterruptWork());
     settings::setWindowLayout({saveGeometry(), splitterStates(*this)});
     rememberPlace();
-}
-
-bool MainWindow::eventFilter(QObject* watched, QEvent* event) {
-    // Before any widget, since charts and tables take every press.
-    if (event->type() != QEvent::MouseButtonPress || watched != windowHandle())
-        return false;
-    const Qt::MouseButton button = static_cast<QMouseEvent*>(event)->button();
-    if (button != Qt::BackButton && button != Qt::ForwardButton)
-        return false;
-    if (QApplication::activeModalWidget() == nullptr)
-        (button == Qt::BackButton ? m_navigator.back : m_navigator.forward)->trigger();
-    return true;
 }
 
 } // namespace nightjar

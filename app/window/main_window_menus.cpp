@@ -118,6 +118,10 @@ void MainWindow::addGoMenu() {
     m_navigator.back->setToolTip("Back (Alt+Left)");
     m_navigator.forward->setToolTip("Forward (Alt+Right)");
     go->addActions({m_navigator.back, m_navigator.forward});
+    go->addAction("Switch Between Page and &Inspector", Qt::Key_F6, this, [this] {
+        (m_inspector->isAncestorOf(focusWidget()) ? m_pages->currentWidget() : m_inspector)
+            ->setFocus(Qt::TabFocusReason);
+    });
     go->addSeparator();
     go->addActions(m_sideBar->actions());
 

@@ -4,6 +4,9 @@
 #include "views/widgets/page.h"
 
 #include <QAction>
+#include <QApplication>
+#include <QMouseEvent>
+#include <QWindow>
 
 namespace nightjar {
 
@@ -19,17 +22,19 @@ bool isStep(const Place& from, const Place& to) {
 
 } // namespace
 
-Navigator::Navigator(Workspace& workspace, QObject* parent)
-    : QObject(parent),
+Navigator::Navigator(Workspace& workspace, QWidget* window)
+    : QObject(window),
       back(new QAction("&Back", this)),
       forward(new QAction("&Forward", this)),
       m_workspace(workspace),
+      m_window(window),
       m_visited(1) {
     back->setObjectName("Back");
     back->setShortcuts({Qt::ALT | Qt::Key_Left, Qt::Key_Back});
     forward->setObjectName("Forward");
     forward->setShortcuts({Qt::ALT | Qt::Key_Right, Qt::Key_Forward});
     m_settle.setSingleShot(true);
+    qApp->installEventFilter(this);
 
     connect(back, &QAction::triggered, this, [this] { go(-1); });
     connect(forward, &QAction::triggered, this, [this] { go(1); });
@@ -82,6 +87,18 @@ void Navigator::beginJump() {
         record();
     m_jumped = true;
     m_settle.start();
+}
+
+bool Navigator::eventFilter(QObject* watched, QEvent* event) {
+    // Before any widget, since charts and tables take every press.
+    if (event->type() != QEvent::MouseButtonPress || watched != m_window->windowHandle())
+        return false;
+    const Qt::MouseButton button = static_cast<QMouseEvent*>(event)->button();
+    if (button != Qt::BackButton && button != Qt::ForwardButton)
+        return false;
+    if (QApplication::activeModalWidget() == nullptr)
+        (button == Qt::BackButton ? back : forward)->trigger();
+    return true;
 }
 
 void Navigator::showPageAndChoices(const Place& place) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 class QAction;
+class QWidget;
 
 namespace nightjar {
 
@@ -19,7 +20,7 @@ class Navigator : public QObject {
     Q_OBJECT
 
 public:
-    explicit Navigator(Workspace& workspace, QObject* parent = nullptr);
+    Navigator(Workspace& workspace, QWidget* window);
 
     QAction* const back;
     QAction* const forward;
@@ -33,6 +34,10 @@ public:
     /// Call before changing a page's choices for the user, so that Back takes the change back.
     void beginJump();
 
+protected:
+    /// For the mouse's side buttons.
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
 private:
     void showPageAndChoices(const Place& place);
     void record();
@@ -40,6 +45,7 @@ private:
     void updateActions();
 
     Workspace& m_workspace;
+    QWidget* m_window;
     QMap<QString, std::pair<Page*, QAction*>> m_pages;
     QString m_firstPage;
     QString m_page;

@@ -78,6 +78,7 @@ MetricInfo Annotations::infoOf(const QString& metric) const {
     if (directions.contains(metric)) {
         info.direction = directions.value(metric);
         info.describesSetup = false;
+        info.isFingerprint = info.isFingerprint && !info.isNoisy();
     }
     return info;
 }

@@ -1,6 +1,7 @@
 #include "models/domain/artifact.h"
 
 #include "models/domain/overloaded.h"
+#include "models/domain/wording.h"
 
 #include <QRegularExpression>
 
@@ -24,6 +25,11 @@ QString Artifact::noun() const {
         return check()->isDiff() ? "tensor diff"
                                  : (check()->name == "streamk" ? "Stream-K" : check()->name.toUpper()) + " check";
     return sweep() != nullptr ? "parity sweep" : kind();
+}
+
+QString Artifact::title() const {
+    // Another kind is a name from the file, whose case matters.
+    return check() != nullptr || sweep() != nullptr ? capitalised(noun()) : noun();
 }
 
 QString Artifact::label() const {

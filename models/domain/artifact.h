@@ -55,6 +55,8 @@ struct Artifact {
     QString kind() const;
     /// "parity sweep", "GEMM check", "tensor diff", or the kind.
     QString noun() const;
+    /// The noun, to begin a line with.
+    QString title() const;
     /// "NVIDIA B200 · 04db7269"
     QString label() const;
     /// The report's, else the first file's.

@@ -51,7 +51,8 @@ const std::vector<MetricRule>& metricRules() {
         {word("ns"), {"ns", Lower}},
         {word("sec|secs|seconds"), {"s", Lower}},
         {word("mismatch(es)?|errors|failures|failed|divergence|corruptions?"), {"", Zero}},
-        {word("checksum|digest|hash|loss"), {"", Unchanged}},
+        {word("checksum|digest|hash"), {"", Unchanged, false, true}},
+        {word("loss"), {"", Unchanged}},
         {word("latency|time|duration"), {"", Lower}},
     };
     return rules;

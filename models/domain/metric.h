@@ -31,6 +31,7 @@ struct MetricInfo {
     QString unit;
     Direction direction = Direction::None;
     bool describesSetup = false;
+    bool isFingerprint = false; ///< two values are equal or not; their distance means nothing
 
     /// Timings and rates vary from run to run, so they are rounded for display; everything else is shown in full.
     bool isNoisy() const { return direction == Direction::Lower || direction == Direction::Higher; }

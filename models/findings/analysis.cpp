@@ -57,6 +57,22 @@ std::span<const MetricSeries> Analysis::seriesOf(const QString& lane, const QStr
     return found == ofLane->series.end() ? std::span<const MetricSeries>() : found->second;
 }
 
+std::vector<const Finding*> Analysis::findingsAt(const Build& build, const QString& cell) const {
+    std::vector<const Finding*> found;
+    for (const Finding& finding : findings) {
+        const auto covers = [&](const FindingItem& item) {
+            return item.cell == cell && item.episode.firstSeen->generatedAt <= build.generatedAt &&
+                   build.generatedAt <= item.episode.lastSeen->generatedAt;
+        };
+        if (finding.lane() == build.lane &&
+            (cell.isEmpty() ? finding.episode.firstSeen == &build : std::ranges::any_of(finding.items, covers)))
+            found.push_back(&finding);
+    }
+    std::ranges::stable_sort(found, std::greater(),
+                             [](const Finding* finding) { return finding->episode.firstSeen->generatedAt; });
+    return found;
+}
+
 QString Analysis::shortName(const QString& cell) const {
     return shortCellName(cells, cell);
 }

@@ -20,6 +20,8 @@ struct Analysis {
     const Finding* findingWithId(const QString& id) const;
     /// One for each set-up that the cell has had, oldest first.
     std::span<const MetricSeries> seriesOf(const QString& lane, const QString& cell, const QString& metric) const;
+    /// Those that the cell was part of in this build or, without a cell, that begin in it. The newest first.
+    std::vector<const Finding*> findingsAt(const Build& build, const QString& cell) const;
     QString shortName(const QString& cell) const;
 };
 

@@ -32,4 +32,17 @@ FindingAnchor Finding::anchor() const {
     return {id, lane(), kind, episode.firstSeen->generatedAt, cells(), isProvisional(), isPart, parentId};
 }
 
+std::vector<const FindingItem*> Finding::itemsByReason() const {
+    constexpr std::size_t mostReasons = 3;
+    std::vector<const FindingItem*> firsts;
+    for (const FindingItem& item : items) {
+        const auto isAlike = [&](const FindingItem* first) {
+            return first->cell == item.cell || first->remark == item.remark;
+        };
+        if (firsts.size() < mostReasons && !item.remark.isEmpty() && std::ranges::none_of(firsts, isAlike))
+            firsts.push_back(&item);
+    }
+    return firsts;
+}
+
 } // namespace nightjar

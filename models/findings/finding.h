@@ -52,6 +52,8 @@ struct Finding {
     bool failsCheck() const;
     /// In the order of the items, each once.
     QStringList cells() const;
+    /// The first item of each of the first few reasons that its cells give.
+    std::vector<const FindingItem*> itemsByReason() const;
     FindingAnchor anchor() const;
 };
 

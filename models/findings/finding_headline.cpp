@@ -28,6 +28,8 @@ QString metricClause(const Analysis& analysis, const ItemGroup& group) {
     const FindingItem& lead = *group.front();
     const MetricInfo info = analysis.history->annotations.infoOf(lead.metric);
     const QString where = " in " + cellsText(analysis, group);
+    if (info.isFingerprint)
+        return lead.metric + " changed" + where + (group.size() == 1 ? " (" + fromToText(info, lead) + ')' : QString());
     if (!info.isNoisy() || !lead.changePercent()) {
         if (group.size() == 1)
             return lead.metric + " changed" + where + " (" + fromToText(info, lead) + ", " +
@@ -110,6 +112,8 @@ QString changeText(const MetricInfo& info, std::optional<double> before, std::op
         return {};
     if (const auto percent = percentChange(before, after); percent && info.isNoisy())
         return percentText(*percent);
+    if (info.isFingerprint)
+        return before == after ? "same" : "differs";
     return differenceText(*after - *before);
 }
 

@@ -80,10 +80,31 @@ QString movedOnText(const Analysis& analysis, const Finding& finding) {
         return {};
     const FindingItem& lead = finding.items.front();
     const MetricInfo info = analysis.history->annotations.infoOf(lead.metric);
-    return lead.latest
-               ? "It has moved again since: " + analysis.shortName(lead.cell) + " is now at " +
-                     valueText(info, lead.latest) + " (" + changeText(info, lead.before, lead.latest) + " from before)."
-               : QString();
+    return lead.latest ? "It has moved again since: " + analysis.shortName(lead.cell) + " is now at " +
+                             valueText(info, lead.latest) +
+                             (info.isFingerprint ? QString(".")
+                                                 : " (" + changeText(info, lead.before, lead.latest) + " from before).")
+                       : QString();
+}
+
+QString failedBeforeText(const Analysis& analysis, const Finding& finding) {
+    if (finding.kind != FindingKind::Failure)
+        return {};
+    const QStringList cells = finding.cells();
+    const FindingItem* latest = nullptr;
+    for (const Finding& other : analysis.findings) {
+        if (other.kind != FindingKind::Failure || other.lane() != finding.lane())
+            continue;
+        for (const FindingItem& item : other.items) {
+            const Timestamp last = item.episode.lastSeen->generatedAt;
+            if (last < finding.episode.firstSeen->generatedAt && cells.contains(item.cell) &&
+                (latest == nullptr || last > latest->episode.lastSeen->generatedAt))
+                latest = &item;
+        }
+    }
+    return latest != nullptr ? "Before this, " + analysis.shortName(latest->cell) + " last failed on " +
+                                   dateText(latest->episode.lastSeen->generatedAt) + '.'
+                             : QString();
 }
 
 QString cellsRecoveredText(const Finding& finding) {
@@ -189,7 +210,7 @@ QString caveatText(const Finding& finding) {
         return {};
     const FindingItem& lead = finding.items.front();
     const auto p50 = lead.episode.firstSeen->find(lead.cell)->value(medianStepTimeMetric);
-    return "This mean includes start-up, so it need not mean that steady steps changed" +
+    return "This mean includes start-up, so steady steps need not have changed" +
            (p50 ? "; step_time_p50 shows those (" + valueText(medianStepTimeMetric, p50) + " in " + entryOf(lead.cell) +
                       ")."
                 : QString("."));
@@ -199,7 +220,7 @@ QStringList sentencesOf(const Analysis& analysis, const Finding& finding) {
     QStringList sentences = QStringList{whenText(finding), widerBracketText(analysis, finding),
                                         statusText(analysis, finding), coincidenceText(analysis, finding)} +
                             finding.evidence;
-    sentences << caveatText(finding);
+    sentences << failedBeforeText(analysis, finding) << caveatText(finding);
     sentences.removeAll(QString());
     return sentences;
 }

@@ -120,8 +120,9 @@ std::vector<std::vector<const FindingItem*>> leadItems(const Finding& finding) {
     return groups;
 }
 
-std::tuple<bool, bool, bool, FindingKind> urgencyOf(bool isActive, const Triage& triage, bool gates, FindingKind kind) {
-    return {!isActive, triage.state != TriageState::Open, !gates,
+std::tuple<bool, bool, bool, bool, FindingKind> urgencyOf(bool isActive, const Triage& triage, bool gates,
+                                                          FindingKind kind) {
+    return {!isActive, kind == FindingKind::Improvement, triage.state != TriageState::Open, !gates,
             kind == FindingKind::Outage ? FindingKind::Failure : kind};
 }
 

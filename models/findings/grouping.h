@@ -16,7 +16,8 @@ std::vector<std::vector<const FindingItem*>> leadItems(const Finding& finding);
 
 /// The least is the most urgent: active before recovered, open before triaged, the gate before other lanes; then by
 /// kind.
-std::tuple<bool, bool, bool, FindingKind> urgencyOf(bool isActive, const Triage& triage, bool gates, FindingKind kind);
+std::tuple<bool, bool, bool, bool, FindingKind> urgencyOf(bool isActive, const Triage& triage, bool gates,
+                                                          FindingKind kind);
 
 /// Of equally urgent findings, the confirmed and then the newest come first.
 void sortByUrgency(std::vector<Finding>& findings);

@@ -18,10 +18,10 @@ QString ageText(const Build& build, Timestamp today) {
 LaneHealth healthOf(const Analysis& analysis, const Build& newest, Timestamp today) {
     LaneHealth health{&newest, {}, {}, {}};
     std::map<FindingKind, int> open;
+    int triaged = 0;
     for (const Finding& finding : analysis.findings) {
-        if (finding.lane() == newest.lane && finding.isActive() && finding.triage.state == TriageState::Open &&
-            finding.kind != FindingKind::Improvement)
-            ++open[finding.kind];
+        if (finding.lane() == newest.lane && finding.isActive() && finding.kind != FindingKind::Improvement)
+            ++(finding.triage.state == TriageState::Open ? open[finding.kind] : triaged);
     }
     QStringList problems;
     for (const auto& [kind, count] : open) {
@@ -36,6 +36,8 @@ LaneHealth healthOf(const Analysis& analysis, const Build& newest, Timestamp tod
     health.headline = capitalised(newest.label()) + ": " + verdicts;
     if (!analysis.isPending)
         health.headline += problems.isEmpty() ? QString(", and no open findings") : "; open: " + listed(problems);
+    if (triaged > 0)
+        health.headline += "; " + QString::number(triaged) + " triaged and still active";
     QStringList details{"The lane's newest build, " + ageText(newest, today), newest.stack.label(),
                         newest.headSha.isEmpty() ? QString() : "commit " + newest.shortSha()};
     details.removeAll(QString());

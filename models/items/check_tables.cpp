@@ -12,11 +12,11 @@ TableCell caseOutcomeCell(const CheckCase& one) {
 }
 
 TableCell matrixCell(const CheckCase& one) {
-    QStringList words{one.outcome == CaseOutcome::Observed && one.isEqual ? (*one.isEqual ? "equal" : "differs")
-                                                                          : nameOf(one.outcome),
-                      one.errorText(), one.timeText()};
-    words.removeAll(QString());
-    return {words.join(" · "), markOf(one.outcome), one.detail};
+    const QString word = one.outcome == CaseOutcome::Observed && one.isEqual ? (*one.isEqual ? "equal" : "differs")
+                                                                             : nameOf(one.outcome);
+    QStringList figures{one.errorText(), one.timeText()};
+    figures.removeAll(QString());
+    return {word + '\n' + figures.join(" · "), markOf(one.outcome), one.detail};
 }
 
 } // namespace

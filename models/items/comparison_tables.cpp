@@ -34,14 +34,14 @@ TableCell verdictCell(std::optional<Verdict> verdict) {
 } // namespace
 
 TextTable metricComparisonTable(const Analysis& analysis, const std::vector<MetricComparison>& rows) {
-    TextTable table{{{"Cell"},
+    TextTable table{{{"Cell", Qt::AlignLeft, {}, 22},
                      {"Metric"},
                      {"Judgement"},
                      {"Change", Qt::AlignRight},
-                     {"Interval", Qt::AlignRight},
-                     {"Effect", Qt::AlignRight},
                      {"Before", Qt::AlignRight},
                      {"After", Qt::AlignRight},
+                     {"Interval", Qt::AlignRight, "Where the true change lies, given the series' noise"},
+                     {"Effect", Qt::AlignRight, "The change in standard deviations (σ) of one night"},
                      {"Note"}}};
     for (const MetricComparison& row : rows) {
         const MetricInfo info = analysis.history->annotations.infoOf(row.metric);
@@ -50,12 +50,14 @@ TextTable metricComparisonTable(const Analysis& analysis, const std::vector<Metr
         table.rows.push_back(
             {nameCell(analysis, row.cell),
              {row.metric, Mark::None, row.metric + '\n' + directionText(info.direction)},
-             {nameOf(row.judgement), markOfJudgement(row.judgement), row.remark, static_cast<int>(row.judgement)},
+             {nameOf(row.judgement) + (row.remark.isEmpty() ? "" : " *"), markOfJudgement(row.judgement), row.remark,
+              static_cast<int>(row.judgement)},
              {changeText(info, row.before, row.after), Mark::None, {}, row.changePercent().value_or(0)},
+             {valueText(info, row.before), Mark::None, {}, row.before},
+             {valueText(info, row.after), Mark::None, {}, row.after},
              {interval, Mark::None, {}, row.interval ? row.interval->first : 0},
              {effect, Mark::None, {}, std::abs(row.effectSize.value_or(0))},
-             {valueText(MetricInfo{{}, info.direction}, row.before), Mark::None, {}, row.before},
-             {valueText(info, row.after), Mark::None, {}, row.after},
+
              {row.remark, Mark::None, row.remark}});
     }
     return table;
@@ -85,7 +87,8 @@ TextTable scalingTable(const Analysis& analysis, const std::vector<Scaling>& row
 QString judgementLegend() {
     return "Values are medians. Worse and better lie beyond the series' own noise; same is within it, or under 2%; "
            "unclear "
-           "cannot be told. All intervals hold together at 95%, and σ is one night's standard deviation.";
+           "cannot be told. All intervals hold together at 95%, and σ is one night's standard deviation. Hover over a "
+           "* for its caveat.";
 }
 
 QString scalingLegend() {

@@ -5,6 +5,9 @@
 #include "models/formats/other_artifacts.h"
 #include "models/store/documents.h"
 
+#include <cmath>
+#include <utility>
+
 namespace nightjar {
 namespace {
 
@@ -14,6 +17,8 @@ DocumentNode nodeOf(const std::string& key, const Json& value) {
         node.mark = *passes ? Mark::Pass : Mark::Fail;
     if (!value.is_structured()) {
         node.value = value.is_string() ? value.get<QString>() : QString::fromStdString(value.dump());
+        if (value.is_number_float() && value.get<double>() != std::trunc(value.get<double>()))
+            node.exactValue = std::exchange(node.value, QString::number(value.get<double>(), 'g', 6));
         return node;
     }
     node.value = counted(static_cast<qint64>(value.size()), value.is_array() ? "item" : "key");

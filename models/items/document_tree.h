@@ -12,6 +12,7 @@ struct DocumentNode {
     QString value{};
     Mark mark = Mark::None; ///< where it states a pass or a fail
     std::vector<DocumentNode> children{};
+    QString exactValue{}; ///< where `value` is rounded
 };
 
 /// The top-level keys of a stored document. Throws nightjar::Error.

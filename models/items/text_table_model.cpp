@@ -45,6 +45,8 @@ QVariant TextTableModel::headerData(int section, Qt::Orientation orientation, in
     const TextTable::Column& column = m_table.columns.at(section);
     if (role == Qt::TextAlignmentRole)
         return (column.alignment | Qt::AlignVCenter).toInt();
+    if (role == Qt::ToolTipRole && !column.meaning.isEmpty())
+        return plainToolTip(column.meaning);
     return role == Qt::DisplayRole ? column.title : QVariant();
 }
 

@@ -21,6 +21,8 @@ struct TextTable {
     struct Column {
         QString title;
         Qt::Alignment alignment = Qt::AlignLeft;
+        QString meaning{};
+        int mostCharacters = 0; ///< of its first width, if that is limited
     };
     std::vector<Column> columns;
     std::vector<std::vector<TableCell>> rows{};
@@ -40,6 +42,7 @@ public:
     /// A table of the same shape is updated in place, which keeps the views' selection and scroll position.
     void setTable(TextTable table);
 
+    const TextTable& table() const { return m_table; }
     int rowCount(const QModelIndex& parent = {}) const override;
     int columnCount(const QModelIndex& parent = {}) const override;
     QVariant data(const QModelIndex& index, int role) const override;

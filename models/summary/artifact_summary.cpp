@@ -25,7 +25,7 @@ void addArtifactVersions(doc::Document& out, const Artifact& artifact, doc::Tabl
     const Provenance& provenance = artifact.provenance();
     for (const auto& [name, value] : provenance.environment.asKeyValueRange()) {
         if (value != "none")
-            table.rows.push_back({name, doc::code(value)});
+            table.rows.push_back({name == "gpu" ? "device" : name, doc::code(value)});
     }
     for (const QString& commit : provenance.commits)
         table.rows.push_back({"commit", doc::code(commit)});
@@ -84,8 +84,7 @@ doc::Document summariseArtifact(const Analysis& analysis, const Artifact& artifa
     doc::Document out;
     out.title(finding != nullptr && finding->members.back() == &artifact
                   ? finding->headline()
-                  : capitalised(artifact.noun()) + ", " + artifact.label() +
-                        (verdict.isEmpty() ? QString() : ": " + verdict));
+                  : artifact.title() + ", " + artifact.label() + (verdict.isEmpty() ? QString() : ": " + verdict));
     addWhatItShows(out, analysis, artifact);
     if (const ParitySweep* sweep = artifact.sweep())
         addSweepEvidence(out, *sweep);

@@ -62,20 +62,8 @@ void addMetricDetails(doc::Document& out, const Result& result) {
         out.paragraph("Set-up: " + setup.join(", ") + '.');
 }
 
-/// Those that were so in this build, for this cell or for any.
 void addFindingLinks(doc::Document& out, const Analysis& analysis, const Build& build, const QString& cell) {
-    std::vector<const Finding*> found;
-    for (const Finding& finding : analysis.findings) {
-        const auto covers = [&](const FindingItem& item) {
-            return item.cell == cell && item.episode.firstSeen->generatedAt <= build.generatedAt &&
-                   build.generatedAt <= item.episode.lastSeen->generatedAt;
-        };
-        if (finding.lane() == build.lane &&
-            (cell.isEmpty() ? finding.episode.firstSeen == &build : std::ranges::any_of(finding.items, covers)))
-            found.push_back(&finding);
-    }
-    std::ranges::stable_sort(found, std::greater(),
-                             [](const Finding* finding) { return finding->episode.firstSeen->generatedAt; });
+    const auto found = analysis.findingsAt(build, cell);
     std::vector<doc::Text> links;
     links.reserve(found.size());
     for (const Finding* finding : found) {
@@ -170,6 +158,9 @@ doc::Document findingDetails(const Analysis& analysis, const Finding& finding) {
     if (episode.lastGood != nullptr && finding.gradualUntil() == nullptr && !finding.items.empty())
         out.paragraph(commitRangeText(*episode.lastGood, *episode.firstSeen));
     addTriage(out, finding.triage);
+    if (finding.kind == FindingKind::Regression || finding.kind == FindingKind::Improvement)
+        out.paragraph(
+            "Changes are from the level just before. Compare takes whole versions, so its figures may differ.");
 
     for (const QString& cell : finding.cells()) {
         addRunOutcome(out, *analysis.history, *episode.firstSeen, cell);

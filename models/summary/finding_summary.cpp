@@ -99,6 +99,14 @@ doc::Document summariseFinding(const SummaryContext& context, const Finding& fin
         out.heading("Reproduce");
         addReproduceCommands(out, context, *episode.firstSeen, target->cell, finding.id);
         addLocalOutcome(out, context.history(), *episode.firstSeen, target->cell);
+        const QString& reason = std::ranges::find(finding.items, target->cell, &FindingItem::cell)->remark;
+        for (const FindingItem* item : finding.itemsByReason()) {
+            if (finding.kind != FindingKind::Failure || item->cell == target->cell || item->remark == reason)
+                continue;
+            out.paragraph(doc::code(item->cell) + " gives another reason.");
+            addReproduceCommands(out, context, *episode.firstSeen, item->cell, {});
+            addLocalOutcome(out, context.history(), *episode.firstSeen, item->cell);
+        }
     }
     out.paragraph("Nightjar finding " + doc::code(finding.id) + ".");
     return out;

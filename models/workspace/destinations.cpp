@@ -19,13 +19,14 @@ void addCellDestinations(std::vector<Destination>& destinations, const History& 
     QSet<QString> listed;
     for (const Track& track : tracks) {
         const BuildList builds = history.inTrack(track);
+        const auto newestFirst = builds | std::views::reverse;
         for (const QString& cell : cellsOf(builds)) {
             if (listed.contains(cell))
                 continue;
             listed << cell;
-            const auto newest = std::find_if(builds.rbegin(), builds.rend(),
-                                             [&](const Build* build) { return build->find(cell) != nullptr; });
-            if (newest != builds.rend())
+            const auto newest =
+                std::ranges::find_if(newestFirst, [&](const Build* build) { return build->find(cell) != nullptr; });
+            if (newest != newestFirst.end())
                 destinations.push_back({Destination::Kind::Cell,
                                         cell,
                                         nameOf((*newest)->find(cell)->verdict) + " on " + (*newest)->label(),

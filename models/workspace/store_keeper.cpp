@@ -71,7 +71,11 @@ void StoreKeeper::refresh() {
 void StoreKeeper::addSource(const Source& source) {
     m_task.start({"Reading", [database = databasePath(), source](const ImportObserver& observer) {
                       nightjar::addSource(database, source);
-                      return syncResult(database, {.observer = observer});
+                      StoreJob::Result result = syncResult(database, {.observer = observer});
+                      if (!result.report.changedAnything() && result.report.remarks().isEmpty() &&
+                          !result.report.cancelled)
+                          result.message = "The source was added. It has nothing new yet.";
+                      return result;
                   }});
 }
 

@@ -6,6 +6,7 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QLineEdit>
+#include <QScrollBar>
 #include <QSplitter>
 #include <QTableView>
 #include <QTest>
@@ -163,12 +164,54 @@ TEST_F(Navigation, EveryControlHasAnAccessibleName) {
         if (!takesTab || isInPopup)
             continue;
         ++controls;
-        EXPECT_FALSE(QAccessible::queryAccessibleInterface(widget)->text(QAccessible::Name).isEmpty() &&
-                     widget->accessibleName().isEmpty())
+        // A combo box would pass its value off as its name.
+        const QAccessibleInterface& accessible = *QAccessible::queryAccessibleInterface(widget);
+        const bool isNamed = widget->inherits("QComboBox") ? !accessible.relations(QAccessible::Label).isEmpty()
+                                                           : !accessible.text(QAccessible::Name).isEmpty();
+        EXPECT_TRUE(isNamed || !widget->accessibleName().isEmpty())
             << widget->metaObject()->className() << ' ' << widget->objectName().toStdString() << " in "
             << widget->parent()->metaObject()->className();
     }
     EXPECT_GT(controls, 100);
+}
+
+TEST_F(Navigation, TheWheelChangesNothingThatIsStored) {
+    auto& state = find<QComboBox>("Triage state");
+    QWheelEvent turn({5, 5}, state.mapToGlobal(QPoint(5, 5)), {}, {0, -120}, Qt::NoButton, {}, Qt::NoScrollPhase,
+                     false);
+    QApplication::sendEvent(&state, &turn);
+    waitForReload();
+    EXPECT_EQ(window.workspace().selectedFinding()->triage.state, TriageState::Open);
+}
+
+TEST_F(Navigation, AFailingCellIsMarkedThroughItsFinding) {
+    const Build& failing = *window.workspace().history().inLane("canary").front();
+    window.workspace().select({failing.id, std::ranges::find(failing.results, Verdict::Fail, &Result::verdict)->cell});
+    press(Qt::CTRL | Qt::Key_M);
+    ASSERT_NE(window.workspace().selectedFinding(), nullptr);
+    EXPECT_EQ(window.workspace().selectedFinding()->kind, FindingKind::Failure);
+}
+
+TEST_F(Navigation, ArrowsMoveInTheChartAsSoonAsItIsShown) {
+    const qint64 firstBad = selection().buildId;
+    press(Qt::CTRL | Qt::Key_T);
+    press(Qt::Key_Left);
+    EXPECT_NE(selection().buildId, firstBad);
+}
+
+TEST_F(Navigation, TheGridKeepsTheNewestNightInViewWhenItNarrows) {
+    std::vector<Json> nights;
+    nights.reserve(60);
+    for (int day = 20; day < 80; ++day)
+        nights.push_back(night(day, {row(smokeCell, "pass", 1)}));
+    importAndWait(nights);
+    window.workspace().select({});
+    press(Qt::CTRL | Qt::Key_3);
+    find<QSplitter>("Inspector splitter").setSizes({600, 600});
+    QTest::qWait(1);
+    const QScrollBar& bar = *find<QTableView>("Verdict grid").horizontalScrollBar();
+    EXPECT_GT(bar.maximum(), 0);
+    EXPECT_EQ(bar.value(), bar.maximum());
 }
 
 } // namespace

@@ -28,7 +28,7 @@ std::vector<double> multiplesIn(Range range, double step) {
 
 QString tickNumber(double value, double step) {
     const int decimals = std::max(0, -static_cast<int>(std::floor(std::log10(step) + 1e-9)));
-    if (decimals > 12 || std::abs(value) >= 1e15)
+    if (decimals > 12 || std::abs(value) >= 1e15 || (step >= 1e12 && value != 0))
         return QString::number(value, 'g', 10);
     return QLocale(QLocale::English, QLocale::UnitedStates).toString(value, 'f', decimals);
 }

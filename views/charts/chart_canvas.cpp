@@ -1,5 +1,6 @@
 #include "views/charts/chart_canvas.h"
 
+#include "views/charts/build_axis.h"
 #include "views/charts/chart_series.h"
 
 #include <QChart>
@@ -131,6 +132,8 @@ void ChartCanvas::prepareScene() {
 std::vector<Tick> ChartCanvas::yTicks(double height) const {
     constexpr double pixelsPerTick = 30;
     const int most = std::clamp(static_cast<int>(height / pixelsPerTick), 3, 10);
+    if (const QStringList& labels = m_plot.yLabels; !labels.isEmpty())
+        return slotTicks(m_geometry.y, most + 2, slotAxis(labels));
     // Counts have no fractions.
     const int mostForBars = std::min(most, static_cast<int>(m_geometry.y.span()));
     std::vector<Tick> ticks = m_plot.logScale ? logTicks(m_geometry.y, most)

@@ -4,6 +4,7 @@
 #include "views/theme/theme.h"
 
 #include <QBuffer>
+#include <QFocusEvent>
 #include <QGridLayout>
 #include <QSvgGenerator>
 
@@ -87,6 +88,12 @@ QByteArray ChartGrid::toSvg() {
 void ChartGrid::resizeEvent(QResizeEvent* event) {
     QScrollArea::resizeEvent(event);
     arrange();
+}
+
+void ChartGrid::focusInEvent(QFocusEvent* event) {
+    // A page hands the focus over so that the arrow keys work at once. Shift+Tab must be able to leave.
+    if (event->reason() != Qt::BacktabFocusReason && !m_charts.empty())
+        m_charts.front()->setFocus();
 }
 
 ChartView* ChartGrid::makeChart() {

@@ -90,6 +90,7 @@ struct Plot {
     std::optional<Range> fixedY{};
     bool logScale = false;
     QString ySuffix{};
+    QStringList yLabels{}; ///< if there are any, y counts rows from 0, and these name them
     std::vector<PlotSeries> series{};
     std::vector<PlotBars> bars{};
     std::vector<PlotBand> bands{};

@@ -138,6 +138,11 @@ void paintThinnedBars(QPainter& painter, const Plot& plot, const PlotGeometry& g
             }
             below += count;
         }
+        // One failure among a hundred cells would be thinner than a pixel.
+        constexpr double lowestFailure = 4;
+        if (const PlotBars& lowest = plot.bars.front(); lowest.mark == Mark::Fail && lowest.counts.at(slot) > 0)
+            painter.fillRect(QRectF(x.low, geometry.pixelY(0) - lowestFailure, x.span(), lowestFailure),
+                             barBrush(Mark::Fail));
     }
 }
 

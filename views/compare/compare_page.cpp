@@ -14,7 +14,6 @@
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
-#include <QHeaderView>
 #include <QPushButton>
 #include <QTabWidget>
 
@@ -64,7 +63,7 @@ ComparePage::ComparePage(Workspace& workspace, SelectionActions& actions, QWidge
     m_summary->setObjectName("Comparison summary");
     m_tally->setObjectName("Comparison tally");
     m_hideSame->setChecked(true);
-    m_metrics->horizontalHeader()->setMaximumSectionSize(fontMetrics().averageCharWidth() * 22);
+
     m_metrics->setTextElideMode(Qt::ElideMiddle);
     auto* status = new QHBoxLayout;
     status->addWidget(m_tally, 1);

@@ -47,6 +47,7 @@ Inspector::Inspector(Workspace& workspace, RunQueue& runs, SelectionActions& act
     m_state->setObjectName("Inspector state");
     m_runNote->setObjectName("Run note");
     m_details->setFrameShape(QFrame::NoFrame);
+    setFocusProxy(m_tabs);
     m_raw->setObjectName("Raw JSON");
     m_raw->setAccessibleName("Raw JSON");
     m_raw->setFrameShape(QFrame::NoFrame);
@@ -79,6 +80,7 @@ Inspector::Inspector(Workspace& workspace, RunQueue& runs, SelectionActions& act
     column->addWidget(m_tabs, 1);
 
     connect(&workspace, &Workspace::selectionChanged, this, &Inspector::refresh);
+    connect(m_triage, &TriagePanel::announced, &actions, &SelectionActions::announced);
     connect(actions.triage, &QAction::triggered, m_triage, &TriagePanel::offerStates);
     connect(m_tabs, &QTabWidget::currentChanged, this, &Inspector::showRawJson);
     connect(m_details, &DocumentView::linkFollowed, this, &Inspector::followLink);
@@ -89,7 +91,7 @@ Inspector::Content Inspector::content() const {
     if (const Artifact* artifact = m_workspace.selectedArtifact()) {
         const Assessment assessment = assess(*artifact);
         const auto finding = m_workspace.selectedBrief();
-        return {capitalised(artifact->noun()) + ' ' + artifact->name, markOf(assessment),
+        return {artifact->title() + ' ' + artifact->name, markOf(assessment),
                 (assessment.verdict ? assessment.word() + ": " : QString()) + artifact->label() +
                     (finding ? "\nFinding " + finding->id + ", " + finding->activity : QString()),
                 artifactDetails(m_workspace.analysis(), *artifact)};

@@ -48,6 +48,11 @@ SelectionActions::SelectionActions(Workspace& workspace, RunQueue& runs, QWidget
     connect(showInTrends, &QAction::triggered, this, &SelectionActions::plotSelection);
     connect(copySummary, &QAction::triggered, this, &SelectionActions::copySelectedSummary);
     connect(previewSummary, &QAction::triggered, this, [this] { preview(selectedSubject()); });
+    // Before the inspector, which then offers the states.
+    connect(triage, &QAction::triggered, this, [this] {
+        if (!m_workspace.selectedBrief())
+            m_workspace.select(selectionOf(problemOfSelectedCell()));
+    });
     connect(split, &QAction::triggered, this, [this] { openSplitDialog(m_workspace, m_window); });
     connect(exclude, &QAction::triggered, this, [this] { openExcludeDialog(m_workspace, m_window); });
     connect(listExclusions, &QAction::triggered, this, [this] { openExclusionList(m_workspace, m_window); });
@@ -97,6 +102,15 @@ std::vector<Selection> SelectionActions::failingCells() const {
     return cells;
 }
 
+const Finding* SelectionActions::problemOfSelectedCell() const {
+    const Build* build = m_workspace.selectedBuild();
+    if (build == nullptr)
+        return nullptr;
+    const auto findings = m_workspace.analysis().findingsAt(*build, m_workspace.selection().cell);
+    const auto worst = std::ranges::min_element(findings, {}, &Finding::kind);
+    return worst != findings.end() && (*worst)->kind != FindingKind::Improvement ? *worst : nullptr;
+}
+
 void SelectionActions::update() {
     const Finding* finding = m_workspace.selectedFinding();
     const Build* build = m_workspace.selectedBuild();
@@ -111,7 +125,7 @@ void SelectionActions::update() {
     for (QAction* action : {copySummary, previewSummary})
         action->setEnabled((build != nullptr && !m_workspace.analysis().isPending) ||
                            m_workspace.selectedArtifact() != nullptr);
-    triage->setEnabled(m_workspace.selectedBrief().has_value());
+    triage->setEnabled(m_workspace.selectedBrief() || problemOfSelectedCell() != nullptr);
     split->setEnabled(finding != nullptr && finding->cells().size() > 1);
     exclude->setEnabled(build != nullptr && build->lane != localLane);
     listExclusions->setEnabled(!annotations.exclusions.empty());

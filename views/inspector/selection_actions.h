@@ -48,6 +48,7 @@ private:
     void connectRuns();
     /// Those of the selected build that fail and that the runner has.
     std::vector<Selection> failingCells() const;
+    const Finding* problemOfSelectedCell() const;
     void plotSelection();
     void copySelectedSummary();
 

@@ -3,6 +3,7 @@
 #include "models/domain/error.h"
 #include "models/workspace/workspace.h"
 #include "views/widgets/labels.h"
+#include "views/widgets/wheel_guard.h"
 
 #include <QComboBox>
 #include <QGridLayout>
@@ -22,6 +23,8 @@ TriagePanel::TriagePanel(Workspace& workspace, QWidget* parent)
     m_note->setPlaceholderText("Note");
     m_issue->setPlaceholderText("Link to the issue");
     m_problem->hide();
+    ignoreWheel(*m_state);
+
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins({});
     const auto add = [&](const QString& name, QWidget* editor, int row, int column, int width) {
@@ -54,6 +57,8 @@ void TriagePanel::commit() {
         m_problem->setText("Not stored: " + error.message());
         m_problem->show();
     }
+    if (triage.state != m_stored.state)
+        emit announced("Marked " + m_findingId + " as " + nameOf(triage.state) + ". Edit > Undo takes it back.");
     if (std::exchange(m_stored, triage) != triage)
         m_workspace.edit(TriageEdit{m_findingId, triage}, m_anchor);
 }

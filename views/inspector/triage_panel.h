@@ -23,6 +23,9 @@ public:
     void commit();
     void offerStates();
 
+signals:
+    void announced(const QString& message);
+
 private:
     void showFinding();
 

@@ -7,7 +7,6 @@
 #include "views/widgets/labels.h"
 
 #include <QBoxLayout>
-#include <QFocusEvent>
 #include <QPainter>
 #include <QPushButton>
 
@@ -44,7 +43,7 @@ FindingCard::FindingCard(const Analysis& analysis, AnyFinding any, const RunQueu
     m_findingId = finding.id;
     setObjectName(finding.id);
     setAccessibleName(tagLine(finding) + ". " + finding.headline);
-    setFocusPolicy(Qt::TabFocus);
+    setFocusPolicy(Qt::ClickFocus);
 
     auto* tags = new QHBoxLayout;
     tags->addWidget(new MarkBadge(markOf(finding.kind)));
@@ -58,6 +57,12 @@ FindingCard::FindingCard(const Analysis& analysis, AnyFinding any, const RunQueu
         text->addWidget(label);
     };
     addText(finding.headline, LabelStyle::Heading);
+    // A single reason is in the headline.
+    if (const auto reasons = ofBuilds != nullptr ? (*ofBuilds)->itemsByReason() : std::vector<const FindingItem*>();
+        reasons.size() > 1) {
+        for (const FindingItem* item : reasons)
+            addText("• " + analysis.shortName(item->cell) + ": " + abridged(item->remark), LabelStyle::Normal);
+    }
     addText(sentencesOf(analysis, any).join(' '), LabelStyle::Normal);
     if (!finding.triage.note.isEmpty())
         addText("Note: " + finding.triage.note, LabelStyle::Muted);
@@ -89,6 +94,9 @@ FindingCard::FindingCard(const Analysis& analysis, AnyFinding any, const RunQueu
 
 void FindingCard::setSelected(bool selected) {
     m_selected = selected;
+    // Tab would select each card that it passes on its way to the inspector. The arrow keys move between them.
+    for (QPushButton* button : findChildren<QPushButton*>())
+        button->setFocusPolicy(selected ? Qt::StrongFocus : Qt::ClickFocus);
     update();
 }
 
@@ -101,16 +109,13 @@ void FindingCard::paintEvent(QPaintEvent*) {
     painter.drawRoundedRect(QRectF(rect()).adjusted(inset, inset, -inset, -inset), 6, 6);
 }
 
-void FindingCard::mousePressEvent(QMouseEvent*) {
-    setFocus(Qt::MouseFocusReason);
+void FindingCard::choose() {
+    setFocus();
     emit chosen();
 }
 
-void FindingCard::focusInEvent(QFocusEvent* event) {
-    // Focus also arrives by itself, when another widget goes away.
-    const bool byKeyboard = event->reason() == Qt::TabFocusReason || event->reason() == Qt::BacktabFocusReason;
-    if (byKeyboard && isVisible())
-        emit chosen();
+void FindingCard::mousePressEvent(QMouseEvent*) {
+    choose();
 }
 
 } // namespace nightjar

@@ -17,6 +17,7 @@ public:
 
     const QString& findingId() const { return m_findingId; }
     void setSelected(bool selected);
+    void choose();
 
 signals:
     void chosen();
@@ -27,7 +28,6 @@ signals:
 protected:
     void paintEvent(QPaintEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
-    void focusInEvent(QFocusEvent* event) override;
 
 private:
     QString m_findingId;

@@ -23,6 +23,8 @@ constexpr int cardsAtATime = 10;
 QString sectionOf(const FindingBrief& finding) {
     if (!finding.isActive)
         return "Over";
+    if (finding.kind == FindingKind::Improvement)
+        return "Improvements";
     return finding.triage.state == TriageState::Open ? "Active" : "Active, and triaged";
 }
 
@@ -47,7 +49,7 @@ OverviewPage::OverviewPage(Workspace& workspace, RunQueue& runs, SelectionAction
 void OverviewPage::refresh() {
     const int scrolledTo = m_scroll->verticalScrollBar()->value();
     m_cards.clear();
-    // Otherwise the focus would move on from card to card as they go, selecting each.
+    // Otherwise the focus would leave the page with the cards.
     if (m_scroll->isAncestorOf(window()->focusWidget()))
         m_scroll->setFocus();
     // Deleted later, since this may run from inside a click on one of its buttons.
@@ -82,7 +84,7 @@ void OverviewPage::selectCard(int step) {
     else if (next == std::ssize(m_cards))
         m_scroll->verticalScrollBar()->triggerAction(QAbstractSlider::SliderToMaximum);
     else
-        m_cards[next]->setFocus(Qt::TabFocusReason);
+        m_cards[next]->choose();
 }
 
 void OverviewPage::addHealth(QBoxLayout& column) {

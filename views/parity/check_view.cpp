@@ -18,10 +18,11 @@ namespace {
 
 constexpr int matrixTab = 1;
 
-/// A failure, else a difference that has a picture, else the first.
+/// A failure, else a judged difference that has a picture, else the first.
 int mostTellingCase(const CaseList& cases) {
     const auto interest = [](const CheckCase* one) {
-        return std::pair(one->outcome == CaseOutcome::Fail, one->diagnosis && one->diagnosis->differing > 0);
+        return std::pair(one->outcome == CaseOutcome::Fail,
+                         one->outcome != CaseOutcome::Observed && one->diagnosis && one->diagnosis->differing > 0);
     };
     return static_cast<int>(std::ranges::max_element(cases, {}, interest) - cases.begin());
 }
@@ -40,6 +41,7 @@ CheckView::CheckView(Workspace& workspace, QWidget* parent)
       m_history(new HistoryTable("Check history", workspace)) {
     setObjectName("Check tabs");
     m_cases->setSelectionMode(QAbstractItemView::SingleSelection);
+    m_matrix->verticalHeader()->setDefaultSectionSize(2 * fontMetrics().height() + 6);
     m_matrix->horizontalHeader()->setStretchLastSection(false);
     m_matrix->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     auto* pictures = new QVBoxLayout(m_pictures);
@@ -53,6 +55,7 @@ CheckView::CheckView(Workspace& workspace, QWidget* parent)
     row->addWidget(m_pictures, 1);
     auto* cases = new QSplitter(Qt::Vertical);
     cases->setContentsMargins(6, 6, 6, 6);
+    cases->setObjectName("Cases splitter");
     cases->addWidget(m_cases);
     cases->addWidget(diagnosis);
     cases->setSizes({250, 270});

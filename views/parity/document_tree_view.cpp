@@ -17,7 +17,7 @@ void addTreeItems(QTreeWidgetItem& parent, const std::vector<DocumentNode>& node
         auto* item = new QTreeWidgetItem(
             &parent, QStringList{doc::singleLine(node.name), doc::singleLine(node.value.left(longestShown))});
         item->setIcon(1, markIcon(node.mark));
-        item->setToolTip(1, plainToolTip(node.value));
+        item->setToolTip(1, plainToolTip(node.exactValue.isEmpty() ? node.value : node.exactValue));
         addTreeItems(*item, node.children);
     }
 }

@@ -13,6 +13,10 @@
 namespace nightjar {
 namespace {
 
+QRectF atLeastOnePixel(const QRectF& box) {
+    return {box.topLeft(), box.size().expandedTo({1, 1})};
+}
+
 QString indexSpanText(const QString& noun, int cell, int cellSize, double size) {
     const double first = static_cast<double>(cell) * cellSize;
     const double last = std::min(first + cellSize, size) - 1;
@@ -68,13 +72,17 @@ void MismatchMapView::paintEvent(QPaintEvent*) {
     const QRectF area = gridArea();
     const double most = std::ranges::max(m_map.counts);
     const QSizeF cell(area.width() / m_map.columns, area.height() / m_map.rows);
+    // On whole pixels, or a seam between two cells would look like a column that agrees.
+    const auto corner = [&](int row, int column) {
+        return QPointF((area.topLeft() + QPointF(column * cell.width(), row * cell.height())).toPoint());
+    };
     painter.fillRect(area, theme::ink(0));
     for (int row = 0, i = 0; row < m_map.rows; ++row) {
         for (int column = 0; column < m_map.columns; ++column) {
             // Even one element in a large cell must be plain to see.
             constexpr double faintest = 0.35;
             if (const double count = m_map.counts.at(i++); count > 0)
-                painter.fillRect(QRectF(area.topLeft() + QPointF(column * cell.width(), row * cell.height()), cell),
+                painter.fillRect(atLeastOnePixel(QRectF(corner(row, column), corner(row + 1, column + 1))),
                                  theme::withAlpha(m_isDefect ? theme::alarm() : theme::accent(),
                                                   faintest + (1 - faintest) * count / most));
         }

@@ -6,6 +6,7 @@
 #include "views/parity/document_tree_view.h"
 #include "views/parity/sweep_view.h"
 #include "views/widgets/labels.h"
+#include "views/widgets/wheel_guard.h"
 
 #include <QBoxLayout>
 #include <QComboBox>
@@ -41,6 +42,7 @@ ParityPage::ParityPage(Workspace& workspace, SelectionActions& actions, QWidget*
     m_date->setAccessibleName("Artifact date");
     m_date->setToolTip("Orders the history. It starts as the file's own date, since upstream's files state none.");
     m_date->setTimeSpec(Qt::UTC);
+    ignoreWheel(*m_date);
     m_date->setDisplayFormat("yyyy-MM-dd HH:mm 'UTC'");
     m_verdict->setObjectName("Parity verdict");
     m_warnings->setObjectName("Parity warnings");

@@ -53,15 +53,15 @@ void UlpHistogramView::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     const int line = fontMetrics().height();
     painter.setPen(theme::ink(1));
-    painter.drawText(rect(), Qt::AlignTop, "By how many ULP (counts on a log scale)");
+    painter.drawText(rect(), Qt::AlignTop, "By how many ULP, the type's steps (counts on a log scale)");
     const QRectF area = QRectF(rect()).adjusted(0, 2 * line + 2, 0, -line - 2);
     const double slot = area.width() / static_cast<double>(m_bins.size());
     const double most = std::max(1.0, std::ranges::max(m_bins, {}, &UlpBin::count).count);
     // A label is left out where it would run into the one before it, or off the widget.
-    const auto label = [&](const QString& text, double centre, double top, double& freeFrom) {
+    const auto label = [&](const QString& text, double centre, double top, double& freeFrom, double freeTo) {
         const double half = fontMetrics().horizontalAdvance(text) / 2.0;
         const double from = std::max(0.0, centre - half);
-        if (from < freeFrom || from + 2 * half > width())
+        if (from < freeFrom || from + 2 * half > freeTo)
             return;
         painter.drawText(QRectF(from, top, 2 * half + 1, line), text);
         freeFrom = from + 2 * half + 6;
@@ -69,6 +69,12 @@ void UlpHistogramView::paintEvent(QPaintEvent*) {
     const bool allCountsFit = fontMetrics().horizontalAdvance(roundedText(most, 1)) < slot;
     double countsFreeFrom = 0;
     double binsFreeFrom = 0;
+    // The last bin holds the worst, so it always has its label.
+    const QString lastLabel = m_bins.back().label();
+    const double lastWidth = fontMetrics().horizontalAdvance(lastLabel);
+    const double lastFrom = std::min(width() - lastWidth, width() - (slot + lastWidth) / 2);
+    painter.setPen(theme::muted());
+    painter.drawText(QRectF(lastFrom, area.bottom() + 2, lastWidth + 1, line), lastLabel);
     for (int i = 0; const UlpBin& bin : m_bins) {
         const double centre = (i++ + 0.5) * slot;
         const double barWidth = std::min(0.8 * slot, 3.0 * line);
@@ -77,9 +83,9 @@ void UlpHistogramView::paintEvent(QPaintEvent*) {
                          theme::accent());
         painter.setPen(theme::ink(1));
         if (bin.count == most || (bin.count > 0 && allCountsFit))
-            label(roundedText(bin.count, 1), centre, area.bottom() - barHeight - line, countsFreeFrom);
+            label(roundedText(bin.count, 1), centre, area.bottom() - barHeight - line, countsFreeFrom, width());
         painter.setPen(theme::muted());
-        label(bin.label(), centre, area.bottom() + 2, binsFreeFrom);
+        label(bin.label(), centre, area.bottom() + 2, binsFreeFrom, lastFrom - 6);
     }
     painter.setPen(theme::ink(0.3));
     painter.drawLine(area.bottomLeft(), area.bottomRight());

@@ -39,6 +39,7 @@ SummaryDialog::SummaryDialog(AnalysisPtr analysis, const QStringList& nativeCell
       m_source(new QPlainTextEdit),
       m_repository(new QLineEdit),
       m_status(wrappedLabel({}, LabelStyle::Muted)) {
+    m_preview->setWordWrapMode(QTextOption::WordWrap); // a cell's name stays whole
     setAttribute(Qt::WA_DeleteOnClose);
     setWindowTitle("Summary");
     resize(900, 640);

@@ -10,6 +10,7 @@
 #include "models/summary/sections.h"
 #include "views/charts/build_axis.h"
 #include "views/charts/plot_geometry.h"
+#include "views/charts/value_rows.h"
 #include "views/trends/trend_levels.h"
 
 #include <algorithm>
@@ -200,20 +201,43 @@ public:
                                                static_cast<int>(m_shares))
                              : seriesOverBuilds(cell, source, m_axis);
         markExclusions(series, *m_data.analysis.history, metric);
+        const bool includesStartUp = showsStartUp(source.series, metric);
+        if (m_shares > 1 && includesStartUp)
+            series.name += startUpMark;
         // The levels and bounds of several cells in one chart would hide their lines.
         if (m_shares > 1)
             return;
         series.style = 0;
-        if (showsStartUp(source.series, metric))
+        if (includesStartUp)
             plot.subtitle += "; includes start-up";
         plot.rules = baselineRules(m_data, cell.cell, metric, source);
         if (const auto scale = source.shown(1); scale && !m_byVersion) {
             const auto fitted = m_data.analysis.seriesOf(m_data.builds.front()->lane, cell.cell, metric);
             series.levels = trendLevels(fitted, source.series, m_axis, *scale);
         }
+        if (showsRows())
+            showValuesAsRows(plot);
+    }
+
+    /// Once all its cells are there.
+    void finishOverlay(Plot& plot) const {
+        if (m_shares == 1)
+            return;
+        if (std::ranges::any_of(plot.series,
+                                [](const PlotSeries& series) { return series.name.endsWith(startUpMark); }))
+            plot.subtitle += ";" + startUpMark + " includes start-up";
+        if (showsRows())
+            showValuesAsRows(plot);
     }
 
 private:
+    static inline const QString startUpMark = " *";
+
+    bool showsRows() const {
+        return !m_byVersion && !m_options.asPercent &&
+               m_data.analysis.history->annotations.infoOf(m_options.metric).isFingerprint;
+    }
+
     void layOutVersions(Plot& plot) const {
         QStringList labels;
         for (const VersionGroup& group : m_groups) {
@@ -253,6 +277,7 @@ std::vector<Plot> trendPlots(const TrendData& data, const TrendOptions& options)
         return plots;
     }
     forEachInParallel(data.cells.size(), [&](std::size_t i) { plotter->addCell(i, plots[options.overlaid ? 0 : i]); });
+    plotter->finishOverlay(plots.front());
     if (sharesY)
         shareYAxis(plots);
     return plots;

@@ -52,7 +52,7 @@ TrendsPage::TrendsPage(Workspace& workspace, QWidget* parent)
     column->addWidget(m_charts, 1);
     column->addLayout(footer);
 
-    setFocusProxy(m_metrics);
+    setFocusProxy(m_charts);
     m_hint->setObjectName("Trends hint");
     m_resetZoom->setObjectName("Reset zoom");
     m_save->setMenu(new QMenu(m_save));
@@ -174,6 +174,8 @@ QString TrendsPage::hint(int chosenCells, int plottedCells) const {
         return QString("Showing %1 of %2 cells. Filter by name, or overlay them.").arg(plottedCells).arg(chosenCells);
     if (m_axis->currentIndex() >= static_cast<int>(TrendOptions::Axis::Rocm))
         return "A dot is a build. A box spans the middle half, with the median across it and whiskers to the extremes.";
+    if (options().overlaid && plottedCells > 1)
+        return "Click selects, drag zooms, Ctrl+drag pans. Side by side, each cell also shows its fitted levels.";
     return "Thin lines are fitted levels, shaded by their noise; ▼ is a step for the worse, ▲ for the better, ? "
            "provisional. Click selects, drag zooms, Ctrl+drag pans.";
 }

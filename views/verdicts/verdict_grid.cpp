@@ -6,8 +6,10 @@
 #include "views/theme/theme.h"
 #include "views/widgets/copy_action.h"
 
+#include <QFocusEvent>
 #include <QHeaderView>
 #include <QPainter>
+#include <QScrollBar>
 #include <QStyledItemDelegate>
 
 namespace nightjar {
@@ -136,6 +138,25 @@ VerdictGrid::VerdictGrid(VerdictGridModel& model, QWidget* parent) : QTableView(
     verticalHeader()->setSectionsClickable(false);
     verticalHeader()->setHighlightSections(false);
     verticalHeader()->setMaximumWidth(fontMetrics().averageCharWidth() * 48);
+
+    // The newest builds stay in view when the grid gets narrower, or is laid out at last.
+    connect(horizontalScrollBar(), &QScrollBar::rangeChanged, this, [this, lastEnd = 0](int, int end) mutable {
+        if (horizontalScrollBar()->value() >= std::exchange(lastEnd, end))
+            horizontalScrollBar()->setValue(end);
+    });
+}
+
+void VerdictGrid::focusInEvent(QFocusEvent* event) {
+    // Qt would start the keyboard at the oldest build.
+    if (!currentIndex().isValid() && event->reason() != Qt::MouseFocusReason)
+        selectionModel()->setCurrentIndex(model()->index(0, model()->columnCount() - 1), QItemSelectionModel::NoUpdate);
+    QTableView::focusInEvent(event);
+}
+
+void VerdictGrid::scrollContentsBy(int dx, int dy) {
+    QTableView::scrollContentsBy(dx, dy);
+    // Its labels cling to the left edge, so its pixels cannot just be moved.
+    horizontalHeader()->viewport()->update();
 }
 
 void VerdictGrid::updateGeometries() {

@@ -15,6 +15,8 @@ public:
 
 protected:
     void updateGeometries() override;
+    void focusInEvent(QFocusEvent* event) override;
+    void scrollContentsBy(int dx, int dy) override;
 };
 
 } // namespace nightjar

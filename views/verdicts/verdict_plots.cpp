@@ -47,9 +47,10 @@ std::vector<Plot> verdictPlots(const HistoryPtr& history, const BuildList& build
         QStringList labels;
         for (const VersionGroup& group : groupByVersion(builds, *byVersion)) {
             labels << group.version;
-            const QString description =
+            QString description =
                 axisName(*byVersion) + ' ' + group.version + ", " + counted(std::ssize(group.builds), "build");
-            tallies.push_back({[description] { return description; }, VerdictCounter(cells).count(group.builds), {}});
+            tallies.push_back(
+                {[text = std::move(description)] { return text; }, VerdictCounter(cells).count(group.builds), {}});
         }
         counts.x = slotAxis(labels);
         counts.subtitle = "rows in all builds of each " + axisName(*byVersion) + " version";

@@ -7,18 +7,22 @@
 #include <QAction>
 #include <QApplication>
 #include <QClipboard>
+#include <QRegularExpression>
 
 namespace nightjar {
 
 namespace {
 
 QString copiedField(const QVariant& value) {
-    return spreadsheetText(doc::singleLine(value.toString()));
+    // A signed number is no formula, and a spreadsheet reads only the ASCII minus.
+    static const QRegularExpression signedNumber(R"(\A[+−-]\d[\d.,]*%?\z)");
+    QString text = doc::singleLine(value.toString());
+    return signedNumber.match(text).hasMatch() ? text.replace(u'−', '-') : spreadsheetText(text);
 }
 
 QString selectedText(const QAbstractItemView& view, bool withHeader) {
     QModelIndexList selected = view.selectionModel()->selectedIndexes();
-    std::sort(selected.begin(), selected.end());
+    std::ranges::sort(selected, std::less());
     QStringList header;
     QList<QStringList> rows;
     QModelIndex row;

@@ -71,8 +71,7 @@ void QuickOpen::listMatches() {
     }
     // What is called so comes before what only mentions it.
     const auto distance = [&](const Entry* entry) {
-        return entry->name.startsWith(words.text, Qt::CaseInsensitive) ? entry->name.size()
-                                                                       : std::numeric_limits<qsizetype>::max();
+        return words.admitsName(entry->name) ? entry->name.size() : std::numeric_limits<qsizetype>::max();
     };
     if (!words.text.isEmpty())
         std::ranges::stable_sort(m_matches, {}, distance);

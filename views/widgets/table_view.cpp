@@ -10,6 +10,23 @@
 namespace nightjar {
 namespace {
 
+/// Keeps a number, or its heading, from running into the text of the next column.
+void padIfRightAligned(QString& text, Qt::Alignment alignment) {
+    if (alignment.testFlag(Qt::AlignRight) && !text.isEmpty())
+        text += QChar::Nbsp;
+}
+
+class PaddedHeader : public QHeaderView {
+public:
+    explicit PaddedHeader(QWidget* parent) : QHeaderView(Qt::Horizontal, parent) { setSectionsClickable(true); }
+
+protected:
+    void initStyleOptionForIndex(QStyleOptionHeader* option, int section) const override {
+        QHeaderView::initStyleOptionForIndex(option, section);
+        padIfRightAligned(option->text, option->textAlignment);
+    }
+};
+
 class MarkedCellDelegate : public QStyledItemDelegate {
 public:
     using QStyledItemDelegate::QStyledItemDelegate;
@@ -22,6 +39,7 @@ public:
 protected:
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
         QStyledItemDelegate::initStyleOption(option, index);
+        padIfRightAligned(option->text, option->displayAlignment);
         option->icon = markIcon(index.data(markRole).value<Mark>());
         option->features.setFlag(QStyleOptionViewItem::HasDecoration, !option->icon.isNull());
         if (index.data(TextTableModel::stressRole).toBool()) {
@@ -42,6 +60,7 @@ TableView::TableView(const QString& name, QWidget* parent) : QTableView(parent) 
     setAccessibleName(name);
     m_sorted.setSourceModel(&m_model);
     m_sorted.setSortRole(TextTableModel::sortRole);
+    setHorizontalHeader(new PaddedHeader(this));
     setModel(&m_sorted);
     setItemDelegate(new MarkedCellDelegate(this));
     setSelectionBehavior(SelectRows);
@@ -68,8 +87,11 @@ TableView::TableView(const QString& name, QWidget* parent) : QTableView(parent) 
 void TableView::setTable(TextTable table) {
     m_model.setTable(std::move(table));
     // The last column stretches, which setting its size would undo.
-    for (int column = 0; column + 1 < m_model.columnCount(); ++column)
+    for (int column = 0; column + 1 < m_model.columnCount(); ++column) {
         resizeColumnToContents(column);
+        if (const int most = m_model.table().columns[column].mostCharacters; most > 0)
+            setColumnWidth(column, std::min(columnWidth(column), most * fontMetrics().averageCharWidth()));
+    }
 }
 
 int TableView::currentRow() const {

@@ -219,4 +219,16 @@ TEST(Findings, AreOrderedByActivityThenLaneThenKind) {
                             "failure 2030-01-04 active", "missing 2030-01-21 past"));
 }
 
+TEST(Findings, ARecurrenceNamesTheFailureBefore) {
+    EXPECT_THAT(wordsOfFirst(nightsWithVerdicts("pffppf"), FindingKind::Failure),
+                Says("inference_offline last failed on 2030-01-03"));
+    EXPECT_THAT(wordsOfFirst(nightsWithVerdicts("pppppf"), FindingKind::Failure), Not(Says("Before this")));
+}
+
+TEST(Findings, AnotherLanesFailureComesBeforeAnImprovement) {
+    std::vector<Json> nights = nightsTaking(levels({{12, 50}, {8, 40}}));
+    nights.push_back(night(19, {checksumFailureRow()}, {.lane = "canary"}));
+    EXPECT_THAT(outline(nights), ElementsAre(Says("failure"), Says("improvement")));
+}
+
 } // namespace nightjar::test
