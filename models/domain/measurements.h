@@ -3,6 +3,7 @@
 #include <QStringList>
 
 #include <algorithm>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <vector>
@@ -44,7 +45,12 @@ public:
     }
 
     std::optional<double> value(const QString& metric) const {
-        const auto found = std::ranges::find(m_metrics, metric);
+        // Qt's own comparison is a call into its library, and this runs for every point of every chart.
+
+        const auto found = std::ranges::find_if(m_metrics, [&](const QString& name) {
+            return name.size() == metric.size() &&
+                   std::memcmp(name.constData(), metric.constData(), name.size() * sizeof(QChar)) == 0;
+        });
         return found == m_metrics.end() ? std::nullopt : std::optional(m_values[found - m_metrics.begin()]);
     }
 

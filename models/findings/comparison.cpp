@@ -4,6 +4,7 @@
 #include "models/analysis/row_finder.h"
 #include "models/analysis/selector.h"
 #include "models/analysis/series.h"
+#include "models/domain/parallel.h"
 #include "models/domain/wording.h"
 #include "models/findings/significance.h"
 
@@ -81,6 +82,15 @@ double typicalValue(std::vector<double> values, const MetricInfo& info) {
     return values[values.size() / 2];
 }
 
+/// It waits until the number of all tests is known.
+struct PendingTest {
+    std::size_t row;
+    SeriesNoise noise;
+    std::vector<double> from;
+    std::vector<double> to;
+    Direction direction;
+};
+
 class Comparer {
 public:
     Comparer(const Analysis& analysis, Comparison& comparison)
@@ -95,8 +105,10 @@ public:
         const QStringList cells = cellsOf(m_builds);
         for (const QString& cell : cells)
             addCell(cell);
-        for (const auto& [row, test] : m_tests)
-            test.judge(m_comparison.metrics[row], static_cast<int>(m_tests.size()));
+        forEachInParallel(m_tests.size(), [this](std::size_t i) {
+            const auto& [row, noise, from, to, direction] = m_tests[i];
+            NoiseTest(noise, from, to, direction).judge(m_comparison.metrics[row], static_cast<int>(m_tests.size()));
+        });
         std::ranges::stable_sort(m_comparison.metrics, {}, &MetricComparison::judgement);
         for (const QString& cell : cells) {
             if (const QString twin = entryOf(cell) + "_8gpu" + cell.mid(entryOf(cell).size()); cells.contains(twin))
@@ -173,7 +185,7 @@ private:
             noise->sigma = std::min(noise->sigma, *robust);
         const auto isPositive = [](double value) { return value > 0; };
         if (noise && std::ranges::all_of(from, isPositive) && std::ranges::all_of(to, isPositive)) {
-            m_tests.emplace_back(m_comparison.metrics.size(), NoiseTest(*noise, from, to, info.direction));
+            m_tests.push_back({m_comparison.metrics.size(), *noise, from, to, info.direction});
         } else if (info.isNoisy() && row.before != row.after) {
             row.remark = "too little history to know its noise";
         } else if (row.before == row.after) {
@@ -227,7 +239,7 @@ private:
     Comparison& m_comparison;
     BuildList m_builds;
     QString m_lastTimedEntry;
-    std::vector<std::pair<std::size_t, NoiseTest>> m_tests;
+    std::vector<PendingTest> m_tests;
 };
 
 } // namespace

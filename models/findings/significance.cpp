@@ -39,15 +39,16 @@ std::optional<SeriesNoise> noiseOf(std::span<const MetricSeries> series) {
 }
 
 double criticalT(double twoSidedProbability, int degreesOfFreedom) {
-    double low = 0;
-    double high = 10;
-    for (int i = 0; i < 50; ++i) {
-        const double z = (low + high) / 2;
-        (std::erfc(z / std::numbers::sqrt2) > twoSidedProbability ? low : high) = z;
+    // Newton's method on the logarithm of the normal's tails, which is concave, from above the root.
+    double z = std::sqrt(-2 * std::log(twoSidedProbability));
+    for (int i = 0; i < 5; ++i) {
+        const double tails = std::erfc(z / std::numbers::sqrt2);
+        const double density = std::numbers::sqrt2 * std::numbers::inv_sqrtpi * std::exp(-z * z / 2);
+        z += std::log(tails / twoSidedProbability) * tails / density;
     }
     // A closed form that takes the normal quantile to t's, and stays close far into the tails.
     const double n = degreesOfFreedom;
-    return std::sqrt(n * std::expm1(low * low * (n - 1.5) / ((n - 1) * (n - 1))));
+    return std::sqrt(n * std::expm1(z * z * (n - 1.5) / ((n - 1) * (n - 1))));
 }
 
 NoiseTest::NoiseTest(const SeriesNoise& noise, const std::vector<double>& before, const std::vector<double>& after,

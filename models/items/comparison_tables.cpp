@@ -50,8 +50,7 @@ TextTable metricComparisonTable(const Analysis& analysis, const std::vector<Metr
         table.rows.push_back(
             {nameCell(analysis, row.cell),
              {row.metric, Mark::None, row.metric + '\n' + directionText(info.direction)},
-             {nameOf(row.judgement) + (row.remark.isEmpty() ? "" : " *"), markOfJudgement(row.judgement), row.remark,
-              static_cast<int>(row.judgement)},
+             {nameOf(row.judgement), markOfJudgement(row.judgement), row.remark, static_cast<int>(row.judgement)},
              {changeText(info, row.before, row.after), Mark::None, {}, row.changePercent().value_or(0)},
              {valueText(info, row.before), Mark::None, {}, row.before},
              {valueText(info, row.after), Mark::None, {}, row.after},
@@ -59,6 +58,17 @@ TextTable metricComparisonTable(const Analysis& analysis, const std::vector<Metr
              {effect, Mark::None, {}, std::abs(row.effectSize.value_or(0))},
 
              {row.remark, Mark::None, row.remark}});
+    }
+    return table;
+}
+
+TextTable withNotesAsAsterisks(TextTable table) {
+    constexpr std::size_t judgement = 2;
+    table.columns.pop_back();
+    for (std::vector<TableCell>& row : table.rows) {
+        if (!row.back().text.isEmpty())
+            row[judgement].text += " *";
+        row.pop_back();
     }
     return table;
 }
@@ -87,8 +97,7 @@ TextTable scalingTable(const Analysis& analysis, const std::vector<Scaling>& row
 QString judgementLegend() {
     return "Values are medians. Worse and better lie beyond the series' own noise; same is within it, or under 2%; "
            "unclear "
-           "cannot be told. All intervals hold together at 95%, and σ is one night's standard deviation. Hover over a "
-           "* for its caveat.";
+           "cannot be told. All intervals hold together at 95%, and σ is one night's standard deviation.";
 }
 
 QString scalingLegend() {

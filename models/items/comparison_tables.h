@@ -7,6 +7,8 @@
 namespace nightjar {
 
 TextTable metricComparisonTable(const Analysis& analysis, const std::vector<MetricComparison>& rows);
+/// That table, for where there is no room for its last column.
+TextTable withNotesAsAsterisks(TextTable table);
 TextTable verdictFlipTable(const Analysis& analysis, const std::vector<VerdictFlip>& flips);
 TextTable scalingTable(const Analysis& analysis, const std::vector<Scaling>& rows);
 

@@ -76,7 +76,7 @@ public:
                                                      : "the nightly's report names none.");
             QStringList libraries;
             for (const auto& [name, version] : m_environment.libraries.asKeyValueRange())
-                libraries << name + ' ' + version;
+                libraries << (version.contains(name) ? version : name + ' ' + version);
             const QString stack = nightly.stack.label();
             found << "Stack: " + (libraries.isEmpty() ? "not stated" : libraries.join(", ")) + "; the nightly's is " +
                          (stack.isEmpty() ? "not stated" : stack) + '.';

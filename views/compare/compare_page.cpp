@@ -84,12 +84,8 @@ ComparePage::ComparePage(Workspace& workspace, SelectionActions& actions, QWidge
     remember(m_tabs, "currentIndex");
 
     connect(m_hideSame, &QCheckBox::toggled, this, &ComparePage::showComparison);
-    connect(m_tabs, &QTabWidget::currentChanged, this, [this](int tab) {
-        const QString verdicts = "Verdicts that flipped, and cells that ran on one side only. A version's verdict is "
-                                 "that of its newest build.";
-        m_legend->setText(QStringList{judgementLegend(), verdicts, scalingLegend()}.at(tab));
-    });
-    m_legend->setText(judgementLegend());
+    connect(m_tabs, &QTabWidget::currentChanged, this, &ComparePage::showLegend);
+    connect(m_metrics, &TableView::currentRowChanged, this, &ComparePage::showLegend);
     connect(m_summary, &QPushButton::clicked, this, [this, &actions] {
         if (m_comparison)
             actions.preview(*m_comparison);
@@ -166,12 +162,22 @@ void ComparePage::showTables(Comparison comparison) {
     std::erase_if(comparison.flips, hidden);
     std::erase_if(comparison.scaling, hidden);
 
-    m_metrics->setTable(metricComparisonTable(*m_listed, m_rows));
+    m_metrics->setTable(withNotesAsAsterisks(metricComparisonTable(*m_listed, m_rows)));
     m_verdicts->setTable(verdictFlipTable(*m_listed, comparison.flips));
     m_scaling->setTable(scalingTable(*m_listed, comparison.scaling));
     m_tabs->setTabText(0, QString("Metrics (%1)").arg(m_rows.size()));
     m_tabs->setTabText(1, QString("Verdicts (%1)").arg(comparison.flips.size()));
     m_tabs->setTabText(2, QString("Scaling, 2 to 8 GPUs (%1)").arg(comparison.scaling.size()));
+    showLegend();
+}
+
+void ComparePage::showLegend() {
+    const MetricComparison* row = currentRow();
+    const QString caveat = row != nullptr && !row->remark.isEmpty() ? " * " + capitalised(row->remark)
+                                                                    : " Select a row with a * for its caveat.";
+    const QString verdicts =
+        "Verdicts that flipped, and cells that ran on one side only. A version's verdict is that of its newest build.";
+    m_legend->setText(QStringList{judgementLegend() + caveat, verdicts, scalingLegend()}.value(m_tabs->currentIndex()));
 }
 
 const MetricComparison* ComparePage::currentRow() const {

@@ -31,6 +31,7 @@ private:
     void setSides(const QStringList& selectors);
     void chooseSides();
     void showComparison();
+    void showLegend();
     void showTables(Comparison comparison);
     const MetricComparison* currentRow() const;
 

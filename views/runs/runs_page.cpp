@@ -55,6 +55,7 @@ RunsPage::RunsPage(Workspace& workspace, RunQueue& queue, QWidget* parent)
     outcomeColumn->setContentsMargins(0, 4, 0, 0);
     outcomeColumn->addLayout(status);
     outcomeColumn->addWidget(m_outcome, 1);
+    m_content->setObjectName("Runs splitter");
     m_content->addWidget(m_table);
     m_content->addWidget(outcome);
     m_content->addWidget(m_log);

@@ -14,7 +14,8 @@
 namespace nightjar::theme {
 namespace {
 
-/// Fusion outlines a check box by darkening the window colour, which vanishes on a dark window.
+/// Fusion outlines a check box by darkening the window colour, which vanishes on a dark window, and lightens
+/// a tab's page until muted text is lost on it.
 class OutlinedFusion : public QProxyStyle {
 public:
     OutlinedFusion() : QProxyStyle("Fusion") {}
@@ -28,6 +29,8 @@ public:
     void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
                        const QWidget* widget) const override {
         QProxyStyle::drawPrimitive(element, option, painter, widget);
+        if (element == PE_FrameTabWidget && isDark())
+            painter->fillRect(option->rect.adjusted(1, 1, -1, -1), option->palette.window());
         if (element != PE_IndicatorCheckBox || !isDark())
             return;
         painter->save();
