@@ -29,15 +29,18 @@ QSet<QString> metricNamesIn(std::span<const Build* const> builds, const QStringL
     for (const QString& cell : cells)
         wanted.push_back({RowFinder(cell)});
     QSet<QString> names;
+    const Build* previous = nullptr;
     for (const Build* build : builds) {
+        if (const Build* before = std::exchange(previous, build); before != nullptr && build->sharesLayoutWith(*before))
+            continue;
         for (qsizetype i = 0; i < cells.size(); ++i) {
             auto& [rows, lastListed] = wanted[i];
             const Result* row = rows.in(*build);
             if (row == nullptr || !isSameName(row->cell, cells[i]))
                 continue;
             const QStringList& listed = row->measurements.metrics();
-            const QStringList* before = std::exchange(lastListed, &listed);
-            if (before == nullptr || *before != listed)
+            const QStringList* last = std::exchange(lastListed, &listed);
+            if (last == nullptr || *last != listed)
                 names.unite({listed.begin(), listed.end()});
         }
     }

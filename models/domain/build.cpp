@@ -27,7 +27,8 @@ const Result* Build::find(const QString& cell) const {
 }
 
 bool Build::hasCellsOf(const Build& other) const {
-    return std::ranges::equal(results, other.results, isSameName, &Result::cell, &Result::cell);
+    return sharesLayoutWith(other) ||
+           std::ranges::equal(results, other.results, isSameName, &Result::cell, &Result::cell);
 }
 
 VerdictCounts Build::rowCounts() const {

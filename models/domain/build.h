@@ -50,6 +50,10 @@ struct Build {
     int revision = 1;
     QString digest; ///< of the stored report. Unlike an id, it is never given to another
 
+    /// The digest of the first build in a row with these cells and metrics, so that a scan of names can skip the rest.
+    QString layout;
+
+    bool sharesLayoutWith(const Build& other) const { return !layout.isEmpty() && isSameName(layout, other.layout); }
     /// The cell's row, else the row that stands for its whole entry, else null.
     const Result* find(const QString& cell) const;
     /// The same rows in the same order, as from one night to the next it mostly has.

@@ -97,6 +97,10 @@ QByteArray digestOfMatrices(SQLite::Database& database) {
     return hash.result();
 }
 
+bool hasSameNames(const Result& a, const Result& b) {
+    return isSameName(a.cell, b.cell) && a.measurements.metrics() == b.measurements.metrics();
+}
+
 bool isSameRevision(const Build& a, const Build& b) {
     return std::tie(a.id, a.digest, a.revision, a.source, a.project) ==
            std::tie(b.id, b.digest, b.revision, b.source, b.project);
@@ -122,6 +126,7 @@ void loadBuilds(SQLite::Database& database, History& history, const History& ear
     const auto text = [&](int index) { return sql::text(query.getColumn(index)); };
     std::optional<ResultLoader> resultLoader;
     QList<Build> builds;
+    QHash<QString, qsizetype> newestOfLane;
     for (sql::bound(query, mostOfALane); query.executeStep();) {
         Build& build = builds.emplace_back();
         const qint64 id = query.getColumn(0).getInt64();
@@ -144,6 +149,12 @@ void loadBuilds(SQLite::Database& database, History& history, const History& ear
         build.revision = query.getColumn(3).getInt();
         build.source = text(11);
         build.project = text(13);
+        if (const qsizetype before = newestOfLane.value(build.lane, -1); build.layout.isEmpty()) {
+            const bool isAlike = before >= 0 && std::ranges::equal(builds.at(before).results,
+                                                                   std::as_const(build.results), hasSameNames);
+            build.layout = isAlike ? builds.at(before).layout : digest;
+        }
+        newestOfLane[build.lane] = builds.size() - 1;
     }
     history.isPartial =
         mostOfALane && builds.size() < database.execAndGet("SELECT count(*) FROM current_builds").getInt64();

@@ -48,8 +48,7 @@ void ChartCanvas::setPlot(Plot plot) {
 }
 
 const Plot& ChartCanvas::plot() const {
-    if (const auto addValues = std::exchange(m_plot.addValues, nullptr))
-        addValues(m_plot);
+    m_plot.complete();
     return m_plot;
 }
 

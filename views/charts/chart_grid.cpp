@@ -1,5 +1,6 @@
 #include "views/charts/chart_grid.h"
 
+#include "models/domain/parallel.h"
 #include "views/charts/chart_view.h"
 #include "views/theme/theme.h"
 
@@ -34,6 +35,10 @@ void ChartGrid::setPlots(std::vector<Plot> plots) {
     const bool sameAxis =
         !plots.empty() && !m_charts.empty() && plots.front().x.range == m_charts.front()->wholeXRange();
     const Range zoom = sameAxis ? m_charts.front()->xRange() : plots.empty() ? Range() : plots.front().x.range;
+    // Those in view would otherwise get their values one after another, as they are painted.
+    const auto inView = static_cast<std::size_t>(columnsThatFit()) * (rowsInView() + 1);
+    forEachInParallel(std::min(inView, plots.size()), [&](std::size_t i) { plots[i].complete(); });
+
     for (; m_charts.size() > plots.size(); m_charts.pop_back())
         delete m_charts.back();
     while (m_charts.size() < plots.size())
@@ -114,11 +119,10 @@ ChartView* ChartGrid::makeChart() {
 void ChartGrid::arrange() {
     // Few charts are stacked, so that their time axes line up, unless the space is a flat strip.
     const int count = static_cast<int>(m_charts.size());
-    const int rowsInView = std::max(1, height() / leastChartHeight());
-    const int columnsThatFit = std::max(1, width() / (fontMetrics().averageCharWidth() * 60));
-    const int columns = std::clamp((count + rowsInView - 1) / rowsInView, 1, columnsThatFit);
+
+    const int columns = std::clamp((count + rowsInView() - 1) / rowsInView(), 1, columnsThatFit());
     for (ChartView* chart : m_charts)
-        chart->setWheelNeedsCtrl(count > columns * rowsInView);
+        chart->setWheelNeedsCtrl(count > columns * rowsInView());
     if (std::exchange(m_columns, columns) == columns)
         return;
     for (int i = 0; i < count; ++i) {

@@ -37,6 +37,8 @@ protected:
 private:
     ChartView* makeChart();
     int leastChartHeight() const { return fontMetrics().height() * 12; }
+    int rowsInView() const { return std::max(1, height() / leastChartHeight()); }
+    int columnsThatFit() const { return std::max(1, width() / (fontMetrics().averageCharWidth() * 60)); }
     void arrange();
     void paintCharts(QPainter& painter);
 

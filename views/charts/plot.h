@@ -7,6 +7,7 @@
 #include <QStringList>
 
 #include <functional>
+#include <utility>
 #include <vector>
 
 // What a chart shows, as plain values. Pages make these; only this folder knows Qt Charts.
@@ -99,6 +100,11 @@ struct Plot {
     std::function<QString(const Plot& plot, int slot)> describeSlot{};
     /// What is slow to make, if the plot came without it. It leaves the x axis and the title as they are.
     std::function<void(Plot&)> addValues{};
+
+    void complete() {
+        if (const auto add = std::exchange(addValues, nullptr))
+            add(*this);
+    }
 };
 
 } // namespace nightjar

@@ -92,6 +92,7 @@ void paintLegend(QPainter& painter, const Plot& plot, const QRectF& frame) {
 
 void paintBands(QPainter& painter, const Plot& plot, const PlotGeometry& geometry) {
     const QFontMetricsF metrics(axisFont());
+    const double narrowest = metrics.averageCharWidth() / 2;
     const QRectF whole = geometry.area.adjusted(0, -smallLineHeight(), 0, 0);
     painter.setFont(axisFont());
     for (std::size_t i = 0; i < plot.bands.size(); ++i) {
@@ -104,7 +105,11 @@ void paintBands(QPainter& painter, const Plot& plot, const PlotGeometry& geometr
         painter.fillRect(strip, theme::ink(i % 2 == 0 ? 0.055 : 0.0));
         painter.fillRect(head, theme::ink(i % 2 == 0 ? 0.13 : 0.06));
         const auto label = std::ranges::find_if(
-            band.labels, [&](const QString& text) { return metrics.horizontalAdvance(text) + 2 <= head.width(); });
+            band.labels,
+            [&](const QString& text) { // Measuring is slow, and years of bands are mostly too narrow by far.
+                return narrowest * static_cast<double>(text.size()) < head.width() &&
+                       metrics.horizontalAdvance(text) + 2 <= head.width();
+            });
         painter.setPen(theme::ink(0.85));
         if (label != band.labels.end())
             drawElided(painter, head, *label, Qt::AlignHCenter);

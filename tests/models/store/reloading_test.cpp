@@ -1,3 +1,4 @@
+#include "models/analysis/catalog.h"
 #include "models/import/importer.h"
 #include "models/store/annotation_store.h"
 #include "models/store/history_loader.h"
@@ -76,6 +77,19 @@ TEST_F(Reloading, ALongLaneIsPreviewedFromItsNewestNightsAndAnalysedWhole) {
     EXPECT_FALSE(whole->history->isPartial);
     EXPECT_EQ(whole->history->builds.size(), 1021);
     EXPECT_EQ(whole->lanes[gateLane]->findings.at(0).episode.firstSeen->label(), "gate 2030-01-21");
+}
+
+TEST(Layouts, AMetricOrCellOfOneNightAmongManyAlikeIsListed) {
+    std::vector<Json> nights = nightsTaking(levels({{9, 40}}));
+    nights[3]["entries"][0]["metrics"]["summary"]["rare_ms"] = 1;
+    nights[6]["entries"].push_back(row("rare::cell", "pass", 1));
+    const Scratch scratch;
+    importPaths(scratch.database(), {scratch.write("in.json", Json(nights).dump())});
+    const HistoryPtr history = loadHistory(scratch.database());
+
+    EXPECT_TRUE(history->builds.at(1).sharesLayoutWith(history->builds.at(2)));
+    EXPECT_THAT(cellsOf(history->allBuilds()), testing::Contains("rare::cell"));
+    EXPECT_THAT(metricsOf(history->allBuilds(), {inferenceCell}), testing::Contains("rare_ms"));
 }
 
 } // namespace
