@@ -20,7 +20,7 @@ set_source_files_properties(detection/staircase.cpp PROPERTIES
     COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math" SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Every imported byte passes through these. At -O2 the lexer calls a function for each, and the counting is not vectorised.
-set_source_files_properties(formats/json_parser.cpp formats/json_splitter.cpp PROPERTIES
+set_source_files_properties(formats/json_parser.cpp formats/json_splitter.cpp formats/text_position.cpp PROPERTIES
     COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>" SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Cached fits are valid only for the code that made them, so any change to it gives the cache new keys.

@@ -52,6 +52,7 @@ Navigator::Navigator(Workspace& workspace, QWidget* window)
 void Navigator::addPage(Page* page, QAction* action) {
     const QString name = action->objectName();
     m_pages.insert(name, {page, action});
+    m_defaultChoices[name] = page->choices();
     connect(action, &QAction::triggered, this, [this, name] {
         m_page = name;
         m_settle.start();
@@ -103,7 +104,7 @@ bool Navigator::eventFilter(QObject* watched, QEvent* event) {
 
 void Navigator::showPageAndChoices(const Place& place) {
     for (const auto& [name, page] : m_pages.asKeyValueRange())
-        page.first->setChoices(place.choices.value(name).toMap());
+        page.first->setChoices(place.choices.value(name, m_defaultChoices.value(name)).toMap());
     showPage(place.page);
 }
 

@@ -47,6 +47,7 @@ private:
     Workspace& m_workspace;
     QWidget* m_window;
     QMap<QString, std::pair<Page*, QAction*>> m_pages;
+    QVariantMap m_defaultChoices;
     QString m_firstPage;
     QString m_page;
     std::vector<Place> m_visited;

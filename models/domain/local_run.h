@@ -46,6 +46,14 @@ struct LocalEnvironment {
     QString injectedFault;
     QMap<QString, QString> libraries;
     QString environment{}; ///< the variables and library folder that the user set for it
+
+    /// "NCCL 2.28.3", for each.
+    QStringList libraryTexts() const {
+        QStringList texts;
+        for (const auto& [name, version] : libraries.asKeyValueRange())
+            texts << (version.contains(name) ? version : name + ' ' + version);
+        return texts;
+    }
 };
 
 } // namespace nightjar

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "models/formats/text_position.h"
+
 #include <QStringConverter>
 
 #include <optional>
@@ -8,15 +10,6 @@
 class QIODevice;
 
 namespace nightjar {
-
-struct TextPosition {
-    qint64 line = 1;
-    qint64 column = 1;
-
-    void advance(std::string_view text);
-    /// "line 3, column 14"
-    QString text() const;
-};
 
 /// The unparsed UTF-8 text of one top-level value, or of one item of a top-level array.
 struct JsonPiece {

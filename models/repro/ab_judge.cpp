@@ -105,9 +105,8 @@ QString loadedText(const Build& run) {
         if (!(run.stack.*part.member).isEmpty())
             parts << part.label + ' ' + run.stack.*part.member;
     }
-    const auto libraries = run.local ? run.local->libraries : QMap<QString, QString>();
-    for (const auto& [name, version] : libraries.asKeyValueRange())
-        parts << name + ' ' + version;
+    if (run.local)
+        parts << run.local->libraryTexts();
     return parts.isEmpty() ? "nothing that it names" : parts.join(", ");
 }
 

@@ -74,9 +74,7 @@ public:
             found << "Device: " + m_environment.device + " (" + m_environment.backend + " backend); " +
                          (vendorOf(nightly) == "amd" ? "the nightly ran on an AMD GPU that its report does not name."
                                                      : "the nightly's report names none.");
-            QStringList libraries;
-            for (const auto& [name, version] : m_environment.libraries.asKeyValueRange())
-                libraries << (version.contains(name) ? version : name + ' ' + version);
+            const QStringList libraries = m_environment.libraryTexts();
             const QString stack = nightly.stack.label();
             found << "Stack: " + (libraries.isEmpty() ? "not stated" : libraries.join(", ")) + "; the nightly's is " +
                          (stack.isEmpty() ? "not stated" : stack) + '.';

@@ -214,6 +214,15 @@ TEST_F(Navigation, TheGridKeepsTheNewestNightInViewWhenItNarrows) {
     EXPECT_EQ(bar.value(), bar.maximum());
 }
 
+TEST_F(Navigation, AnotherDatabaseStartsWithTheDefaultChoices) {
+    openPage("Trends");
+    click("Log scale");
+    window.openDatabase(scratch.path("other.sqlite"));
+    EXPECT_FALSE(find<QCheckBox>("Log scale").isChecked());
+    window.openDatabase(scratch.database());
+    EXPECT_TRUE(find<QCheckBox>("Log scale").isChecked());
+}
+
 } // namespace
 
 } // namespace nightjar::test

@@ -6,11 +6,11 @@
 #include "models/domain/metric.h"
 #include "models/domain/parallel.h"
 #include "models/domain/wording.h"
-#include "models/summary/csv.h"
 #include "models/summary/sections.h"
 #include "views/charts/build_axis.h"
 #include "views/charts/plot_geometry.h"
 #include "views/charts/value_rows.h"
+#include "views/trends/shown_series.h"
 #include "views/trends/trend_levels.h"
 
 #include <algorithm>
@@ -19,21 +19,6 @@ namespace nightjar {
 namespace {
 
 using TrendAxis = TrendOptions::Axis;
-
-/// A cell's series in the units that are plotted.
-struct ShownSeries {
-    Series series;
-    std::optional<double> baseline;
-    bool asPercent = false;
-
-    ShownSeries(const BuildList& builds, const QString& cell, const TrendOptions& options)
-        : series(seriesOf(builds, cell, options.metric)), baseline(baselineOf(series)), asPercent(options.asPercent) {}
-
-    std::optional<double> percent(std::optional<double> value) const {
-        return value && baseline ? std::optional(100 * *value / *baseline) : std::nullopt;
-    }
-    std::optional<double> shown(std::optional<double> value) const { return asPercent ? percent(value) : value; }
-};
 
 Mark trendMark(const SeriesPoint& point) {
     if (point.result != nullptr && point.result->verdict == Verdict::Fail)
@@ -281,23 +266,6 @@ std::vector<Plot> trendPlots(const TrendData& data, const TrendOptions& options)
     if (sharesY)
         shareYAxis(plots);
     return plots;
-}
-
-QByteArray trendCsv(const TrendData& data, const TrendOptions& options) {
-    CsvWriter csv;
-    csv.addRow({"generated_at", "lane", "rocm", "torch", "head_sha", "cell", "metric", "value", "unit",
-                "percent_of_baseline", "verdict"});
-    const QString unit = metricInfo(options.metric).unit;
-    for (const TrendCell& cell : data.cells) {
-        const ShownSeries source(data.builds, cell.cell, options);
-        for (const SeriesPoint& point : source.series) {
-            const Build& build = *point.build;
-            csv.addRow({isoText(build.generatedAt), build.lane, build.stack.rocm, build.stack.torch, build.headSha,
-                        cell.cell, options.metric, point.value, unit, source.percent(point.value),
-                        point.result != nullptr ? nameOf(point.result->verdict) : QString()});
-        }
-    }
-    return csv.bytes();
 }
 
 } // namespace nightjar

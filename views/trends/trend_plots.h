@@ -31,7 +31,4 @@ struct TrendData {
 /// One plot when overlaid, else one for each cell. None without builds or cells.
 std::vector<Plot> trendPlots(const TrendData& data, const TrendOptions& options);
 
-/// The values behind the plots, a row for each cell and build.
-QByteArray trendCsv(const TrendData& data, const TrendOptions& options);
-
 } // namespace nightjar

@@ -9,6 +9,7 @@
 #include "views/charts/chart_grid.h"
 #include "views/trends/cell_chooser.h"
 #include "views/trends/direction_button.h"
+#include "views/trends/trend_csv.h"
 #include "views/widgets/file_dialogs.h"
 #include "views/widgets/labels.h"
 

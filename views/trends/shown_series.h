@@ -1,0 +1,23 @@
+#pragma once
+
+#include "models/analysis/series.h"
+#include "views/trends/trend_plots.h"
+
+namespace nightjar {
+
+/// A cell's series in the units that are plotted.
+struct ShownSeries {
+    Series series;
+    std::optional<double> baseline;
+    bool asPercent = false;
+
+    ShownSeries(const BuildList& builds, const QString& cell, const TrendOptions& options)
+        : series(seriesOf(builds, cell, options.metric)), baseline(baselineOf(series)), asPercent(options.asPercent) {}
+
+    std::optional<double> percent(std::optional<double> value) const {
+        return value && baseline ? std::optional(100 * *value / *baseline) : std::nullopt;
+    }
+    std::optional<double> shown(std::optional<double> value) const { return asPercent ? percent(value) : value; }
+};
+
+} // namespace nightjar
