@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Makes an installed tree run where its libraries are not installed. To be sourced.
 
-# These stay the host's: its C and C++ runtimes, its OpenSSL, which it keeps patched, and the MPI that its launcher suits.
+# These stay the host's: its C and C++ runtimes, and its OpenSSL, which it keeps patched.
 host_libraries='^(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s|ssl|crypto)\.so)'
 qt_plugins=(platforms/libqxcb.so platforms/libqoffscreen.so tls/libqopensslbackend.so)
 
@@ -27,6 +27,7 @@ look_in() {
 bundle() {
     local programs=$1/libexec/nightjar libraries=$1/lib/nightjar file plugin
     # The GPU workers need nothing beyond the CPU worker's libraries and their vendor's.
+    # nightjar-mpi.so is left out, since its MPI must be the one that the host's launcher suits.
     local needy=("$programs/nightjar-runner" "$programs/nightjar-worker-cpu")
     if [[ -e $programs/nightjar ]]; then
         needy+=("$programs/nightjar")

@@ -1,6 +1,7 @@
 #include "app/window/go_to.h"
 
 #include "app/window/navigator.h"
+#include "models/domain/wording.h"
 #include "models/workspace/destinations.h"
 #include "models/workspace/workspace.h"
 #include "views/inspector/selection_actions.h"
@@ -41,7 +42,7 @@ std::vector<QuickOpen::Entry> commandEntries(const QList<QAction*>& menu, const 
             continue;
         }
         const QString keys = action->shortcut().toString(QKeySequence::NativeText);
-        entries.push_back({"Command", name, keys.isEmpty() ? path : path + " · " + keys, [action] {
+        entries.push_back({"Command", name, dotted({path, keys}), [action] {
                                if (action)
                                    action->trigger();
                            }});

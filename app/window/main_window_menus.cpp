@@ -9,7 +9,6 @@
 #include "models/import/importer.h"
 #include "models/store/backup.h"
 #include "models/store/documents.h"
-#include "models/summary/document.h"
 #include "models/summary/output_file.h"
 #include "runner/report/build_info.h"
 #include "views/inspector/selection_actions.h"
@@ -17,6 +16,7 @@
 #include "views/sources/sources_dialog.h"
 #include "views/widgets/file_dialogs.h"
 #include "views/widgets/filter_bar.h"
+#include "views/widgets/labels.h"
 #include "views/widgets/side_bar.h"
 
 #include <QActionGroup>
@@ -146,7 +146,7 @@ void MainWindow::listRecentDatabases(QMenu& menu) {
     for (const QString& path : settings::recentDatabases()) {
         if (!QFileInfo::exists(path))
             continue;
-        menu.addAction(doc::singleLine(path).replace('&', "&&"), this, [this, path] {
+        menu.addAction(plainMenuText(path), this, [this, path] {
             if (mayInterruptWork())
                 openDatabase(path);
         });

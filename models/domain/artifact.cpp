@@ -39,8 +39,8 @@ QString Artifact::label() const {
     }
     QStringList words{provenance().project, provenance().gpu(),
                       provenance().local ? "Nightjar's runner" : provenance().commitLabel()};
-    words.removeAll(QString());
-    return words.isEmpty() ? source.section('/', -1) : words.join(" · ");
+    const QString label = dotted(std::move(words));
+    return label.isEmpty() ? source.section('/', -1) : label;
 }
 
 qint64 Artifact::mainDocumentId() const {

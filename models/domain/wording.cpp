@@ -65,6 +65,11 @@ QString listed(const QStringList& items) {
     return items.first(items.size() - 1).join(", ") + " and " + items.last();
 }
 
+QString dotted(QStringList parts) {
+    parts.removeAll(QString());
+    return parts.join(" · ");
+}
+
 QString listedBriefly(const QStringList& items) {
     constexpr qsizetype shown = 3;
     return listed(items.size() > shown + 1 ? items.first(shown) << QString::number(items.size() - shown) + " more"

@@ -30,6 +30,8 @@ QString counted(qint64 count, const QString& noun);
 
 /// "a, b and c"
 QString listed(const QStringList& items);
+/// "a · b", without the parts that are empty.
+QString dotted(QStringList parts);
 
 /// "a, b, c and 4 more"
 QString listedBriefly(const QStringList& items);

@@ -14,8 +14,8 @@ void arrangeItems(Finding& finding);
 /// cells that have recovered are left out.
 std::vector<std::vector<const FindingItem*>> leadItems(const Finding& finding);
 
-/// The least is the most urgent: active before recovered, open before triaged, the gate before other lanes; then by
-/// kind.
+/// The least is the most urgent: active before recovered, problems before improvements, open before triaged, the gate
+/// before other lanes; then by kind.
 std::tuple<bool, bool, bool, bool, FindingKind> urgencyOf(bool isActive, const Triage& triage, bool gates,
                                                           FindingKind kind);
 

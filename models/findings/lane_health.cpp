@@ -38,10 +38,8 @@ LaneHealth healthOf(const Analysis& analysis, const Build& newest, Timestamp tod
         health.headline += problems.isEmpty() ? QString(", and no open findings") : "; open: " + listed(problems);
     if (triaged > 0)
         health.headline += "; " + QString::number(triaged) + " triaged and still active";
-    QStringList details{"The lane's newest build, " + ageText(newest, today), newest.stack.label(),
-                        newest.headSha.isEmpty() ? QString() : "commit " + newest.shortSha()};
-    details.removeAll(QString());
-    health.detail = details.join(" · ");
+    health.detail = dotted({"The lane's newest build, " + ageText(newest, today), newest.stack.label(),
+                            newest.headSha.isEmpty() ? QString() : "commit " + newest.shortSha()});
     health.staleness = stalenessText(analysis.history->inLane(newest.lane), today);
     return health;
 }

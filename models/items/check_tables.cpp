@@ -1,5 +1,7 @@
 #include "models/items/check_tables.h"
 
+#include "models/domain/wording.h"
+
 #include <algorithm>
 
 namespace nightjar {
@@ -14,9 +16,7 @@ TableCell caseOutcomeCell(const CheckCase& one) {
 TableCell matrixCell(const CheckCase& one) {
     const QString word = one.outcome == CaseOutcome::Observed && one.isEqual ? (*one.isEqual ? "equal" : "differs")
                                                                              : nameOf(one.outcome);
-    QStringList figures{one.errorText(), one.timeText()};
-    figures.removeAll(QString());
-    return {word + '\n' + figures.join(" · "), markOf(one.outcome), one.detail};
+    return {word + '\n' + dotted({one.errorText(), one.timeText()}), markOf(one.outcome), one.detail};
 }
 
 } // namespace

@@ -35,11 +35,6 @@ void addCellDestinations(std::vector<Destination>& destinations, const History& 
     }
 }
 
-QString wordsOf(QStringList parts) {
-    parts.removeAll(QString());
-    return parts.join(" · ");
-}
-
 } // namespace
 
 std::vector<Destination> destinationsOf(const Analysis& analysis, const Track& preferred) {
@@ -48,17 +43,17 @@ std::vector<Destination> destinationsOf(const Analysis& analysis, const Track& p
     std::vector<Destination> destinations;
     for (const AnyFinding finding : allFindings(analysis)) {
         const FindingBrief brief = briefOf(analysis, finding);
-        destinations.push_back({Kind::Finding, brief.headline, wordsOf({brief.id, brief.firstSeen, brief.activity}),
-                                selectionOf(finding)});
+        destinations.push_back(
+            {Kind::Finding, brief.headline, dotted({brief.id, brief.firstSeen, brief.activity}), selectionOf(finding)});
     }
     addCellDestinations(destinations, history, preferred);
     for (const Artifact& artifact : history.artifacts | std::views::reverse)
         destinations.push_back(
-            {Kind::Artifact, artifact.label(), wordsOf({artifact.name, artifact.noun()}), {.artifactId = artifact.id}});
+            {Kind::Artifact, artifact.label(), dotted({artifact.name, artifact.noun()}), {.artifactId = artifact.id}});
     for (const Build& build : history.builds | std::views::reverse)
         destinations.push_back({Kind::Build,
                                 build.label(),
-                                wordsOf({nameOf(build.status()), build.shortSha(), build.stack.label()}),
+                                dotted({nameOf(build.status()), build.shortSha(), build.stack.label()}),
                                 {build.id}});
     return destinations;
 }

@@ -100,8 +100,7 @@ void Workspace::adopt(AnalysisPtr analysis) {
     // Kept until every listener has let go of its pointers.
     AnalysisPtr previous = std::exchange(m_analysis, std::move(analysis));
     carrySelectionOver(*previous->history);
-    dropUnknownFromFilter();
-    applyFilter();
+    applyWhatHoldsOfFilter();
     if (m_selection == Selection())
         selectMostUrgent();
     emit historyChanged();
@@ -126,14 +125,15 @@ void Workspace::carrySelectionOver(const History& previous) {
     }
 }
 
-void Workspace::dropUnknownFromFilter() {
+void Workspace::applyWhatHoldsOfFilter() {
     const std::vector<Track> tracks = history().tracks();
-    if (tracks.empty())
-        return;
-    if (std::ranges::find(tracks, m_filter.track) == tracks.end())
+    if (!tracks.empty() && std::ranges::find(tracks, m_filter.track) == tracks.end())
         m_filter = {.track = tracks.front(), .text = m_filter.text};
-    if (!history().isPartial && filterBuilds(history(), m_filter).empty())
+    applyFilter();
+    if (m_builds.empty() && !tracks.empty() && !history().isPartial) {
         m_filter = {.track = m_filter.track, .text = m_filter.text};
+        applyFilter();
+    }
 }
 
 void Workspace::selectMostUrgent() {

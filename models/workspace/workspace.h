@@ -73,7 +73,7 @@ private:
     void lookForChanges();
     void adopt(AnalysisPtr analysis);
     void carrySelectionOver(const History& previous);
-    void dropUnknownFromFilter();
+    void applyWhatHoldsOfFilter();
     void selectMostUrgent();
     void applyFilter();
     void applyNameFilter();

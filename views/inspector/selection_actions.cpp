@@ -8,6 +8,7 @@
 #include "views/runs/artifact_actions.h"
 #include "views/runs/run_dialog.h"
 #include "views/summary/summary_dialog.h"
+#include "views/widgets/labels.h"
 
 #include <QAction>
 #include <QApplication>
@@ -130,9 +131,7 @@ void SelectionActions::update() {
     exclude->setEnabled(build != nullptr && build->lane != localLane);
     listExclusions->setEnabled(!annotations.exclusions.empty());
     undo->setEnabled(annotations.lastEdit.has_value());
-    // In a menu, an ampersand would mark a mnemonic.
-    undo->setText(annotations.lastEdit ? "&Undo " + doc::singleLine(editText(*annotations.lastEdit)).replace('&', "&&")
-                                       : "&Undo");
+    undo->setText(annotations.lastEdit ? "&Undo " + plainMenuText(editText(*annotations.lastEdit)) : "&Undo");
 }
 
 Subject SelectionActions::selectedSubject() const {

@@ -94,7 +94,7 @@ FindingCard::FindingCard(const Analysis& analysis, AnyFinding any, const RunQueu
 
 void FindingCard::setSelected(bool selected) {
     m_selected = selected;
-    // Tab would select each card that it passes on its way to the inspector. The arrow keys move between them.
+    // Tab would stop at every card on its way to the inspector. The arrow keys move between them.
     for (QPushButton* button : findChildren<QPushButton*>())
         button->setFocusPolicy(selected ? Qt::StrongFocus : Qt::ClickFocus);
     update();

@@ -1,5 +1,6 @@
 #include "views/widgets/labels.h"
 
+#include "models/summary/document.h"
 #include "views/theme/mark_painter.h"
 #include "views/theme/theme.h"
 
@@ -24,6 +25,10 @@ QLabel* wrappedLabel(const QString& text, LabelStyle style) {
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
     label->setMinimumWidth(1);
     return label;
+}
+
+QString plainMenuText(const QString& text) {
+    return doc::singleLine(text).replace('&', "&&");
 }
 
 MarkBadge::MarkBadge(Mark mark, QWidget* parent) : QWidget(parent), m_mark(mark) {

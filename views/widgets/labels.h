@@ -13,6 +13,9 @@ QLabel* plainLabel(const QString& text = {}, LabelStyle style = LabelStyle::Norm
 /// The same, wrapping, and never making its parent wider.
 QLabel* wrappedLabel(const QString& text = {}, LabelStyle style = LabelStyle::Normal);
 
+/// For a menu, where an ampersand would mark a mnemonic.
+QString plainMenuText(const QString& text);
+
 /// A state's shape, to put beside its word.
 class MarkBadge : public QWidget {
     Q_OBJECT

@@ -15,6 +15,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 
 namespace nightjar {
 
@@ -64,17 +65,17 @@ void QuickOpen::keyPressEvent(QKeyEvent* event) {
 void QuickOpen::listMatches() {
     constexpr std::size_t mostListed = 100;
     const Filter words{.text = m_words->text().trimmed()};
-    m_matches.clear();
+    // What is called so comes before what only mentions it, and a short name before a long one.
+    std::multimap<qsizetype, const Entry*> ranked;
     for (const Entry& entry : m_entries) {
-        if (words.admitsName(entry.kind + ' ' + entry.name + ' ' + entry.detail))
-            m_matches.push_back(&entry);
+        if (!words.text.isEmpty() && words.admitsName(entry.name))
+            ranked.emplace(entry.name.size(), &entry);
+        else if (words.admitsName(entry.kind + ' ' + entry.name + ' ' + entry.detail))
+            ranked.emplace(std::numeric_limits<qsizetype>::max(), &entry);
     }
-    // What is called so comes before what only mentions it.
-    const auto distance = [&](const Entry* entry) {
-        return words.admitsName(entry->name) ? entry->name.size() : std::numeric_limits<qsizetype>::max();
-    };
-    if (!words.text.isEmpty())
-        std::ranges::stable_sort(m_matches, {}, distance);
+    m_matches.clear();
+    for (const auto& [rank, entry] : ranked)
+        m_matches.push_back(entry);
     m_count->setText(
         m_matches.empty() ? "Nothing matches."
         : m_matches.size() > mostListed
