@@ -1,6 +1,7 @@
 #include "models/items/verdict_grid_model.h"
 
 #include "models/analysis/row_finder.h"
+#include "models/domain/parallel.h"
 #include "models/items/marks.h"
 
 #include <algorithm>
@@ -23,24 +24,49 @@ Square squareOf(const Build& build, const QString& cell) {
     return {Mark::None, "not in this build", {}};
 }
 
+struct GridRow {
+    QString cell;
+    int failures = 0;
+    int lastFailingColumn = -1;
+};
+
+void countFailures(GridRow& row, const BuildList& builds) {
+    RowFinder results(row.cell);
+    for (int column = 0; column < std::ssize(builds); ++column) {
+        if (const Result* result = results.in(*builds[column]); result != nullptr && result->verdict == Verdict::Fail) {
+            ++row.failures;
+            row.lastFailingColumn = column;
+        }
+    }
+}
+
 } // namespace
 
-void VerdictGridModel::show(const Workspace& workspace, bool failingOnly) {
+void VerdictGridModel::show(const Workspace& workspace, bool failingOnly, Order order) {
     beginResetModel();
     m_history = workspace.snapshot()->history;
     m_builds = workspace.builds();
+    std::vector<GridRow> rows;
+    for (const QString& cell : workspace.cells())
+        rows.push_back({cell});
+    if (failingOnly || order == Order::MostFailures || order == Order::LatestFailure)
+        forEachInParallel(rows.size(), [&](std::size_t i) { countFailures(rows[i], m_builds); });
+    if (failingOnly)
+        std::erase_if(rows, [](const GridRow& row) { return row.failures == 0; });
+    std::ranges::stable_sort(rows, [order](const GridRow& a, const GridRow& b) {
+        switch (order) {
+        case Order::ByName: return a.cell.compare(b.cell, Qt::CaseInsensitive) < 0;
+        case Order::MostFailures: return a.failures > b.failures;
+        case Order::LatestFailure: return a.lastFailingColumn > b.lastFailingColumn;
+        case Order::AsReported: break;
+        }
+        return false;
+    });
     m_cells = {QString()};
     m_labels = {"Whole build"};
-    for (const QString& cell : workspace.cells()) {
-        RowFinder rows(cell);
-        const auto fails = [&](const Build* build) {
-            const Result* result = rows.in(*build);
-            return result != nullptr && result->verdict == Verdict::Fail;
-        };
-        if (!failingOnly || std::ranges::any_of(m_builds, fails)) {
-            m_cells << cell;
-            m_labels << workspace.shortName(cell);
-        }
+    for (const GridRow& row : rows) {
+        m_cells << row.cell;
+        m_labels << workspace.shortName(row.cell);
     }
     endResetModel();
 }

@@ -13,8 +13,11 @@ class VerdictGridModel : public QAbstractTableModel {
 public:
     using QAbstractTableModel::QAbstractTableModel;
 
+    /// Cells that tie stay in the order of the reports.
+    enum class Order : std::uint8_t { AsReported, ByName, MostFailures, LatestFailure };
+
     /// With `failingOnly`, only cells that fail in one of the builds.
-    void show(const Workspace& workspace, bool failingOnly);
+    void show(const Workspace& workspace, bool failingOnly, Order order);
     const BuildList& builds() const { return m_builds; }
     Selection selectionAt(const QModelIndex& index) const;
     QModelIndex indexOf(const Selection& selection) const;

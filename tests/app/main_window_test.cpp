@@ -112,6 +112,32 @@ TEST_F(WindowTest, OneFilterServesEveryPage) {
     EXPECT_EQ(grid.columnCount(), 11);
 }
 
+TEST_F(WindowTest, TheVerdictGridSortsAndKeepsTheSelection) {
+    const auto verdicts = [](int day, const char* often, const char* lately) {
+        return night(day, {row("never::x", "pass", 1), row("often::x", often, 1), row("lately::x", lately, 1)});
+    };
+    importAndWait({verdicts(0, "fail", "pass"), verdicts(1, "fail", "pass"), verdicts(2, "pass", "fail")});
+    openPage("Verdicts");
+    auto& grid = find<QTableView>("Verdict grid");
+    const auto nameAt = [&](int line) { return grid.model()->headerData(line, Qt::Vertical).toString(); };
+    const auto sorted = [&](const QString& order) {
+        choose("Cell order", order);
+        QStringList names;
+        for (int line = 1; line < grid.model()->rowCount(); ++line)
+            names << nameAt(line);
+        return names.join(' ');
+    };
+    clickItem(grid, 3, 2);
+    EXPECT_EQ(sorted("By name"), "lately never often");
+    EXPECT_EQ(sorted("Most failures"), "often lately never");
+    EXPECT_EQ(nameAt(grid.currentIndex().row()), "lately");
+    EXPECT_EQ(grid.currentIndex().data().toString(), "fail");
+    EXPECT_EQ(sorted("Latest failure"), "lately often never");
+    click("Failing only");
+    EXPECT_EQ(sorted("As reported"), "often lately");
+    EXPECT_EQ(nameAt(0), "Whole build");
+}
+
 TEST_F(WindowTest, ImportedTextStaysText) {
     Json failing = row("<b>x</b>::y", "fail", 0);
     failing["reasons"] = {"<img src=x> & <i>so on</i>"};

@@ -29,18 +29,25 @@ VerdictsPage::VerdictsPage(Workspace& workspace, QWidget* parent)
     : Page(workspace, parent),
       m_model(new VerdictGridModel(this)),
       m_failingOnly(new QCheckBox("Failing only")),
+      m_order(new QComboBox),
       m_grouping(new QComboBox),
       m_grid(new VerdictGrid(*m_model)),
       m_emptyNote(wrappedLabel({}, LabelStyle::Muted)),
       m_charts(new ChartGrid("Verdict charts")) {
     m_failingOnly->setObjectName("Failing only");
     m_failingOnly->setToolTip("Only the cells that fail in at least one of these builds");
+    m_order->setObjectName("Cell order");
+    m_order->setAccessibleName("Sort the cells");
+    m_order->setToolTip("The order of the cells. Failures count only in the builds that are shown.");
+    m_order->addItems({"As reported", "By name", "Most failures", "Latest failure"});
     m_grouping->setObjectName("Grouping");
     m_grouping->setAccessibleName("Group the charts");
     m_grouping->addItems({"Charts over builds", "Charts by ROCm", "Charts by torch"});
 
     auto* controls = new QHBoxLayout;
     controls->setSpacing(3);
+    controls->addWidget(m_order);
+    controls->addSpacing(6);
     controls->addWidget(m_failingOnly);
     controls->addStretch();
     for (const Verdict verdict : allVerdicts) {
@@ -64,10 +71,12 @@ VerdictsPage::VerdictsPage(Workspace& workspace, QWidget* parent)
 
     setFocusProxy(m_grid);
     remember(m_failingOnly, "checked");
+    remember(m_order, "currentIndex");
     remember(m_grouping, "currentIndex");
 
     connect(m_failingOnly, &QCheckBox::toggled, this, &VerdictsPage::invalidate);
-    connect(m_grouping, &QComboBox::currentIndexChanged, this, &VerdictsPage::invalidate);
+    for (const QComboBox* box : {m_order, m_grouping})
+        connect(box, &QComboBox::currentIndexChanged, this, &VerdictsPage::invalidate);
     connect(m_charts, &ChartGrid::picked, &workspace, &Workspace::select);
     connect(m_grid, &QAbstractItemView::clicked, this,
             [this](const QModelIndex& index) { this->workspace().select(m_model->selectionAt(index)); });
@@ -79,7 +88,8 @@ VerdictsPage::VerdictsPage(Workspace& workspace, QWidget* parent)
 }
 
 void VerdictsPage::refresh() {
-    m_model->show(workspace(), m_failingOnly->isChecked());
+    m_model->show(workspace(), m_failingOnly->isChecked(),
+                  static_cast<VerdictGridModel::Order>(m_order->currentIndex()));
     const int grouping = m_grouping->currentIndex();
     const auto byVersion =
         grouping == 0 ? std::nullopt : std::optional(grouping == 1 ? VersionAxis::Rocm : VersionAxis::Torch);

@@ -26,6 +26,7 @@ protected:
 private:
     VerdictGridModel* m_model;
     QCheckBox* m_failingOnly;
+    QComboBox* m_order;
     QComboBox* m_grouping;
     VerdictGrid* m_grid;
     QLabel* m_emptyNote;

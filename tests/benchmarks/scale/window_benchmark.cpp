@@ -90,6 +90,8 @@ public:
         measureFiltersAndSelection("Verdicts");
         measureScrolling("Verdicts", *find<QTableView>("Verdict grid").horizontalScrollBar());
         measureZoom("Verdicts", "Verdict charts");
+        measure("Verdicts: sort by failures", repeats,
+                [&](int i) { find<QComboBox>("Cell order").setCurrentIndex(2 + i % 2); });
         measureFiltersAndSelection("Compare");
         measure("Compare: other side", repeats, [&](int i) { find<QComboBox>("Before").setCurrentIndex(i % 2); });
     }
