@@ -22,7 +22,7 @@ struct TextTable {
         QString title;
         Qt::Alignment alignment = Qt::AlignLeft;
         QString meaning{};
-        int mostCharacters = 0; ///< of its first width, if that is limited
+        int fewestCharacters = 0; ///< to which it narrows in a view that lacks room; 0 if it keeps its width
     };
     std::vector<Column> columns;
     std::vector<std::vector<TableCell>> rows{};

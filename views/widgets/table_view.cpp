@@ -5,7 +5,10 @@
 #include "views/widgets/copy_action.h"
 
 #include <QHeaderView>
+#include <QResizeEvent>
 #include <QStyledItemDelegate>
+
+#include <algorithm>
 
 namespace nightjar {
 namespace {
@@ -86,11 +89,37 @@ TableView::TableView(const QString& name, QWidget* parent) : QTableView(parent) 
 
 void TableView::setTable(TextTable table) {
     m_model.setTable(std::move(table));
-    // The last column stretches, which setting its size would undo.
-    for (int column = 0; column + 1 < m_model.columnCount(); ++column) {
-        resizeColumnToContents(column);
-        if (const int most = m_model.table().columns[column].mostCharacters; most > 0)
-            setColumnWidth(column, std::min(columnWidth(column), most * fontMetrics().averageCharWidth()));
+    // While it stretches, the last column would keep Qt's default width as its least.
+    horizontalHeader()->setStretchLastSection(false);
+    resizeColumnsToContents();
+    m_contentWidths.clear();
+    for (int column = 0; column < m_model.columnCount(); ++column)
+        m_contentWidths.push_back(columnWidth(column));
+    horizontalHeader()->setStretchLastSection(true);
+    fitColumns();
+}
+
+void TableView::resizeEvent(QResizeEvent* event) {
+    QTableView::resizeEvent(event);
+    if (event->size().width() != event->oldSize().width())
+        fitColumns();
+}
+
+void TableView::fitColumns() {
+    const auto spareIn = [this](int column) {
+        const int fewest = m_model.table().columns[column].fewestCharacters;
+        return fewest == 0 ? 0 : std::max(0, m_contentWidths[column] - fewest * fontMetrics().averageCharWidth());
+    };
+    int excess = -viewport()->width();
+    int spare = 0;
+    for (int column = 0; column < std::ssize(m_contentWidths); ++column) {
+        excess += m_contentWidths[column];
+        spare += spareIn(column);
+    }
+    const double share = std::clamp(static_cast<double>(excess) / std::max(spare, 1), 0.0, 1.0);
+    for (int column = 0; column < std::ssize(m_contentWidths); ++column) {
+        if (spareIn(column) > 0)
+            setColumnWidth(column, m_contentWidths[column] - qCeil(share * spareIn(column)));
     }
 }
 

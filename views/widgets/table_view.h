@@ -22,7 +22,14 @@ public:
 signals:
     void currentRowChanged(int row);
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
+    /// Narrows the columns that allow it, until all fit the view.
+    void fitColumns();
+
+    std::vector<int> m_contentWidths;
     TextTableModel m_model;
     QSortFilterProxyModel m_sorted;
 };
