@@ -24,25 +24,18 @@ std::vector<double> candidateLevels(const std::vector<double>& scaled) {
     return grid;
 }
 
-/// The best fit so far that ends on each level of the grid.
-struct LevelFits {
-    std::vector<double> costs;
-    std::vector<double> begins; ///< of its last stretch; as wide as a cost, so that both are chosen in one vector
-};
-
 struct BestFit {
     double cost = 0;
     int lastBegin = 0;
+    std::size_t level = 0;
 };
 
 // Most of the detector's time is spent here. AVX2 has no fused multiply-add, so both versions round alike.
 #ifdef __x86_64__
 [[gnu::target_clones("avx2", "default")]]
 #endif
-BestFit addNight(LevelFits& fits, std::span<const double> grid, Noise noise, double night, double value,
-                 double afterStep) {
-    double* const costs = fits.costs.data();
-    double* const begins = fits.begins.data();
+BestFit addNightTo(std::span<const double> grid, double* costs, double* begins, Noise noise, double night, double value,
+                   double afterStep) {
     double best = HUGE_VAL;
 #pragma omp simd reduction(min : best)
     for (std::size_t k = 0; k < grid.size(); ++k) {
@@ -61,8 +54,70 @@ BestFit addNight(LevelFits& fits, std::span<const double> grid, Noise noise, dou
         const double level = costs[k] == best ? index : HUGE_VAL;
         lowestBest = level < lowestBest ? level : lowestBest;
     }
-    return {best, static_cast<int>(begins[static_cast<int>(lowestBest)])};
+    const auto level = static_cast<int>(lowestBest);
+    return {best, static_cast<int>(begins[level]), static_cast<std::size_t>(level)};
 }
+
+/// The best fit so far that ends on each level of the grid. One that trails the best of all by more than a step costs
+/// is replaced by such a step on the next night, so following only a window of levels changes no result.
+class LevelFits {
+public:
+    LevelFits(std::vector<double> grid, Noise noise)
+        : m_grid(std::move(grid)),
+          m_costs(m_grid.size()),
+          m_begins(m_grid.size()),
+          m_noise(noise),
+          m_end(m_grid.size()) {}
+
+    /// Returns where the last stretch of the best fit begins.
+    int addNight(int night, double value, double penalty, double nextPenalty) {
+        const double afterStep = m_best.cost + penalty;
+        widen(value, afterStep, m_best.cost + m_noise.cost(value - m_grid[m_best.level]) + nextPenalty);
+        m_best = addNightTo(std::span(m_grid).subspan(m_first, m_end - m_first), &m_costs[m_first], &m_begins[m_first],
+                            m_noise, night, value, afterStep);
+        m_best.level += m_first;
+        // A window that changed every night would cost more in mispredicted branches than it saves.
+        if (constexpr int nightsPerWindow = 32; night % nightsPerWindow == 0)
+            narrow(m_best.cost + nextPenalty);
+        return m_best.lastBegin;
+    }
+
+private:
+    static constexpr std::size_t block = 8; ///< levels; the window is made of whole vectors
+
+    void widen(double value, double afterStep, double hopeless) {
+        const auto isWorthAStep = [&](double level) { return afterStep + m_noise.cost(value - level) <= hopeless; };
+        while (m_first > 0 && (m_grid[m_first - 1] > value || isWorthAStep(m_grid[m_first - 1]))) {
+            m_first -= block;
+            std::ranges::fill(blockAt(m_first), HUGE_VAL);
+        }
+        while (m_end < m_grid.size() && (m_grid[m_end] < value || isWorthAStep(m_grid[m_end]))) {
+            std::ranges::fill(blockAt(m_end), HUGE_VAL);
+            m_end += blockAt(m_end).size();
+        }
+    }
+
+    void narrow(double hopeless) {
+        const auto lastBlock = [this] { return (m_end - 1) / block * block; };
+        while (std::ranges::min(blockAt(m_first)) > hopeless)
+            m_first += block;
+        while (std::ranges::min(blockAt(lastBlock())) > hopeless)
+            m_end = lastBlock();
+    }
+
+    std::span<double> blockAt(std::size_t level) {
+        return std::span(m_costs).subspan(level, std::min(block, m_costs.size() - level));
+    }
+
+    std::vector<double> m_grid;
+    std::vector<double> m_costs;
+    std::vector<double>
+        m_begins; ///< of each fit's last stretch; as wide as a cost, so that both are chosen in one vector
+    Noise m_noise;
+    std::size_t m_first = 0;
+    std::size_t m_end;
+    BestFit m_best;
+};
 
 } // namespace
 
@@ -77,15 +132,12 @@ std::vector<Stretch> fitStaircase(const Track& track) {
     std::vector<double> scaled = track.levels;
     for (const double unit = noise.ofRun(); double& value : scaled)
         value /= unit;
-    const std::vector<double> grid = candidateLevels(scaled);
 
-    LevelFits fits{std::vector<double>(grid.size()), std::vector<double>(grid.size())};
+    LevelFits fits(candidateLevels(scaled), noise);
     std::vector<int> bestBegins(scaled.size());
-    BestFit best;
-    for (int i = 0; i < track.size(); ++i) {
-        best = addNight(fits, grid, noise, i, scaled[i], best.cost + track.penalties[i]);
-        bestBegins[i] = best.lastBegin;
-    }
+    for (int i = 0; i < track.size(); ++i)
+        bestBegins[i] =
+            fits.addNight(i, scaled[i], track.penalties[i], i + 1 < track.size() ? track.penalties[i + 1] : 0);
     std::vector<Stretch> stretches;
     for (int end = track.size(); end > 0; end = bestBegins[end - 1])
         stretches.push_back(flatStretch(track, bestBegins[end - 1], end));
