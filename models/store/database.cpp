@@ -90,6 +90,11 @@ public:
         }
     }
 
+    void runAsIfToWrite() {
+        m_expectsWrite = true;
+        run();
+    }
+
 private:
     bool hasPendingLog() const {
         return QFileInfo(m_file + "-wal").size() > 0 || QFileInfo(m_file + "-journal").size() > 0;
@@ -166,7 +171,7 @@ private:
             return;
         if (QFileInfo(m_file).size() <= smallFileBytes)
             verifyContent(database, m_file);
-        else if (m_access == Access::Write)
+        else if (m_access == Access::Write || m_expectsWrite)
             verifyStructure(database, m_file);
         else
             return;
@@ -208,6 +213,7 @@ private:
     QString m_file;
     Access m_access;
     const DatabaseWork& m_work;
+    bool m_expectsWrite = false;
     bool m_wasOpened = false;
 };
 
@@ -220,6 +226,14 @@ void withDatabase(const QString& path, Access access, const DatabaseWork& work) 
         throwExplained(path, error);
     } catch (const nlohmann::json::exception& error) {
         throwDamaged(path, error.what());
+    }
+}
+
+void verifyAheadOfWriting(const QString& path) {
+    try {
+        StoreVisit(path, Access::Read, [](SQLite::Database&) {}).runAsIfToWrite();
+    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch)
+        // The file stays unverified, so the write checks it again and reports why.
     }
 }
 

@@ -21,4 +21,7 @@ enum class Access {
 /// nightjar::Error. An InputError from work that only reads is taken for damage to what is stored.
 void withDatabase(const QString& path, Access access, const std::function<void(SQLite::Database&)>& work);
 
+/// Does now the check for damage that the first write to a large file would wait for. It reports nothing.
+void verifyAheadOfWriting(const QString& path);
+
 } // namespace nightjar

@@ -1,6 +1,9 @@
 #include "models/workspace/store_reader.h"
 
+#include "models/store/database.h"
 #include "models/store/history_loader.h"
+
+#include <thread>
 
 namespace nightjar {
 namespace {
@@ -29,6 +32,8 @@ AnalysisPtr StoreReader::read(const QString& databasePath, const Preview& previe
         loadHistory(databasePath, *m_last->history, preview ? std::optional(nightsShownFirst) : std::nullopt);
     if (history->isPartial) {
         preview(history);
+        // Loading takes one core, and findings are shown only once their ids are stored.
+        const std::jthread check(verifyAheadOfWriting, databasePath);
         history = loadHistory(databasePath, *history);
     }
     m_generation = history->generation;
