@@ -3,6 +3,7 @@
 #include "models/detection/shapes.h"
 #include "models/domain/parallel.h"
 
+#include <numeric>
 #include <set>
 
 namespace nightjar::detection {
@@ -64,12 +65,13 @@ void setPenalties(std::span<const Night> nights, std::span<Track> tracks) {
     constexpr int shortestHistory = 60; // a young series is looked at again every night, so it gets no discount
     const std::vector<bool> suspect = suspectNights(nights, tracks);
     const double discountOnCreeps = creepDiscount(tracks, suspect);
+    std::vector<int> suspectsSoFar(suspect.begin(), suspect.end());
+    std::partial_sum(suspectsSoFar.begin(), suspectsSoFar.end(), suspectsSoFar.begin());
     forEachInParallel(tracks.size(), [&](std::size_t index) {
         Track& track = tracks[index];
         std::vector<int> favoured;
         for (int i = 1; i < track.size(); ++i) {
-            if (std::any_of(suspect.begin() + track.nights[i - 1] + 1, suspect.begin() + track.nights[i] + 1,
-                            std::identity{}))
+            if (suspectsSoFar[track.nights[i]] > suspectsSoFar[track.nights[i - 1]])
                 favoured.push_back(i);
         }
         track.penalty = penaltyAmong(std::max(track.size(), shortestHistory) / nightsPerChance);

@@ -6,6 +6,7 @@
 #include "models/findings/verdict_changes.h"
 
 #include <algorithm>
+#include <future>
 
 namespace nightjar {
 
@@ -17,9 +18,10 @@ LaneAnalysis analyseLane(const History& history, const QString& lane, const QStr
     BuildList ran = included;
     std::erase_if(ran, [](const Build* build) { return build->status() == BuildStatus::Broken; });
 
-    std::vector<Change> changes = verdictChanges(ran, annotations);
+    auto ofVerdicts = std::async(std::launch::async, [&] { return verdictChanges(ran, annotations); });
     std::vector<MetricSeries> series = collectSeries(ran, annotations);
     fitSeries(ran, series, cacheFolder);
+    std::vector<Change> changes = ofVerdicts.get();
     decltype(LaneAnalysis::series) byName;
     for (MetricSeries& one : series) {
         std::ranges::move(changesIn(one), std::back_inserter(changes));
