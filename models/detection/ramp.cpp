@@ -60,22 +60,25 @@ RampFitter::Sums RampFitter::Sums::with(double index, double level) const {
 }
 
 RampFitter::RampFitter(const Track& track)
-    : m_usable(1),
-      m_withoutStages(1),
+    : m_usable(track.levels.size() + 1),
+      m_withoutStages(m_usable.size()),
       m_unit(track.noise.ofRun()),
       m_penalty(track.creepPenalty),
       m_outlierCost(track.noise.outlierCost) {
-    m_withoutStages.reserve(track.levels.size() + 1);
-    m_usable.reserve(track.levels.size() + 1);
     const std::vector<int> absences = absencesOf(track);
+    Sums ofUsable;
+    Sums withoutStages;
     for (std::size_t k = 0; k < track.stretches.size(); ++k) {
         for (int i = track.stretches[k].begin; i < track.stretches[k].end; ++i) {
             const double level = track.levels[i] / m_unit;
             const bool usable = absences[i] == 0 || isUnderWay(track, k, i);
             const bool stage = absences[i] > 0 && absences[i] <= mostStages;
-            m_usable.push_back(usable ? m_usable.back().with(i, level) : m_usable.back());
-            m_withoutStages.push_back(usable && !stage ? m_withoutStages.back().with(i, level)
-                                                       : m_withoutStages.back());
+            if (usable)
+                ofUsable = ofUsable.with(i, level);
+            if (usable && !stage)
+                withoutStages = withoutStages.with(i, level);
+            m_usable[i + 1] = ofUsable;
+            m_withoutStages[i + 1] = withoutStages;
         }
     }
 }

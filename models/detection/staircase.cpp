@@ -9,7 +9,9 @@ namespace {
 std::vector<double> candidateLevels(const std::vector<double>& scaled) {
     constexpr double finestSpacing = 0.25;    // rounding a level to it costs at most 1/64 a night
     constexpr double mostGridPoints = 20'000; // bounds the work on a series that spans many orders of magnitude
-    const auto [low, high] = std::ranges::minmax(scaled);
+    // Apart, because minmax() compares neighbours, and so mispredicts every other branch on noise.
+    const double low = std::ranges::min(scaled);
+    const double high = std::ranges::max(scaled);
     const double spacing = std::max(finestSpacing, (high - low) / mostGridPoints);
     std::vector<char> wanted(static_cast<std::size_t>((high - low) / spacing) + 2);
     for (const double value : scaled) {
@@ -24,18 +26,13 @@ std::vector<double> candidateLevels(const std::vector<double>& scaled) {
     return grid;
 }
 
-struct BestFit {
-    double cost = 0;
-    int lastBegin = 0;
-    std::size_t level = 0;
-};
-
-// Most of the detector's time is spent here. AVX2 has no fused multiply-add, so both versions round alike.
+// Returns the least cost. Most of the detector's time is spent here. AVX2 has no fused multiply-add, so both versions
+// round alike.
 #ifdef __x86_64__
 [[gnu::target_clones("avx2", "default")]]
 #endif
-BestFit addNightTo(std::span<const double> grid, double* costs, double* begins, Noise noise, double night, double value,
-                   double afterStep) {
+double addNightTo(std::span<const double> grid, double* costs, double* begins, Noise noise, double night, double value,
+                  double afterStep) {
     double best = HUGE_VAL;
 #pragma omp simd reduction(min : best)
     for (std::size_t k = 0; k < grid.size(); ++k) {
@@ -46,16 +43,7 @@ BestFit addNightTo(std::span<const double> grid, double* costs, double* begins, 
         costs[k] = cost;
         best = cost < best ? cost : best;
     }
-    const auto count = static_cast<int>(grid.size());
-    double lowestBest = count - 1;
-#pragma omp simd reduction(min : lowestBest)
-    for (int k = 0; k < count; ++k) {
-        const double index = k;
-        const double level = costs[k] == best ? index : HUGE_VAL;
-        lowestBest = level < lowestBest ? level : lowestBest;
-    }
-    const auto level = static_cast<int>(lowestBest);
-    return {best, static_cast<int>(begins[level]), static_cast<std::size_t>(level)};
+    return best;
 }
 
 /// The best fit so far that ends on each level of the grid. One that trails the best of all by more than a step costs
@@ -71,15 +59,18 @@ public:
 
     /// Returns where the last stretch of the best fit begins.
     int addNight(int night, double value, double penalty, double nextPenalty) {
-        const double afterStep = m_best.cost + penalty;
-        widen(value, afterStep, m_best.cost + m_noise.cost(value - m_grid[m_best.level]) + nextPenalty);
-        m_best = addNightTo(std::span(m_grid).subspan(m_first, m_end - m_first), &m_costs[m_first], &m_begins[m_first],
-                            m_noise, night, value, afterStep);
-        m_best.level += m_first;
+        const double afterStep = m_leastCost + penalty;
+        widen(value, afterStep, m_leastCost + m_noise.cost(value - m_grid[m_bestLevel]) + nextPenalty);
+        m_leastCost = addNightTo(std::span(m_grid).subspan(m_first, m_end - m_first), &m_costs[m_first],
+                                 &m_begins[m_first], m_noise, night, value, afterStep);
+        if (m_costs[m_bestLevel] != m_leastCost) {
+            for (m_bestLevel = m_first; m_bestLevel + 1 < m_end && m_costs[m_bestLevel] != m_leastCost;)
+                ++m_bestLevel;
+        }
         // A window that changed every night would cost more in mispredicted branches than it saves.
         if (constexpr int nightsPerWindow = 32; night % nightsPerWindow == 0)
-            narrow(m_best.cost + nextPenalty);
-        return m_best.lastBegin;
+            narrow(m_leastCost + nextPenalty);
+        return static_cast<int>(m_begins[m_bestLevel]);
     }
 
 private:
@@ -116,7 +107,8 @@ private:
     Noise m_noise;
     std::size_t m_first = 0;
     std::size_t m_end;
-    BestFit m_best;
+    std::size_t m_bestLevel = 0;
+    double m_leastCost = 0;
 };
 
 } // namespace
