@@ -15,6 +15,9 @@ target_link_libraries(nightjar_models
         nlohmann_json::nlohmann_json OpenSSL::Crypto SQLiteCpp SQLite::SQLite3
         $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 
+# Qt asks for -fPIC, under which GCC would inline no function that has a name outside its file.
+target_compile_options(nightjar_models PUBLIC -fno-semantic-interposition)
+
 # Its inner loop is vectorised only where a comparison need not trap.
 set_source_files_properties(detection/staircase.cpp PROPERTIES
     COMPILE_OPTIONS "-fopenmp-simd;-fno-trapping-math" SKIP_UNITY_BUILD_INCLUSION ON)

@@ -9,24 +9,63 @@
 
 namespace nightjar {
 
-Series seriesOf(const BuildList& builds, const QString& cell, const QString& metric) {
-    Series series;
-    series.reserve(builds.size());
-    RowFinder rows(cell);
-    for (int index = 0; index < std::ssize(builds); ++index) {
-        // Each row lies far from the one before, so waiting for memory would take longer than all the rest.
-        if (constexpr int ahead = 8; index + 2 * ahead < std::ssize(builds)) {
-            if (const Result* later = rows.guessIn(*builds[index + 2 * ahead]))
-                __builtin_prefetch(&later->measurements);
-            if (const Result* sooner = rows.guessIn(*builds[index + ahead]))
-                __builtin_prefetch(sooner->measurements.values().data());
-        }
+namespace {
 
-        const Result* result = rows.in(*builds[index]);
-        if (result != nullptr || !series.empty())
-            series.push_back({index, builds[index], result, result != nullptr ? result->value(metric) : std::nullopt});
+/// Each row lies far from that of the night before, so waiting for memory would take longer than all the rest.
+/// GCC drops a call that only prefetches, unless it is inlined.
+[[gnu::always_inline]] inline void prefetchLaterRows(const BuildList& builds, int index, const RowFinder& rows) {
+    constexpr int ahead = 4;
+    if (index + 3 * ahead >= std::ssize(builds))
+        return;
+    __builtin_prefetch(&builds[index + 3 * ahead]->results);
+    if (const Result* later = rows.guessIn(*builds[index + 2 * ahead])) {
+        __builtin_prefetch(&later->cell);
+        __builtin_prefetch(&later->measurements);
+        __builtin_prefetch(&later->entry);
     }
-    return series;
+    if (const Result* sooner = rows.guessIn(*builds[index + ahead]))
+        __builtin_prefetch(sooner->measurements.values().data());
+}
+
+bool meanIncludesStartUp(double mean, const Result& result) {
+    constexpr double farAbove = 3;
+    const auto p50 = result.value(medianStepTimeMetric);
+    return (p50 && *p50 > 0 && mean > farAbove * *p50) || result.stepTimeSource == QLatin1String("elapsed_per_iter") ||
+           result.stepTimeSource == QLatin1String("wall_clock_total");
+}
+
+} // namespace
+
+std::vector<Series> seriesOfEach(const BuildList& builds, const QStringList& cells, const QString& metric) {
+    std::vector<Series> all(cells.size());
+    for (Series& series : all)
+        series.reserve(builds.size());
+    std::vector<RowFinder> finders(cells.begin(), cells.end());
+    const bool isStepTime = metric == stepTimeMetric;
+    for (int index = 0; index < std::ssize(builds); ++index) {
+        for (std::size_t k = 0; k < all.size(); ++k) {
+            prefetchLaterRows(builds, index, finders[k]);
+            const Result* row = finders[k].in(*builds[index]);
+            if (row == nullptr && all[k].empty())
+                continue;
+            SeriesPoint& point = all[k].emplace_back();
+            point.index = index;
+            point.build = builds[index];
+            point.result = row;
+            if (row == nullptr)
+                continue;
+            point.verdict = row->verdict;
+            if (const auto value = row->value(metric)) {
+                point.value = *value;
+                point.includesStartUp = isStepTime && meanIncludesStartUp(*value, *row);
+            }
+        }
+    }
+    return all;
+}
+
+Series seriesOf(const BuildList& builds, const QString& cell, const QString& metric) {
+    return std::move(seriesOfEach(builds, {cell}, metric).front());
 }
 
 std::optional<double> baselineOf(const Series& series) {
@@ -59,13 +98,8 @@ std::vector<bool> followsGap(const BuildList& builds) {
 }
 
 bool stepTimeIncludesStartUp(const Result& result) {
-    constexpr double farAbove = 3;
     const auto mean = result.value(stepTimeMetric);
-    if (!mean)
-        return false;
-    const auto p50 = result.value(medianStepTimeMetric);
-    return (p50 && *p50 > 0 && *mean > farAbove * *p50) || result.stepTimeSource == QLatin1String("elapsed_per_iter") ||
-           result.stepTimeSource == QLatin1String("wall_clock_total");
+    return mean && meanIncludesStartUp(*mean, result);
 }
 
 QString startUpNote(const Result& result) {

@@ -9,12 +9,17 @@ struct SeriesPoint {
     const Build* build = nullptr;
     const Result* result = nullptr; ///< null when the build has no row for the cell
     std::optional<double> value;
+    // Noted while the row is at hand, since a second pass over years of rows would wait for memory again.
+    std::optional<Verdict> verdict{};
+    bool includesStartUp = false; ///< only ever for the step time
 };
 
 using Series = std::vector<SeriesPoint>;
 
 /// A point for every build from the cell's first appearance on.
 Series seriesOf(const BuildList& builds, const QString& cell, const QString& metric);
+/// Faster than one cell at a time, since the rows of one build lie together.
+std::vector<Series> seriesOfEach(const BuildList& builds, const QStringList& cells, const QString& metric);
 
 inline constexpr int baselineBuilds = 5;
 /// What "% of baseline" divides by: the median of the first few values. None if there are none, or it is zero.

@@ -34,7 +34,12 @@ std::vector<VersionGroup> groupByVersion(const BuildList& builds, VersionAxis ax
 std::vector<StackSpan> stackSpans(const BuildList& builds) {
     std::vector<StackSpan> spans;
     for (int index = 0; index < std::ssize(builds); ++index) {
-        const Stack stack{builds[index]->stack.rocm, builds[index]->stack.torch, {}, {}};
+        const Stack& whole = builds[index]->stack;
+        if (!spans.empty() && spans.back().stack.rocm == whole.rocm && spans.back().stack.torch == whole.torch) {
+            spans.back().last = index;
+            continue;
+        }
+        const Stack stack{whole.rocm, whole.torch, {}, {}};
         if (stack == Stack{})
             continue;
         if (spans.empty() || !stackChanges(spans.back().stack, stack).empty())

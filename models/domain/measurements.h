@@ -46,7 +46,6 @@ public:
 
     std::optional<double> value(const QString& metric) const {
         // Qt's own comparison is a call into its library, and this runs for every point of every chart.
-
         const auto found = std::ranges::find_if(m_metrics, [&](const QString& name) {
             return name.size() == metric.size() &&
                    std::memcmp(name.constData(), metric.constData(), name.size() * sizeof(QChar)) == 0;

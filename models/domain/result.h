@@ -31,16 +31,16 @@ struct Trials {
 
 /// One row of a report: a cell, or a whole entry that produced no cells.
 struct Result {
-    // What a pass over years of rows looks at comes first, to share a cache line.
+    // What a pass over years of rows looks at comes first, to share cache lines.
     QString cell; ///< "entry::name", or just the entry's name when the row stands for the whole entry
     Verdict verdict = Verdict::Skip;
     int position = 0; ///< in the report's `entries`
     Measurements measurements;
+    QString stepTimeSource;
     QString entry;
     QString recipe;
     QStringList reasons;
     QString error;
-    QString stepTimeSource;
     std::vector<Bound> bounds;
     std::optional<Trials> trials;
     std::optional<LocalResult> local;

@@ -25,13 +25,16 @@ void attachSeries(QChart& chart, QAbstractSeries* series) {
 
 /// A line series cannot have holes, so each unbroken stretch is a series of its own.
 void addLines(QChart& chart, const PlotSeries& source, const PlotGeometry& geometry) {
-    forEachStretch(source.points, geometry, [&](const QPolygonF& stretch) {
+    for (const auto stretch : geometry.stretchesOf(source.points)) {
+        QList<QPointF> values;
+        for (const PlotPoint& point : stretch)
+            values.emplace_back(point.x, geometry.scaled(point.y).value_or(0));
         auto* line = new QLineSeries;
-        line->replace(stretch);
+        line->replace(values);
         attachSeries(chart, line);
         line->setPen(
             QPen(theme::seriesColour(source.style), seriesLineWidth, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
-    });
+    }
 }
 
 void addBoxes(QChart& chart, const PlotSeries& source, const PlotGeometry& geometry) {

@@ -1,5 +1,7 @@
 #include "views/charts/plot_geometry.h"
 
+#include "models/domain/parallel.h"
+
 #include <QLineF>
 
 #include <algorithm>
@@ -31,6 +33,19 @@ std::span<const PlotPoint> PlotGeometry::pointsInView(const PlotSeries& series) 
     return {first == points.begin() ? first : first - 1, last == points.end() ? last : last + 1};
 }
 
+std::vector<std::span<const PlotPoint>> PlotGeometry::stretchesOf(std::span<const PlotPoint> points) const {
+    const auto isShown = [this](const PlotPoint& point) { return point.y && (!logScale || *point.y > 0); };
+    const auto continues = [&](const PlotPoint& point) { return isShown(point) && !point.followsGap; };
+    std::vector<std::span<const PlotPoint>> stretches;
+    for (auto begin = std::ranges::find_if(points, isShown); begin != points.end();) {
+        const auto end = std::find_if_not(begin + 1, points.end(), continues);
+        if (end - begin > 1)
+            stretches.emplace_back(begin, end);
+        begin = std::find_if(end, points.end(), isShown);
+    }
+    return stretches;
+}
+
 std::optional<QPointF> PlotGeometry::place(const PlotPoint& point) const {
     const auto value = scaled(point.y);
     if (!x.contains(point.x) || (!value && point.mark == Mark::None))
@@ -56,24 +71,32 @@ Range PlotGeometry::fittedY(const Plot& plot) const {
 }
 
 Range PlotGeometry::fittedY(std::span<const Plot> plots) const {
-    Range held{std::numeric_limits<double>::infinity(), -std::numeric_limits<double>::infinity()};
-    const auto hold = [&](double value) {
+    const auto hold = [this](Range& range, double value) {
         if (!logScale || value > 0)
-            held = {std::min(held.low, value), std::max(held.high, value)};
+            range = {std::min(range.low, value), std::max(range.high, value)};
     };
+    std::vector<const PlotSeries*> all;
     for (const Plot& plot : plots) {
-        for (const PlotSeries& series : plot.series) {
-            for (const PlotPoint& point : pointsInView(series)) {
-                if (point.y && x.contains(point.x))
-                    hold(*point.y);
-            }
-        }
+        for (const PlotSeries& series : plot.series)
+            all.push_back(&series);
     }
+    Range held{std::numeric_limits<double>::infinity(), -std::numeric_limits<double>::infinity()};
+    std::vector<Range> ofSeries(all.size());
+    forEachInParallel(all.size(), [&](std::size_t i) {
+        Range range = held;
+        for (const PlotPoint& point : pointsInView(*all[i])) {
+            if (point.y && x.contains(point.x))
+                hold(range, *point.y);
+        }
+        ofSeries[i] = range;
+    });
+    for (const Range range : ofSeries)
+        held = {std::min(held.low, range.low), std::max(held.high, range.high)};
     if (held.low > held.high)
         return {0, 1};
     for (const Plot& plot : plots) {
         for (const PlotRule& rule : plot.rules)
-            hold(rule.y);
+            hold(held, rule.y);
     }
     if (logScale)
         held = {std::log10(held.low), std::log10(held.high)};
@@ -95,24 +118,6 @@ std::optional<PointRef> PlotGeometry::pointNear(const Plot& plot, QPointF pixel)
         }
     }
     return found;
-}
-
-void forEachStretch(std::span<const PlotPoint> points, const PlotGeometry& geometry,
-                    const std::function<void(QPolygonF&)>& visit) {
-    QPolygonF stretch;
-    const auto flush = [&] {
-        if (stretch.size() > 1)
-            visit(stretch);
-        stretch.clear();
-    };
-    for (const PlotPoint& point : points) {
-        const auto y = geometry.scaled(point.y);
-        if (!y || point.followsGap)
-            flush();
-        if (y)
-            stretch.emplace_back(point.x, *y);
-    }
-    flush();
 }
 
 } // namespace nightjar

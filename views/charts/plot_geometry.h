@@ -2,7 +2,6 @@
 
 #include "views/charts/plot.h"
 
-#include <QPolygonF>
 #include <QRectF>
 
 #include <cmath>
@@ -35,6 +34,8 @@ struct PlotGeometry {
     double valueX(double pixel) const { return x.low + (pixel - area.left()) / area.width() * x.span(); }
     /// With one more on either side, so that a line runs to the edges. All the points of a series that is not joined.
     std::span<const PlotPoint> pointsInView(const PlotSeries& series) const;
+    /// The unbroken lines of two points or more. All their values can be shown on the scale.
+    std::vector<std::span<const PlotPoint>> stretchesOf(std::span<const PlotPoint> points) const;
     /// Nothing for a point that is out of range, or has neither value nor mark.
     std::optional<QPointF> place(const PlotPoint& point) const;
 
@@ -45,9 +46,5 @@ struct PlotGeometry {
     Range fittedY(std::span<const Plot> plots) const;
     std::optional<PointRef> pointNear(const Plot& plot, QPointF pixel) const;
 };
-
-/// Visits each unbroken line of two points or more, with its y values on the geometry's scale.
-void forEachStretch(std::span<const PlotPoint> points, const PlotGeometry& geometry,
-                    const std::function<void(QPolygonF&)>& visit);
 
 } // namespace nightjar

@@ -8,7 +8,6 @@
 
 #include <QPaintEngine>
 #include <QPainter>
-#include <QSet>
 
 #include <algorithm>
 #include <cmath>
@@ -20,18 +19,28 @@ namespace {
 /// Tells a symbol that would show from one that would lie on its like.
 class Overprint {
 public:
-    explicit Overprint(double pixels) : m_pixels(pixels) {}
+    Overprint(const QRectF& area, double pixels)
+        : m_corner(area.topLeft()),
+          m_pixels(pixels),
+          m_squares(QPoint(), (area.size() / pixels).toSize().expandedTo({0, 0}) + QSize(1, 1)) {}
 
-    bool isNew(QPointF position, Mark mark) {
-        const QPoint square = (position / m_pixels).toPoint();
-        const qsizetype before = m_taken.size();
-        m_taken.insert({square, static_cast<int>(mark)});
-        return m_taken.size() > before;
+    bool isNew(QPointF position) {
+        const QPoint square = ((position - m_corner) / m_pixels).toPoint();
+        if (!m_squares.contains(square))
+            return true;
+        const auto columns = static_cast<std::size_t>(m_squares.width());
+        m_taken.resize(columns * m_squares.height());
+        auto taken = m_taken[square.y() * columns + square.x()];
+        const bool wasFree = !taken;
+        taken = true;
+        return wasFree;
     }
 
 private:
+    QPointF m_corner;
     double m_pixels;
-    QSet<std::pair<QPoint, int>> m_taken;
+    QRect m_squares;
+    std::vector<bool> m_taken;
 };
 
 /// Paints one shape in many places. On a screen, many are copied from one picture, to the nearest pixel.
@@ -57,14 +66,17 @@ void paintAtEach(QPainter& painter, const std::vector<QPointF>& centres,
         painter.drawImage(QPointF(((centre - middle) * ratio).toPoint()) / ratio, picture);
 }
 
+double pixelsPerPoint(const PlotSeries& series, const PlotGeometry& geometry) {
+    const auto& points = series.points;
+    const auto inView = std::ranges::upper_bound(points, geometry.x.high, {}, &PlotPoint::x) -
+                        std::ranges::lower_bound(points, geometry.x.low, {}, &PlotPoint::x);
+    return geometry.area.width() / std::max(1.0, static_cast<double>(inView));
+}
+
 /// In a crowded line the dots would merge.
 bool isCrowded(const PlotSeries& series, const PlotGeometry& geometry) {
     constexpr double pixelsPerDot = 4;
-    const auto& points = series.points;
-    return series.joined && static_cast<double>(std::ranges::upper_bound(points, geometry.x.high, {}, &PlotPoint::x) -
-                                                std::ranges::lower_bound(points, geometry.x.low, {}, &PlotPoint::x)) *
-                                    pixelsPerDot >
-                                geometry.area.width();
+    return series.joined && pixelsPerPoint(series, geometry) < pixelsPerDot;
 }
 
 /// The little that is drawn of a series that may have thousands of points.
@@ -86,7 +98,7 @@ VisibleSeries visiblePartOf(const PlotSeries& series, const PlotGeometry& geomet
     };
     // Of a crowded line, only the dots that it does not reach are drawn.
     const bool allDots = !isCrowded(series, geometry);
-    Overprint drawn(dotRadius);
+    Overprint drawn(geometry.area, dotRadius);
     for (std::size_t i = 0; i < points.size(); ++i) {
         const Mark mark = points[i].mark;
         if (mark == Mark::None && !allDots && (joinedToPrevious(i) || joinedToPrevious(i + 1)))
@@ -94,7 +106,7 @@ VisibleSeries visiblePartOf(const PlotSeries& series, const PlotGeometry& geomet
         const auto position = geometry.place(points[i]);
         if (position && mark != Mark::None)
             visible.marks.emplace_back(*position, mark);
-        else if (position && drawn.isNew(*position, mark))
+        else if (position && drawn.isNew(*position))
             visible.dots.push_back(*position);
     }
     return visible;
@@ -107,6 +119,9 @@ void paintThinnedLines(QPainter& painter, const PlotSeries& series, const std::v
     const bool crowded = isCrowded(series, geometry);
     painter.setPen(QPen(theme::seriesColour(series.style), crowded ? 1 : seriesLineWidth, Qt::SolidLine, Qt::FlatCap));
     const bool isHairline = crowded && painter.device()->devicePixelRatio() <= 1;
+    // With several points to a pixel the strokes are upright, and smoothing them would only cost time.
+    constexpr double uprightBelow = 0.5;
+    painter.setRenderHint(QPainter::Antialiasing, !isHairline || pixelsPerPoint(series, geometry) >= uprightBelow);
     for (const QPolygonF& line : lines) {
         if (isHairline) {
             painter.drawPolyline(line);
@@ -157,8 +172,10 @@ void paintSeries(QPainter& painter, const Plot& plot, const PlotGeometry& geomet
         painter.save();
         painter.setClipRect(geometry.area.toAlignedRect());
         paintThinnedBars(painter, plot, geometry);
-        for (std::size_t i = 0; i < visible.size(); ++i)
-            paintThinnedLines(painter, plot.series[i], visible[i].lines, geometry);
+        for (std::size_t i = 0; i < visible.size(); ++i) {
+            if (!visible[i].lines.empty())
+                paintThinnedLines(painter, plot.series[i], visible[i].lines, geometry);
+        }
         painter.restore();
     }
     for (std::size_t i = 0; i < visible.size(); ++i) {
@@ -166,17 +183,17 @@ void paintSeries(QPainter& painter, const Plot& plot, const PlotGeometry& geomet
             paintSeriesSymbol(on, centre, dotRadius, plot.series[i].style);
         });
     }
-    Overprint drawn(markSize / 4);
     std::map<Mark, std::vector<QPointF>> marks;
     for (const VisibleSeries& series : visible) {
-        for (const auto& [position, mark] : series.marks) {
-            if (drawn.isNew(position, mark))
-                marks[mark].push_back(position);
-        }
+        for (const auto& [position, mark] : series.marks)
+            marks[mark].push_back(position);
     }
-    for (const auto& places : marks)
+    for (auto& places : marks) {
+        Overprint drawn(geometry.area, markSize / 4);
+        std::erase_if(places.second, [&](QPointF position) { return !drawn.isNew(position); });
         paintAtEach(painter, places.second,
                     [&](QPainter& on, QPointF centre) { paintMark(on, centre, markSize, places.first); });
+    }
 }
 
 } // namespace nightjar

@@ -7,19 +7,31 @@
 namespace nightjar {
 namespace {
 
-QPolygonF extremesByColumn(const QPolygonF& line) {
-    QPolygonF kept{line.first()};
-    const auto last = line.end() - 1;
-    for (auto begin = line.begin() + 1; begin < last;) {
-        const double columnEnd = std::floor(begin->x()) + 1;
-        const auto end = std::find_if(begin + 1, last, [&](QPointF point) { return point.x() >= columnEnd; });
-        const auto [top, bottom] = std::ranges::minmax_element(begin, end, {}, &QPointF::y);
-        kept << *std::min(top, bottom);
-        if (top != bottom)
-            kept << *std::max(top, bottom);
-        begin = end;
+/// Points are compared by their values, and only those that are kept are turned into pixels.
+QPolygonF extremesByColumn(std::span<const PlotPoint> stretch, const PlotGeometry& geometry) {
+    QPolygonF kept;
+    const auto keep = [&](const PlotPoint& point) {
+        kept.emplace_back(geometry.pixelX(point.x), geometry.pixelY(geometry.scaled(point.y).value_or(0)));
+    };
+    keep(stretch.front());
+    const PlotPoint* const last = &stretch.back();
+    for (const PlotPoint* point = stretch.data() + 1; point < last;) {
+        const double columnEnd = geometry.valueX(std::floor(geometry.pixelX(point->x)) + 1);
+        const PlotPoint* lowest = point;
+        const PlotPoint* highest = point;
+        Range held{point->y.value_or(0), point->y.value_or(0)};
+        for (++point; point < last && point->x < columnEnd; ++point) {
+            const double y = point->y.value_or(0);
+            lowest = y < held.low ? point : lowest;
+            highest = y > held.high ? point : highest;
+            held = {std::min(held.low, y), std::max(held.high, y)};
+        }
+        keep(*std::min(lowest, highest));
+        if (lowest != highest)
+            keep(*std::max(lowest, highest));
     }
-    return kept << line.last();
+    keep(*last);
+    return kept;
 }
 
 int countInSlot(const Plot& plot, Mark mark, int slot) {
@@ -39,11 +51,8 @@ bool isDense(const Plot& plot) {
 
 std::vector<QPolygonF> thinnedLines(const PlotSeries& series, const PlotGeometry& geometry) {
     std::vector<QPolygonF> lines;
-    forEachStretch(geometry.pointsInView(series), geometry, [&](QPolygonF& stretch) {
-        for (QPointF& point : stretch)
-            point = {geometry.pixelX(point.x()), geometry.pixelY(point.y())};
-        lines.push_back(extremesByColumn(stretch));
-    });
+    for (const auto stretch : geometry.stretchesOf(geometry.pointsInView(series)))
+        lines.push_back(extremesByColumn(stretch, geometry));
     return lines;
 }
 

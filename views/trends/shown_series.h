@@ -11,8 +11,8 @@ struct ShownSeries {
     std::optional<double> baseline;
     bool asPercent = false;
 
-    ShownSeries(const BuildList& builds, const QString& cell, const TrendOptions& options)
-        : series(seriesOf(builds, cell, options.metric)), baseline(baselineOf(series)), asPercent(options.asPercent) {}
+    ShownSeries(Series measured, const TrendOptions& options)
+        : series(std::move(measured)), baseline(baselineOf(series)), asPercent(options.asPercent) {}
 
     std::optional<double> percent(std::optional<double> value) const {
         return value && baseline ? std::optional(100 * *value / *baseline) : std::nullopt;

@@ -11,7 +11,7 @@ QByteArray trendCsv(const TrendData& data, const TrendOptions& options) {
                 "percent_of_baseline", "verdict"});
     const QString unit = metricInfo(options.metric).unit;
     for (const TrendCell& cell : data.cells) {
-        const ShownSeries source(data.builds, cell.cell, options);
+        const ShownSeries source(seriesOf(data.builds, cell.cell, options.metric), options);
         for (const SeriesPoint& point : source.series) {
             const Build& build = *point.build;
             csv.addRow({isoText(build.generatedAt), build.lane, build.stack.rocm, build.stack.torch, build.headSha,

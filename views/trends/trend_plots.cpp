@@ -21,14 +21,12 @@ namespace {
 using TrendAxis = TrendOptions::Axis;
 
 Mark trendMark(const SeriesPoint& point) {
-    if (point.result != nullptr && point.result->verdict == Verdict::Fail)
-        return Mark::Fail;
     // A row that ran spares the look at all the others.
-    if (point.result != nullptr && point.result->ran())
-        return Mark::None;
+    if (point.verdict && point.verdict != Verdict::Skip)
+        return point.verdict == Verdict::Fail ? Mark::Fail : Mark::None;
     if (point.build->status() == BuildStatus::Broken)
         return Mark::Broken;
-    return point.result != nullptr && point.result->verdict == Verdict::Skip ? Mark::Skip : Mark::None;
+    return point.verdict ? Mark::Skip : Mark::None;
 }
 
 QString axisDescription(const TrendOptions& options, const MetricInfo& info) {
@@ -57,20 +55,38 @@ PlotSeries seriesOverBuilds(const TrendCell& cell, const ShownSeries& source, co
     PlotSeries line{.name = cell.label, .style = cell.style, .cell = cell.cell};
     line.points.reserve(source.series.size());
     for (const SeriesPoint& point : source.series) {
-        line.points.push_back({axis.positions[point.index], source.shown(point.value), trendMark(point),
-                               axis.gaps[point.index], point.build->id});
+        PlotPoint& drawn = line.points.emplace_back();
+        drawn.x = axis.positions[point.index];
+        if (const auto y = source.shown(point.value))
+            drawn.y = *y;
+        drawn.mark = trendMark(point);
+        drawn.followsGap = axis.gaps[point.index];
+        drawn.buildId = axis.buildIds[point.index];
     }
     return line;
+}
+
+/// Those that have a row. Both lists point into one array of builds, in its order.
+Series pointsAt(const Series& series, const BuildList& builds) {
+    Series points;
+    points.reserve(builds.size());
+    auto point = std::ranges::lower_bound(series, builds.front(), {}, &SeriesPoint::build);
+    for (const Build* build : builds) {
+        point = std::find_if(point, series.end(), [&](const SeriesPoint& other) { return other.build >= build; });
+        if (point != series.end() && point->build == build && point->result != nullptr)
+            points.push_back(*point);
+    }
+    return points;
 }
 
 /// Qt Charts gives each of `shares` box series an equal share of a slot; the dots spread over that share, in time
 /// order.
 PlotSeries seriesByVersion(const TrendCell& cell, const ShownSeries& source, const std::vector<VersionGroup>& groups,
-                           const QString& metric, int share, int shares) {
+                           int share, int shares) {
     PlotSeries boxes{.name = cell.label, .style = cell.style, .joined = false, .cell = cell.cell};
     boxes.points.reserve(source.series.size());
     for (int slot = 0; slot < std::ssize(groups); ++slot) {
-        const Series points = seriesOf(groups[slot].builds, cell.cell, metric);
+        const Series points = pointsAt(source.series, groups[slot].builds);
         std::vector<double> values;
         for (int i = 0; i < std::ssize(points); ++i) {
             const double spread = ((i + 0.5) / static_cast<double>(points.size()) - 0.5) * 0.5;
@@ -135,12 +151,6 @@ std::vector<PlotRule> baselineRules(const TrendData& data, const QString& cell, 
     return rules;
 }
 
-bool showsStartUp(const Series& series, const QString& metric) {
-    return metric == stepTimeMetric && std::ranges::any_of(series, [](const SeriesPoint& point) {
-               return point.result != nullptr && stepTimeIncludesStartUp(*point.result);
-           });
-}
-
 class TrendPlotter {
 public:
     TrendPlotter(const TrendData& data, const TrendOptions& options)
@@ -175,18 +185,40 @@ public:
         return plots;
     }
 
-    /// Several threads may each add a cell to one plot.
+    /// Into the one plot, or each into its own.
+    void addAllCells(std::vector<Plot>& plots) const {
+        constexpr std::size_t cellsAtATime = 8;
+        forEachInParallel((m_data.cells.size() + cellsAtATime - 1) / cellsAtATime, [&](std::size_t part) {
+            const std::size_t first = part * cellsAtATime;
+            QStringList cells;
+            for (std::size_t i = first; i < std::min(first + cellsAtATime, m_data.cells.size()); ++i)
+                cells << m_data.cells[i].cell;
+            for (std::size_t i = first; Series& series : seriesOfEach(m_data.builds, cells, m_options.metric)) {
+                addSeries(i, {std::move(series), m_options}, plots[i / m_shares]);
+                ++i;
+            }
+        });
+        finishOverlay(plots.front());
+    }
+
     void addCell(std::size_t index, Plot& plot) const {
+        addSeries(index, {seriesOf(m_data.builds, m_data.cells[index].cell, m_options.metric), m_options}, plot);
+    }
+
+private:
+    static inline const QString startUpMark = " *";
+
+    /// Several threads may each add a cell to one plot.
+    void addSeries(std::size_t index, const ShownSeries& source, Plot& plot) const {
         const TrendCell& cell = m_data.cells[index];
         const QString& metric = m_options.metric;
-        const ShownSeries source(m_data.builds, cell.cell, m_options);
         const std::size_t share = index % m_shares;
         PlotSeries& series = plot.series[share];
-        series = m_byVersion ? seriesByVersion(cell, source, m_groups, metric, static_cast<int>(share),
-                                               static_cast<int>(m_shares))
-                             : seriesOverBuilds(cell, source, m_axis);
+        series = m_byVersion
+                     ? seriesByVersion(cell, source, m_groups, static_cast<int>(share), static_cast<int>(m_shares))
+                     : seriesOverBuilds(cell, source, m_axis);
         markExclusions(series, *m_data.analysis.history, metric);
-        const bool includesStartUp = showsStartUp(source.series, metric);
+        const bool includesStartUp = std::ranges::any_of(source.series, &SeriesPoint::includesStartUp);
         if (m_shares > 1 && includesStartUp)
             series.name += startUpMark;
         // The levels and bounds of several cells in one chart would hide their lines.
@@ -214,9 +246,6 @@ public:
         if (showsRows())
             showValuesAsRows(plot);
     }
-
-private:
-    static inline const QString startUpMark = " *";
 
     bool showsRows() const {
         return !m_byVersion && !m_options.asPercent &&
@@ -261,8 +290,7 @@ std::vector<Plot> trendPlots(const TrendData& data, const TrendOptions& options)
             plots[i].addValues = [plotter, i](Plot& plot) { plotter->addCell(i, plot); };
         return plots;
     }
-    forEachInParallel(data.cells.size(), [&](std::size_t i) { plotter->addCell(i, plots[options.overlaid ? 0 : i]); });
-    plotter->finishOverlay(plots.front());
+    plotter->addAllCells(plots);
     if (sharesY)
         shareYAxis(plots);
     return plots;

@@ -50,6 +50,22 @@ TEST(Series, SkipsAndDeadNightsHaveNoValue) {
     EXPECT_THAT(canary, ElementsAre(Field(&SeriesPoint::value, 41), Field(&SeriesPoint::result, nullptr)));
 }
 
+TEST(Series, CellsThatAreReadTogetherKeepTheirOwnRows) {
+    const Json steady = {{"step_time_p50", 2}};
+    const History history = historyOf({night(0, {row("a::x", "pass", 2.5, steady)}),
+                                       night(1, {row("b::x", "fail", 7), row("a::x", "pass", 30, steady)}),
+                                       night(2, {row("b::x", "pass", 8)})});
+    const auto isPoint = [](int index, std::optional<double> value, std::optional<Verdict> verdict, bool startUp) {
+        return testing::AllOf(Field(&SeriesPoint::index, index), Field(&SeriesPoint::value, value),
+                              Field(&SeriesPoint::verdict, verdict), Field(&SeriesPoint::includesStartUp, startUp));
+    };
+    EXPECT_THAT(seriesOfEach(history.allBuilds(), {"a::x", "b::x"}, stepTimeMetric),
+                ElementsAre(ElementsAre(isPoint(0, 2.5, Verdict::Pass, false), isPoint(1, 30, Verdict::Pass, true),
+                                        isPoint(2, {}, {}, false)),
+                            ElementsAre(isPoint(1, 7, Verdict::Fail, false), isPoint(2, 8, Verdict::Pass, false))));
+    EXPECT_FALSE(seriesOf(history.allBuilds(), "a::x", medianStepTimeMetric).at(1).includesStartUp);
+}
+
 TEST(Series, OneMissingNightIsAGap) {
     const History history = historyOf({night(0, {}), night(1, {}), night(2, {}), night(4, {}), night(5, {})});
     EXPECT_THAT(followsGap(history.allBuilds()), ElementsAre(false, false, false, true, false));
