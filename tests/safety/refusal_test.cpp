@@ -1,3 +1,4 @@
+#include "models/store/database.h"
 #include "tests/safety/safety_fixture.h"
 
 #include <SQLiteCpp/Database.h>
@@ -55,6 +56,16 @@ TEST_F(Refusal, OfALargeFileComesBeforeAnyWriteAndWhenAReadMeetsTheDamage) {
     ASSERT_EQ(runOn(database, {"import", "--sample"}).exitCode, 0);
     executeSql(database, "UPDATE documents SET body = substr(body, 1, 100)");
     expectRefused(readFile(database), "restore a backup", {{"builds"}, {"export"}, {"import", "--sample"}, {"backup"}});
+}
+
+TEST_F(Refusal, OfALargeFileStillComesAfterAQuietCheckAhead) {
+    executeSql(database, "CREATE TABLE ballast AS SELECT zeroblob(17 << 20)");
+    const QByteArray content = overwrittenAt(startOf("source_files"));
+    const QString path = scratch.write("suspect/history.sqlite", content.toStdString());
+    verifyAheadOfWriting(path);
+    EXPECT_THAT(errorOf([&] { withDatabase(path, Access::Write, [](SQLite::Database&) {}); }),
+                Says("restore a backup"));
+    EXPECT_TRUE(readFile(path) == content);
 }
 
 TEST_F(Refusal, OfAnOlderDamagedFileComesBeforeItsMigration) {

@@ -7,7 +7,7 @@
 namespace nightjar {
 namespace {
 
-/// Points are compared by their values, and only those that are kept are turned into pixels.
+/// Only the values that are kept are scaled, which spares a logarithm for each of the others.
 QPolygonF extremesByColumn(std::span<const PlotPoint> stretch, const PlotGeometry& geometry) {
     QPolygonF kept;
     const auto keep = [&](const PlotPoint& point) {
@@ -16,11 +16,11 @@ QPolygonF extremesByColumn(std::span<const PlotPoint> stretch, const PlotGeometr
     keep(stretch.front());
     const PlotPoint* const last = &stretch.back();
     for (const PlotPoint* point = stretch.data() + 1; point < last;) {
-        const double columnEnd = geometry.valueX(std::floor(geometry.pixelX(point->x)) + 1);
+        const double columnEnd = std::floor(geometry.pixelX(point->x)) + 1;
         const PlotPoint* lowest = point;
         const PlotPoint* highest = point;
         Range held{point->y.value_or(0), point->y.value_or(0)};
-        for (++point; point < last && point->x < columnEnd; ++point) {
+        for (++point; point < last && geometry.pixelX(point->x) < columnEnd; ++point) {
             const double y = point->y.value_or(0);
             lowest = y < held.low ? point : lowest;
             highest = y > held.high ? point : highest;

@@ -18,7 +18,7 @@ TEST(VerdictGridModel, ShowsCellsByBuildsAndCanKeepOnlyTheFailing) {
     const QAbstractItemModelTester tester(&model, QAbstractItemModelTester::FailureReportingMode::Fatal);
     const auto word = [&](int row, int column) { return model.index(row, column).data().toString(); };
 
-    model.show(workspace, false);
+    model.show(workspace, false, VerdictGridModel::Order::AsReported);
     ASSERT_EQ(model.rowCount(), 3);
     ASSERT_EQ(model.columnCount(), 11);
     EXPECT_EQ(word(1, 0), "record");
@@ -29,7 +29,7 @@ TEST(VerdictGridModel, ShowsCellsByBuildsAndCanKeepOnlyTheFailing) {
     Filter canary;
     canary.track.lane = "canary";
     workspace.setFilter(canary);
-    model.show(workspace, true);
+    model.show(workspace, true, VerdictGridModel::Order::AsReported);
     ASSERT_EQ(model.rowCount(), 2);
     EXPECT_EQ(word(1, 0), "fail");
     EXPECT_EQ(word(1, 1), "not in this build");
