@@ -59,6 +59,7 @@ struct Transcript {
     std::string first_lines{}; ///< A launcher gives the cause first, and then pages of advice.
     std::string last_line{};
     std::string lack_of_device{};
+    bool has_begun = false; ///< Ranks report progress only once they have met.
     WorkerEnd end{};
 
     void take_line(std::string_view line) {
@@ -69,6 +70,7 @@ struct Transcript {
     }
 
     void take(const Message& message) {
+        has_begun = has_begun || std::holds_alternative<Progress>(message);
         if (const auto* inventory = std::get_if<Inventory>(&message)) {
             if (end.inventory.devices.empty())
                 end.inventory = *inventory;
@@ -142,6 +144,8 @@ WorkerEnd WorkerLauncher::launch(Backend backend, int ranks, const std::vector<s
                              ? failure_of_ranks(end, m_timeout_sec, watch, transcript.first_lines)
                              : failure_of(end, m_timeout_sec, m_stop, transcript.last_line);
     }
+    result.ranks_never_met = ranks > 1 && !transcript.has_begun && end.kind != ChildEnd::Kind::stopped &&
+                             (result.failed_with(Fault::crash) || result.failed_with(Fault::error));
     if (result.inventory.devices.empty() && result.inventory.reason.empty())
         result.inventory.reason = result.failure ? result.failure->message : "The worker named no device.";
     return result;
@@ -158,6 +162,8 @@ std::optional<Failure> try_backends(const std::vector<Backend>& candidates, Stop
         if (stop.requested())
             break;
         const WorkerEnd end = attempt(backend);
+        if (end.failure && end.ranks_never_met && !end.inventory.devices.empty())
+            return Failure{Fault::no_device, "The ranks could not be started. " + end.failure->message};
         // A driver that hangs on being asked for its devices is a finding, not a reason to try the next backend.
         if (!end.inventory.devices.empty() || end.failed_with(Fault::hang) || end.failed_with(Fault::out_of_memory))
             return std::nullopt;

@@ -16,6 +16,8 @@ struct WorkerEnd {
     Inventory inventory;
     /// Set unless the worker ended in good order.
     std::optional<Failure> failure{};
+    /// The launcher or MPI failed before the ranks had met, which says nothing about the job.
+    bool ranks_never_met = false;
 
     bool failed_with(Fault fault) const { return failure && failure->fault == fault; }
 };
@@ -43,8 +45,8 @@ private:
 /// The requested backend, or all of them, the best first.
 std::vector<Backend> candidate_backends(std::optional<Backend> requested);
 
-/// Makes the attempt on one backend after another until one has a device. If none has, or on a stop request, says so.
-/// The attempt is the job itself, as a probe of its own would start the GPU's driver twice.
+/// Makes the attempt on one backend after another until one has a device. If none has, if the ranks never met, or on a
+/// stop request, says so. The attempt is the job itself, as a probe of its own would start the GPU's driver twice.
 std::optional<Failure> try_backends(const std::vector<Backend>& candidates, StopRequest& stop,
                                     const std::function<WorkerEnd(Backend)>& attempt);
 

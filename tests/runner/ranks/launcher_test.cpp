@@ -46,8 +46,17 @@ private:
 TEST_F(UsersLauncher, ThatStartsAnotherNumberOfRanksIsRefused) {
     RunnerProcess runner(
         small_run({"race", "--launcher", mpirun() + " --mca btl self,vader --mca oob_tcp_if_include lo -np 3"}));
-    EXPECT_EQ(runner.exit_code(), 1);
-    EXPECT_THAT(runner.entry()["error"].get<std::string>(), HasSubstr("a world of 3 where 2 ranks were asked for"));
+    EXPECT_EQ(runner.exit_code(), 3);
+    EXPECT_THAT(runner.last_log_line(), HasSubstr("a world of 3 where 2 ranks were asked for"));
+    EXPECT_TRUE(has_no_children());
+}
+
+TEST_F(UsersLauncher, WhoseRanksCannotStartMpiIsNoFailureOfTheCell) {
+    RunnerProcess runner(
+        small_run({"race", "--launcher", mpirun() + " --mca oob_tcp_if_include lo -x OMPI_MCA_coll=missing"}));
+    EXPECT_EQ(runner.exit_code(), 3) << runner.log();
+    EXPECT_EQ(runner.entry()["verdict"], "skip");
+    EXPECT_THAT(runner.last_log_line(), HasSubstr("The ranks could not be started"));
     EXPECT_TRUE(has_no_children());
 }
 
