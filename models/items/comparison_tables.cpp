@@ -34,8 +34,8 @@ TableCell verdictCell(std::optional<Verdict> verdict) {
 } // namespace
 
 TextTable metricComparisonTable(const Analysis& analysis, const std::vector<MetricComparison>& rows) {
-    TextTable table{{{"Cell", Qt::AlignLeft, {}, 16},
-                     {"Metric", Qt::AlignLeft, {}, 16},
+    TextTable table{{{"Cell", Qt::AlignLeft, {}, 14},
+                     {"Metric", Qt::AlignLeft, {}, 22},
                      {"Judgement"},
                      {"Change", Qt::AlignRight},
                      {"Before", Qt::AlignRight},

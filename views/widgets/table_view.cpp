@@ -35,7 +35,7 @@ public:
     using QStyledItemDelegate::QStyledItemDelegate;
 
     QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
-        constexpr int breathingRoom = 8;
+        constexpr int breathingRoom = 4;
         return QStyledItemDelegate::sizeHint(option, index) + QSize(breathingRoom, 0);
     }
 
