@@ -22,6 +22,10 @@ public:
     /// Leaves a control as it is if the map has nothing that suits it.
     void setChoices(const QVariantMap& choices);
 
+    // A page takes the room that it is given. Qt would else wrap the labels of all pages anew whenever one changes.
+    bool hasHeightForWidth() const override { return false; }
+    QSize sizeHint() const override { return minimumSizeHint(); }
+
 signals:
     /// For the status bar.
     void announced(const QString& message);
