@@ -8,7 +8,6 @@
 #include <algorithm>
 
 namespace nightjar {
-
 namespace {
 
 /// Each row lies far from that of the night before, so waiting for memory would take longer than all the rest.
@@ -27,45 +26,69 @@ namespace {
         __builtin_prefetch(sooner->measurements.values().data());
 }
 
-bool meanIncludesStartUp(double mean, const Result& result) {
+/// Result::value() for one metric in many rows, which mostly share one list of names.
+class MetricFinder {
+public:
+    explicit MetricFinder(QString metric) : m_metric(std::move(metric)) {}
+
+    /// Null if the row lacks it.
+    const double* in(const Result& row) {
+        if (const QStringList& names = row.measurements.metrics(); names.constData() != m_names) {
+            m_names = names.constData();
+            m_place = names.indexOf(m_metric);
+        }
+        return m_place < 0 ? nullptr : &row.measurements.values()[m_place];
+    }
+
+private:
+    QString m_metric;
+    const QString* m_names = nullptr;
+    qsizetype m_place = -1;
+};
+
+bool meanIncludesStartUp(double mean, double p50, const Result& result) {
     constexpr double farAbove = 3;
-    const auto p50 = result.value(medianStepTimeMetric);
-    return (p50 && *p50 > 0 && mean > farAbove * *p50) || result.stepTimeSource == QLatin1String("elapsed_per_iter") ||
+    return (p50 > 0 && mean > farAbove * p50) || result.stepTimeSource == QLatin1String("elapsed_per_iter") ||
            result.stepTimeSource == QLatin1String("wall_clock_total");
 }
 
 } // namespace
 
-std::vector<Series> seriesOfEach(const BuildList& builds, const QStringList& cells, const QString& metric) {
-    std::vector<Series> all(cells.size());
-    for (Series& series : all)
-        series.reserve(builds.size());
-    std::vector<RowFinder> finders(cells.begin(), cells.end());
+void forEachPoint(const BuildList& builds, const QStringList& cells, const QString& metric,
+                  const std::function<void(std::size_t, const SeriesPoint&)>& visit) {
+    struct Reader {
+        RowFinder rows;
+        MetricFinder value;
+        MetricFinder p50{medianStepTimeMetric};
+        bool hasAppeared = false;
+    };
+    std::vector<Reader> readers;
+    readers.reserve(cells.size());
+    for (const QString& cell : cells)
+        readers.push_back({RowFinder(cell), MetricFinder(metric)});
     const bool isStepTime = metric == stepTimeMetric;
     for (int index = 0; index < std::ssize(builds); ++index) {
-        for (std::size_t k = 0; k < all.size(); ++k) {
-            prefetchLaterRows(builds, index, finders[k]);
-            const Result* row = finders[k].in(*builds[index]);
-            if (row == nullptr && all[k].empty())
-                continue;
-            SeriesPoint& point = all[k].emplace_back();
-            point.index = index;
-            point.build = builds[index];
-            point.result = row;
-            if (row == nullptr)
-                continue;
-            point.verdict = row->verdict;
-            if (const auto value = row->value(metric)) {
+        for (std::size_t cell = 0; cell < readers.size(); ++cell) {
+            Reader& reader = readers[cell];
+            prefetchLaterRows(builds, index, reader.rows);
+            const Result* row = reader.rows.in(*builds[index]);
+            SeriesPoint point{index, builds[index], row, std::nullopt};
+            if (const double* value = row != nullptr ? reader.value.in(*row) : nullptr) {
+                const double* p50 = reader.p50.in(*row);
                 point.value = *value;
-                point.includesStartUp = isStepTime && meanIncludesStartUp(*value, *row);
+                point.includesStartUp = isStepTime && meanIncludesStartUp(*value, p50 != nullptr ? *p50 : 0, *row);
             }
+            reader.hasAppeared |= row != nullptr;
+            if (reader.hasAppeared)
+                visit(cell, point);
         }
     }
-    return all;
 }
 
 Series seriesOf(const BuildList& builds, const QString& cell, const QString& metric) {
-    return std::move(seriesOfEach(builds, {cell}, metric).front());
+    Series series;
+    forEachPoint(builds, {cell}, metric, [&](std::size_t, const SeriesPoint& point) { series.push_back(point); });
+    return series;
 }
 
 std::optional<double> baselineOf(const Series& series) {
@@ -76,6 +99,10 @@ std::optional<double> baselineOf(const Series& series) {
     }
     const double baseline = values.empty() ? 0 : median(values);
     return baseline != 0 ? std::optional(baseline) : std::nullopt;
+}
+
+std::optional<double> percentOf(std::optional<double> value, std::optional<double> baseline) {
+    return value && baseline ? std::optional(100 * *value / *baseline) : std::nullopt;
 }
 
 std::vector<double> spacingsInDays(const BuildList& builds) {
@@ -99,7 +126,7 @@ std::vector<bool> followsGap(const BuildList& builds) {
 
 bool stepTimeIncludesStartUp(const Result& result) {
     const auto mean = result.value(stepTimeMetric);
-    return mean && meanIncludesStartUp(*mean, result);
+    return mean && meanIncludesStartUp(*mean, result.value(medianStepTimeMetric).value_or(0), result);
 }
 
 QString startUpNote(const Result& result) {

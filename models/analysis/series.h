@@ -2,6 +2,8 @@
 
 #include "models/domain/build.h"
 
+#include <functional>
+
 namespace nightjar {
 
 struct SeriesPoint {
@@ -9,8 +11,6 @@ struct SeriesPoint {
     const Build* build = nullptr;
     const Result* result = nullptr; ///< null when the build has no row for the cell
     std::optional<double> value;
-    // Noted while the row is at hand, since a second pass over years of rows would wait for memory again.
-    std::optional<Verdict> verdict{};
     bool includesStartUp = false; ///< only ever for the step time
 };
 
@@ -18,12 +18,14 @@ using Series = std::vector<SeriesPoint>;
 
 /// A point for every build from the cell's first appearance on.
 Series seriesOf(const BuildList& builds, const QString& cell, const QString& metric);
-/// Faster than one cell at a time, since the rows of one build lie together.
-std::vector<Series> seriesOfEach(const BuildList& builds, const QStringList& cells, const QString& metric);
+/// Visits those points for several cells, build by build. Over years of rows that is faster than one cell at a time.
+void forEachPoint(const BuildList& builds, const QStringList& cells, const QString& metric,
+                  const std::function<void(std::size_t cell, const SeriesPoint&)>& visit);
 
 inline constexpr int baselineBuilds = 5;
 /// What "% of baseline" divides by: the median of the first few values. None if there are none, or it is zero.
 std::optional<double> baselineOf(const Series& series);
+std::optional<double> percentOf(std::optional<double> value, std::optional<double> baseline);
 
 /// The time from each build to the next.
 std::vector<double> spacingsInDays(const BuildList& builds);

@@ -28,7 +28,6 @@ BuildAxis::BuildAxis(const BuildList& builds, Spacing spacing) : gaps(followsGap
     for (const Build* build : builds) {
         positions.push_back(spacing == Spacing::Calendar ? daysSinceEpoch(build->generatedAt)
                                                          : static_cast<double>(times.size()));
-        buildIds.push_back(build->id);
         times << build->generatedAt;
     }
     const auto label = [times, days](int slot) {

@@ -13,7 +13,6 @@ struct BuildAxis {
     BuildAxis(const BuildList& builds, Spacing spacing);
 
     PlotAxis axis;
-    std::vector<qint64> buildIds;
     std::vector<double> positions;
     std::vector<bool> gaps; ///< whether nights are missing before each build
     std::vector<PlotBand> bands;

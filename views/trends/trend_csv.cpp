@@ -1,7 +1,7 @@
 #include "views/trends/trend_csv.h"
 
+#include "models/analysis/series.h"
 #include "models/summary/csv.h"
-#include "views/trends/shown_series.h"
 
 namespace nightjar {
 
@@ -11,11 +11,12 @@ QByteArray trendCsv(const TrendData& data, const TrendOptions& options) {
                 "percent_of_baseline", "verdict"});
     const QString unit = metricInfo(options.metric).unit;
     for (const TrendCell& cell : data.cells) {
-        const ShownSeries source(seriesOf(data.builds, cell.cell, options.metric), options);
-        for (const SeriesPoint& point : source.series) {
+        const Series series = seriesOf(data.builds, cell.cell, options.metric);
+        const auto baseline = baselineOf(series);
+        for (const SeriesPoint& point : series) {
             const Build& build = *point.build;
             csv.addRow({isoText(build.generatedAt), build.lane, build.stack.rocm, build.stack.torch, build.headSha,
-                        cell.cell, options.metric, point.value, unit, source.percent(point.value),
+                        cell.cell, options.metric, point.value, unit, percentOf(point.value, baseline),
                         point.result != nullptr ? nameOf(point.result->verdict) : QString()});
         }
     }

@@ -14,20 +14,21 @@ Mark stepMark(const MetricSeries& series, const detection::Segment& before, cons
 }
 
 /// Where each of the series' builds is drawn, if it is. Both lists point into one array of builds, in its order.
-std::vector<std::optional<double>> positionsOf(const MetricSeries& series, const Series& shown, const BuildAxis& axis) {
+std::vector<std::optional<double>> positionsOf(const MetricSeries& series, const BuildList& shown,
+                                               const BuildAxis& axis) {
     std::vector<std::optional<double>> positions(series.builds.size());
-    auto point = shown.begin();
-    for (std::size_t i = 0; i < positions.size() && point != shown.end(); ++i) {
-        point = std::find_if(point, shown.end(), [&](const SeriesPoint& p) { return p.build >= series.builds[i]; });
-        if (point != shown.end() && point->build == series.builds[i])
-            positions[i] = axis.positions[point->index];
+    auto build = shown.begin();
+    for (std::size_t i = 0; i < positions.size() && build != shown.end(); ++i) {
+        build = std::find_if(build, shown.end(), [&](const Build* other) { return other >= series.builds[i]; });
+        if (build != shown.end() && *build == series.builds[i])
+            positions[i] = axis.positions[build - shown.begin()];
     }
     return positions;
 }
 
 } // namespace
 
-std::vector<PlotLevel> trendLevels(std::span<const MetricSeries> fitted, const Series& shown, const BuildAxis& axis,
+std::vector<PlotLevel> trendLevels(std::span<const MetricSeries> fitted, const BuildList& shown, const BuildAxis& axis,
                                    double scale) {
     std::vector<PlotLevel> levels;
     for (const MetricSeries& series : fitted) {

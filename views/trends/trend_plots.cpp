@@ -1,6 +1,5 @@
 #include "views/trends/trend_plots.h"
 
-#include "models/analysis/series.h"
 #include "models/analysis/statistics.h"
 #include "models/analysis/versions.h"
 #include "models/domain/metric.h"
@@ -10,8 +9,8 @@
 #include "views/charts/build_axis.h"
 #include "views/charts/plot_geometry.h"
 #include "views/charts/value_rows.h"
-#include "views/trends/shown_series.h"
 #include "views/trends/trend_levels.h"
+#include "views/trends/trend_lines.h"
 
 #include <algorithm>
 
@@ -19,15 +18,6 @@ namespace nightjar {
 namespace {
 
 using TrendAxis = TrendOptions::Axis;
-
-Mark trendMark(const SeriesPoint& point) {
-    // A row that ran spares the look at all the others.
-    if (point.verdict && point.verdict != Verdict::Skip)
-        return point.verdict == Verdict::Fail ? Mark::Fail : Mark::None;
-    if (point.build->status() == BuildStatus::Broken)
-        return Mark::Broken;
-    return point.verdict ? Mark::Skip : Mark::None;
-}
 
 QString axisDescription(const TrendOptions& options, const MetricInfo& info) {
     QStringList parts{options.asPercent ? "% of baseline" : info.unit, directionText(info.direction),
@@ -51,51 +41,35 @@ QString describeTrendPoint(const History& history, const QString& metric, bool a
     return lines.join('\n');
 }
 
-PlotSeries seriesOverBuilds(const TrendCell& cell, const ShownSeries& source, const BuildAxis& axis) {
-    PlotSeries line{.name = cell.label, .style = cell.style, .cell = cell.cell};
-    line.points.reserve(source.series.size());
-    for (const SeriesPoint& point : source.series) {
-        PlotPoint& drawn = line.points.emplace_back();
-        drawn.x = axis.positions[point.index];
-        if (const auto y = source.shown(point.value))
-            drawn.y = *y;
-        drawn.mark = trendMark(point);
-        drawn.followsGap = axis.gaps[point.index];
-        drawn.buildId = axis.buildIds[point.index];
-    }
-    return line;
-}
-
-/// Those that have a row. Both lists point into one array of builds, in its order.
-Series pointsAt(const Series& series, const BuildList& builds) {
-    Series points;
-    points.reserve(builds.size());
-    auto point = std::ranges::lower_bound(series, builds.front(), {}, &SeriesPoint::build);
-    for (const Build* build : builds) {
-        point = std::find_if(point, series.end(), [&](const SeriesPoint& other) { return other.build >= build; });
-        if (point != series.end() && point->build == build && point->result != nullptr)
-            points.push_back(*point);
+/// The line's points at some of its builds, which are in the same order.
+std::vector<PlotPoint> pointsAt(const TrendLine& line, const BuildList& all, const BuildList& some) {
+    const auto ofLine = std::span(all).last(line.points.size());
+    std::vector<PlotPoint> points;
+    points.reserve(some.size());
+    for (auto place = std::ranges::lower_bound(ofLine, some.front()); const Build* build : some) {
+        place = std::find_if(place, ofLine.end(), [&](const Build* other) { return other >= build; });
+        if (place != ofLine.end() && *place == build)
+            points.push_back(line.points[place - ofLine.begin()]);
     }
     return points;
 }
 
 /// Qt Charts gives each of `shares` box series an equal share of a slot; the dots spread over that share, in time
 /// order.
-PlotSeries seriesByVersion(const TrendCell& cell, const ShownSeries& source, const std::vector<VersionGroup>& groups,
-                           int share, int shares) {
+PlotSeries seriesByVersion(const TrendCell& cell, const TrendLine& line, const BuildList& builds,
+                           const std::vector<VersionGroup>& groups, int share, int shares) {
     PlotSeries boxes{.name = cell.label, .style = cell.style, .joined = false, .cell = cell.cell};
-    boxes.points.reserve(source.series.size());
+    boxes.points.reserve(line.points.size());
     for (int slot = 0; slot < std::ssize(groups); ++slot) {
-        const Series points = pointsAt(source.series, groups[slot].builds);
+        const std::vector<PlotPoint> points = pointsAt(line, builds, groups[slot].builds);
         std::vector<double> values;
         for (int i = 0; i < std::ssize(points); ++i) {
             const double spread = ((i + 0.5) / static_cast<double>(points.size()) - 0.5) * 0.5;
-            const auto y = source.shown(points[i].value);
-            const bool failed = trendMark(points[i]) == Mark::Fail;
-            boxes.points.push_back({slot - 0.5 + (share + 0.5 + spread) / shares, y, failed ? Mark::Fail : Mark::None,
-                                    false, points[i].build->id});
-            if (y)
-                values.push_back(*y);
+            const PlotPoint& point = points[i];
+            boxes.points.push_back({slot - 0.5 + (share + 0.5 + spread) / shares, point.y,
+                                    point.mark == Mark::Fail ? Mark::Fail : Mark::None, false, point.buildId});
+            if (point.y)
+                values.push_back(*point.y);
         }
         auto& box = boxes.boxes.emplace_back();
         if (!values.empty()) {
@@ -138,15 +112,14 @@ void markExclusions(PlotSeries& series, const History& history, const QString& m
     }
 }
 
-std::vector<PlotRule> baselineRules(const TrendData& data, const QString& cell, const QString& metric,
-                                    const ShownSeries& source) {
+std::vector<PlotRule> baselineRules(const TrendData& data, const QString& cell, const QString& metric, double scale) {
     const Build& build = *data.builds.front();
     std::vector<PlotRule> rules;
     // The nightly's bounds say nothing of a run on another machine.
     for (const Bound& bound :
          build.local ? std::vector<Bound>() : data.analysis.history->baselines.value(build.project).value(cell)) {
-        if (const auto y = source.shown(bound.limit); y && bound.metric == metric)
-            rules.push_back({*y, "bound " + expectedText(bound)});
+        if (bound.limit && bound.metric == metric)
+            rules.push_back({scale * *bound.limit, "bound " + expectedText(bound)});
     }
     return rules;
 }
@@ -187,14 +160,12 @@ public:
 
     /// Into the one plot, or each into its own.
     void addAllCells(std::vector<Plot>& plots) const {
-        constexpr std::size_t cellsAtATime = 8;
-        forEachInParallel((m_data.cells.size() + cellsAtATime - 1) / cellsAtATime, [&](std::size_t part) {
-            const std::size_t first = part * cellsAtATime;
+        forEachPartInParallel(m_data.cells.size(), [&](std::size_t first, std::size_t end) {
             QStringList cells;
-            for (std::size_t i = first; i < std::min(first + cellsAtATime, m_data.cells.size()); ++i)
+            for (std::size_t i = first; i < end; ++i)
                 cells << m_data.cells[i].cell;
-            for (std::size_t i = first; Series& series : seriesOfEach(m_data.builds, cells, m_options.metric)) {
-                addSeries(i, {std::move(series), m_options}, plots[i / m_shares]);
+            for (std::size_t i = first; TrendLine& line : trendLines(m_data.builds, m_axis, cells, m_options)) {
+                addLine(i, std::move(line), plots[i / m_shares]);
                 ++i;
             }
         });
@@ -202,35 +173,39 @@ public:
     }
 
     void addCell(std::size_t index, Plot& plot) const {
-        addSeries(index, {seriesOf(m_data.builds, m_data.cells[index].cell, m_options.metric), m_options}, plot);
+        addLine(index, std::move(trendLines(m_data.builds, m_axis, {m_data.cells[index].cell}, m_options).front()),
+                plot);
     }
 
 private:
     static inline const QString startUpMark = " *";
 
     /// Several threads may each add a cell to one plot.
-    void addSeries(std::size_t index, const ShownSeries& source, Plot& plot) const {
+    void addLine(std::size_t index, TrendLine line, Plot& plot) const {
         const TrendCell& cell = m_data.cells[index];
         const QString& metric = m_options.metric;
         const std::size_t share = index % m_shares;
         PlotSeries& series = plot.series[share];
-        series = m_byVersion
-                     ? seriesByVersion(cell, source, m_groups, static_cast<int>(share), static_cast<int>(m_shares))
-                     : seriesOverBuilds(cell, source, m_axis);
+        series =
+            m_byVersion
+                ? seriesByVersion(cell, line, m_data.builds, m_groups, static_cast<int>(share),
+                                  static_cast<int>(m_shares))
+                : PlotSeries{
+                      .name = cell.label, .style = cell.style, .points = std::move(line.points), .cell = cell.cell};
         markExclusions(series, *m_data.analysis.history, metric);
-        const bool includesStartUp = std::ranges::any_of(source.series, &SeriesPoint::includesStartUp);
-        if (m_shares > 1 && includesStartUp)
+        if (m_shares > 1 && line.includesStartUp)
             series.name += startUpMark;
         // The levels and bounds of several cells in one chart would hide their lines.
         if (m_shares > 1)
             return;
         series.style = 0;
-        if (includesStartUp)
+        if (line.includesStartUp)
             plot.subtitle += "; includes start-up";
-        plot.rules = baselineRules(m_data, cell.cell, metric, source);
-        if (const auto scale = source.shown(1); scale && !m_byVersion) {
+        if (line.scale)
+            plot.rules = baselineRules(m_data, cell.cell, metric, *line.scale);
+        if (line.scale && !m_byVersion) {
             const auto fitted = m_data.analysis.seriesOf(m_data.builds.front()->lane, cell.cell, metric);
-            series.levels = trendLevels(fitted, source.series, m_axis, *scale);
+            series.levels = trendLevels(fitted, m_data.builds, m_axis, *line.scale);
         }
         if (showsRows())
             showValuesAsRows(plot);

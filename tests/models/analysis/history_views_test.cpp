@@ -55,14 +55,15 @@ TEST(Series, CellsThatAreReadTogetherKeepTheirOwnRows) {
     const History history = historyOf({night(0, {row("a::x", "pass", 2.5, steady)}),
                                        night(1, {row("b::x", "fail", 7), row("a::x", "pass", 30, steady)}),
                                        night(2, {row("b::x", "pass", 8)})});
-    const auto isPoint = [](int index, std::optional<double> value, std::optional<Verdict> verdict, bool startUp) {
+    const auto isPoint = [](int index, std::optional<double> value, bool startUp) {
         return testing::AllOf(Field(&SeriesPoint::index, index), Field(&SeriesPoint::value, value),
-                              Field(&SeriesPoint::verdict, verdict), Field(&SeriesPoint::includesStartUp, startUp));
+                              Field(&SeriesPoint::includesStartUp, startUp));
     };
-    EXPECT_THAT(seriesOfEach(history.allBuilds(), {"a::x", "b::x"}, stepTimeMetric),
-                ElementsAre(ElementsAre(isPoint(0, 2.5, Verdict::Pass, false), isPoint(1, 30, Verdict::Pass, true),
-                                        isPoint(2, {}, {}, false)),
-                            ElementsAre(isPoint(1, 7, Verdict::Fail, false), isPoint(2, 8, Verdict::Pass, false))));
+    std::vector<Series> series(2);
+    forEachPoint(history.allBuilds(), {"a::x", "b::x"}, stepTimeMetric,
+                 [&](std::size_t cell, const SeriesPoint& point) { series.at(cell).push_back(point); });
+    EXPECT_THAT(series[0], ElementsAre(isPoint(0, 2.5, false), isPoint(1, 30, true), isPoint(2, {}, false)));
+    EXPECT_THAT(series[1], ElementsAre(isPoint(1, 7, false), isPoint(2, 8, false)));
     EXPECT_FALSE(seriesOf(history.allBuilds(), "a::x", medianStepTimeMetric).at(1).includesStartUp);
 }
 

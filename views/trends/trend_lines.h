@@ -1,0 +1,19 @@
+#pragma once
+
+#include "views/charts/build_axis.h"
+#include "views/trends/trend_plots.h"
+
+namespace nightjar {
+
+/// One cell's values along an axis of builds, in the units that are plotted.
+struct TrendLine {
+    std::vector<PlotPoint> points; ///< one for every build from the cell's first appearance on
+    std::optional<double> scale;   ///< from a measured value to a plotted one; none for a percentage without a baseline
+    bool includesStartUp = false;
+};
+
+/// A line for each cell. `axis` is that of `builds`.
+std::vector<TrendLine> trendLines(const BuildList& builds, const BuildAxis& axis, const QStringList& cells,
+                                  const TrendOptions& options);
+
+} // namespace nightjar
