@@ -37,7 +37,8 @@ std::vector<TrendLine> trendLines(const BuildList& builds, const BuildAxis& axis
         drawn.buildId = point.build->id;
         if (!point.value)
             return;
-        drawn.y = *point.value;
+        const double value = *point.value;
+        drawn.y = value;
         if (firstValues[cell].size() < baselineBuilds)
             firstValues[cell].push_back(point);
     });
