@@ -74,7 +74,7 @@ void forEachPoint(const BuildList& builds, const QStringList& cells, const QStri
             const Result* row = reader.rows.in(*builds[index]);
             SeriesPoint point{index, builds[index], row, std::nullopt};
             if (const double* value = row != nullptr ? reader.value.in(*row) : nullptr) {
-                const double* p50 = reader.p50.in(*row);
+                const double* p50 = isStepTime ? reader.p50.in(*row) : nullptr;
                 point.value = *value;
                 point.includesStartUp = isStepTime && meanIncludesStartUp(*value, p50 != nullptr ? *p50 : 0, *row);
             }
@@ -103,6 +103,16 @@ std::optional<double> baselineOf(const Series& series) {
 
 std::optional<double> percentOf(std::optional<double> value, std::optional<double> baseline) {
     return value && baseline ? std::optional(100 * *value / *baseline) : std::nullopt;
+}
+
+std::vector<int> placesAmong(const BuildList& all, const BuildList& some) {
+    std::vector<int> places;
+    places.reserve(some.size());
+    for (auto place = all.begin(); const Build* build : some) {
+        place = std::find_if(place, all.end(), [&](const Build* other) { return other >= build; });
+        places.push_back(place != all.end() && *place == build ? static_cast<int>(place - all.begin()) : -1);
+    }
+    return places;
 }
 
 std::vector<double> spacingsInDays(const BuildList& builds) {

@@ -27,6 +27,9 @@ inline constexpr int baselineBuilds = 5;
 std::optional<double> baselineOf(const Series& series);
 std::optional<double> percentOf(std::optional<double> value, std::optional<double> baseline);
 
+/// The index in `all` of each of `some`, or -1. Both lists point into one array of builds, in its order.
+std::vector<int> placesAmong(const BuildList& all, const BuildList& some);
+
 /// The time from each build to the next.
 std::vector<double> spacingsInDays(const BuildList& builds);
 

@@ -34,20 +34,18 @@ std::vector<VersionGroup> groupByVersion(const BuildList& builds, VersionAxis ax
 std::vector<StackSpan> stackSpans(const BuildList& builds) {
     std::vector<StackSpan> spans;
     for (int index = 0; index < std::ssize(builds); ++index) {
-        const Stack& whole = builds[index]->stack;
-        if (!spans.empty() && spans.back().stack.rocm == whole.rocm && spans.back().stack.torch == whole.torch) {
-            spans.back().last = index;
+        const Stack& stack = builds[index]->stack;
+        if (stack.rocm.isEmpty() && stack.torch.isEmpty())
             continue;
-        }
-        const Stack stack{whole.rocm, whole.torch, {}, {}};
-        if (stack == Stack{})
-            continue;
+        // A span's stack has only these two parts, so no other can differ from it.
+        const auto versions = [&] { return Stack{stack.rocm, stack.torch, {}, {}}; };
+        const auto hasBoth = [](const Stack& of) { return !of.rocm.isEmpty() && !of.torch.isEmpty(); };
         if (spans.empty() || !stackChanges(spans.back().stack, stack).empty())
-            spans.push_back({index, index, stack});
+            spans.push_back({index, index, versions()});
         StackSpan& span = spans.back();
         span.last = index;
-        if (!stack.rocm.isEmpty() && !stack.torch.isEmpty())
-            span.stack = stack;
+        if (!hasBoth(span.stack) && hasBoth(stack))
+            span.stack = versions();
     }
     return spans;
 }

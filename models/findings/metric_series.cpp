@@ -1,5 +1,6 @@
 #include "models/findings/metric_series.h"
 
+#include "models/analysis/series.h"
 #include "models/analysis/versions.h"
 #include "models/domain/parallel.h"
 #include "models/findings/fit_cache.h"
@@ -37,17 +38,6 @@ std::vector<detection::Night> nightsOf(const BuildList& ran) {
         }
     }
     return nights;
-}
-
-/// `some` are among `all`, in the same order.
-std::vector<int> placesAmong(const BuildList& all, const BuildList& some) {
-    std::vector<int> places;
-    places.reserve(some.size());
-    for (auto place = all.begin(); const Build* build : some) {
-        place = std::find(place, all.end(), build);
-        places.push_back(static_cast<int>(place - all.begin()));
-    }
-    return places;
 }
 
 double sumSquaredResiduals(const MetricSeries& series) {

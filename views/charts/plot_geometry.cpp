@@ -34,7 +34,7 @@ std::span<const PlotPoint> PlotGeometry::pointsInView(const PlotSeries& series) 
 }
 
 std::vector<std::span<const PlotPoint>> PlotGeometry::stretchesOf(std::span<const PlotPoint> points) const {
-    const auto isShown = [this](const PlotPoint& point) { return point.y && (!logScale || *point.y > 0); };
+    const auto isShown = [this](const PlotPoint& point) { return point.y && canShow(*point.y); };
     const auto continues = [&](const PlotPoint& point) { return isShown(point) && !point.followsGap; };
     std::vector<std::span<const PlotPoint>> stretches;
     for (auto begin = std::ranges::find_if(points, isShown); begin != points.end();) {
@@ -72,7 +72,7 @@ Range PlotGeometry::fittedY(const Plot& plot) const {
 
 Range PlotGeometry::fittedY(std::span<const Plot> plots) const {
     const auto hold = [this](Range& range, double value) {
-        if (!logScale || value > 0)
+        if (canShow(value))
             range = {std::min(range.low, value), std::max(range.high, value)};
     };
     std::vector<const PlotSeries*> all;

@@ -23,11 +23,12 @@ struct PlotGeometry {
     Range y; ///< in scaled values
     bool logScale = false;
 
+    bool canShow(double value) const { return !logScale || value > 0; }
     /// The value on the y axis's own scale. Nothing for what a log scale cannot show.
     std::optional<double> scaled(std::optional<double> value) const {
-        if (!logScale || !value)
-            return value;
-        return *value > 0 ? std::optional(std::log10(*value)) : std::nullopt;
+        if (!value || !canShow(*value))
+            return std::nullopt;
+        return logScale ? std::log10(*value) : *value;
     }
     double pixelX(double value) const { return area.left() + (value - x.low) / x.span() * area.width(); }
     double pixelY(double scaledValue) const { return area.bottom() - (scaledValue - y.low) / y.span() * area.height(); }

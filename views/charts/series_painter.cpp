@@ -22,15 +22,14 @@ public:
     Overprint(const QRectF& area, double pixels)
         : m_corner(area.topLeft()),
           m_pixels(pixels),
-          m_squares(QPoint(), (area.size() / pixels).toSize().expandedTo({0, 0}) + QSize(1, 1)) {}
+          m_squares(QPoint(), (area.size() / pixels).toSize().expandedTo({0, 0}) + QSize(1, 1)),
+          m_taken(static_cast<std::size_t>(m_squares.width()) * m_squares.height()) {}
 
     bool isNew(QPointF position) {
         const QPoint square = ((position - m_corner) / m_pixels).toPoint();
         if (!m_squares.contains(square))
             return true;
-        const auto columns = static_cast<std::size_t>(m_squares.width());
-        m_taken.resize(columns * m_squares.height());
-        auto taken = m_taken[square.y() * columns + square.x()];
+        auto taken = m_taken[static_cast<std::size_t>(square.y()) * m_squares.width() + square.x()];
         const bool wasFree = !taken;
         taken = true;
         return wasFree;
@@ -172,10 +171,8 @@ void paintSeries(QPainter& painter, const Plot& plot, const PlotGeometry& geomet
         painter.save();
         painter.setClipRect(geometry.area.toAlignedRect());
         paintThinnedBars(painter, plot, geometry);
-        for (std::size_t i = 0; i < visible.size(); ++i) {
-            if (!visible[i].lines.empty())
-                paintThinnedLines(painter, plot.series[i], visible[i].lines, geometry);
-        }
+        for (std::size_t i = 0; i < visible.size(); ++i)
+            paintThinnedLines(painter, plot.series[i], visible[i].lines, geometry);
         painter.restore();
     }
     for (std::size_t i = 0; i < visible.size(); ++i) {

@@ -1,6 +1,6 @@
 #include "views/trends/trend_levels.h"
 
-#include <algorithm>
+#include "models/analysis/series.h"
 
 namespace nightjar {
 namespace {
@@ -13,16 +13,13 @@ Mark stepMark(const MetricSeries& series, const detection::Segment& before, cons
     return isWorse(series.direction, segment.startValue > before.endValue) ? Mark::Worse : Mark::Better;
 }
 
-/// Where each of the series' builds is drawn, if it is. Both lists point into one array of builds, in its order.
+/// Where each of the series' builds is drawn, if it is.
 std::vector<std::optional<double>> positionsOf(const MetricSeries& series, const BuildList& shown,
                                                const BuildAxis& axis) {
-    std::vector<std::optional<double>> positions(series.builds.size());
-    auto build = shown.begin();
-    for (std::size_t i = 0; i < positions.size() && build != shown.end(); ++i) {
-        build = std::find_if(build, shown.end(), [&](const Build* other) { return other >= series.builds[i]; });
-        if (build != shown.end() && *build == series.builds[i])
-            positions[i] = axis.positions[build - shown.begin()];
-    }
+    std::vector<std::optional<double>> positions;
+    positions.reserve(series.builds.size());
+    for (const int place : placesAmong(shown, series.builds))
+        positions.push_back(place < 0 ? std::nullopt : std::optional(axis.positions[place]));
     return positions;
 }
 

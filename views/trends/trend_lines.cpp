@@ -29,6 +29,8 @@ std::vector<TrendLine> trendLines(const BuildList& builds, const BuildAxis& axis
         line.points.reserve(builds.size());
     std::vector<Series> firstValues(cells.size());
     forEachPoint(builds, cells, options.metric, [&](std::size_t cell, const SeriesPoint& point) {
+        if (lines[cell].points.empty())
+            lines[cell].firstBuild = point.index;
         lines[cell].includesStartUp |= point.includesStartUp;
         PlotPoint& drawn = lines[cell].points.emplace_back();
         drawn.x = axis.positions[point.index];

@@ -3,6 +3,8 @@
 #include "views/charts/build_axis.h"
 #include "views/trends/trend_plots.h"
 
+#include <limits>
+
 namespace nightjar {
 
 /// One cell's values along an axis of builds, in the units that are plotted.
@@ -10,6 +12,7 @@ struct TrendLine {
     std::vector<PlotPoint> points; ///< one for every build from the cell's first appearance on
     std::optional<double> scale;   ///< from a measured value to a plotted one; none for a percentage without a baseline
     bool includesStartUp = false;
+    int firstBuild = std::numeric_limits<int>::max(); ///< the index of the first point's, if there is one
 };
 
 /// A line for each cell. `axis` is that of `builds`.

@@ -1,5 +1,6 @@
 #include "views/trends/trend_plots.h"
 
+#include "models/analysis/series.h"
 #include "models/analysis/statistics.h"
 #include "models/analysis/versions.h"
 #include "models/domain/metric.h"
@@ -41,31 +42,19 @@ QString describeTrendPoint(const History& history, const QString& metric, bool a
     return lines.join('\n');
 }
 
-/// The line's points at some of its builds, which are in the same order.
-std::vector<PlotPoint> pointsAt(const TrendLine& line, const BuildList& all, const BuildList& some) {
-    const auto ofLine = std::span(all).last(line.points.size());
-    std::vector<PlotPoint> points;
-    points.reserve(some.size());
-    for (auto place = std::ranges::lower_bound(ofLine, some.front()); const Build* build : some) {
-        place = std::find_if(place, ofLine.end(), [&](const Build* other) { return other >= build; });
-        if (place != ofLine.end() && *place == build)
-            points.push_back(line.points[place - ofLine.begin()]);
-    }
-    return points;
-}
-
 /// Qt Charts gives each of `shares` box series an equal share of a slot; the dots spread over that share, in time
 /// order.
-PlotSeries seriesByVersion(const TrendCell& cell, const TrendLine& line, const BuildList& builds,
-                           const std::vector<VersionGroup>& groups, int share, int shares) {
+PlotSeries seriesByVersion(const TrendCell& cell, const TrendLine& line,
+                           const std::vector<std::vector<int>>& buildsOfSlots, int share, int shares) {
     PlotSeries boxes{.name = cell.label, .style = cell.style, .joined = false, .cell = cell.cell};
     boxes.points.reserve(line.points.size());
-    for (int slot = 0; slot < std::ssize(groups); ++slot) {
-        const std::vector<PlotPoint> points = pointsAt(line, builds, groups[slot].builds);
+    for (int slot = 0; slot < std::ssize(buildsOfSlots); ++slot) {
+        const std::span builds(std::ranges::lower_bound(buildsOfSlots[slot], line.firstBuild),
+                               buildsOfSlots[slot].end());
         std::vector<double> values;
-        for (int i = 0; i < std::ssize(points); ++i) {
-            const double spread = ((i + 0.5) / static_cast<double>(points.size()) - 0.5) * 0.5;
-            const PlotPoint& point = points[i];
+        for (int i = 0; i < std::ssize(builds); ++i) {
+            const double spread = ((i + 0.5) / static_cast<double>(builds.size()) - 0.5) * 0.5;
+            const PlotPoint& point = line.points[builds[i] - line.firstBuild];
             boxes.points.push_back({slot - 0.5 + (share + 0.5 + spread) / shares, point.y,
                                     point.mark == Mark::Fail ? Mark::Fail : Mark::None, false, point.buildId});
             if (point.y)
@@ -134,7 +123,10 @@ public:
           m_groups(m_byVersion ? groupByVersion(data.builds, m_versionAxis) : std::vector<VersionGroup>()),
           m_axis(data.builds,
                  options.axis == TrendAxis::Calendar ? BuildAxis::Spacing::Calendar : BuildAxis::Spacing::Even),
-          m_shares(options.overlaid ? data.cells.size() : 1) {}
+          m_shares(options.overlaid ? data.cells.size() : 1) {
+        for (const VersionGroup& group : m_groups)
+            m_buildsOfSlots.push_back(placesAmong(data.builds, group.builds));
+    }
 
     /// With their axes and titles, and an empty series for each cell.
     std::vector<Plot> blankPlots() const {
@@ -188,8 +180,7 @@ private:
         PlotSeries& series = plot.series[share];
         series =
             m_byVersion
-                ? seriesByVersion(cell, line, m_data.builds, m_groups, static_cast<int>(share),
-                                  static_cast<int>(m_shares))
+                ? seriesByVersion(cell, line, m_buildsOfSlots, static_cast<int>(share), static_cast<int>(m_shares))
                 : PlotSeries{
                       .name = cell.label, .style = cell.style, .points = std::move(line.points), .cell = cell.cell};
         markExclusions(series, *m_data.analysis.history, metric);
@@ -248,6 +239,7 @@ private:
     bool m_byVersion;
     VersionAxis m_versionAxis;
     std::vector<VersionGroup> m_groups;
+    std::vector<std::vector<int>> m_buildsOfSlots; ///< of each group, as indices
     BuildAxis m_axis;
     std::size_t m_shares; ///< the cells in each plot
 };
