@@ -80,7 +80,7 @@ add_executable(nightjar-runner
     cli/parity_command.cpp
     cli/run_command.cpp)
 target_link_libraries(nightjar-runner PRIVATE
-    runner_supervisor runner_build_info runner_diagnosis CLI11::CLI11 nlohmann_json::nlohmann_json)
+    runner_supervisor runner_build_info runner_diff CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # Nothing here is timed, and optimising the JSON and command-line templates only lengthens the build.
 foreach(target runner_supervisor runner_protocol nightjar-runner)
@@ -88,8 +88,9 @@ foreach(target runner_supervisor runner_protocol nightjar-runner)
 endforeach()
 
 add_subdirectory(tensors)
-add_subdirectory(kernel_checks/diagnosis)
-add_subdirectory(kernel_checks/tree_gemm)
+add_subdirectory(diff)
+add_subdirectory(tree_gemm)
+add_subdirectory(gemm_bench)
 
 add_library(runner_cpu_device STATIC
     backends/cpu/cpu_device.cpp

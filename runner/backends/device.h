@@ -1,9 +1,9 @@
 #pragma once
 
-#include "runner/backends/bf16.h"
 #include "runner/backends/formulas.h"
 #include "runner/backends/matmul.h"
-#include "runner/kernel_checks/tree_gemm/tree_gemm.h"
+#include "runner/base/bf16.h"
+#include "runner/tree_gemm/tree_gemm.h"
 
 #include <cstddef>
 #include <cstdint>
@@ -17,6 +17,9 @@ namespace nightjar::runner {
 struct Operation; // operations/operation.h
 
 inline constexpr float layer_norm_epsilon = 1e-5F;
+
+/// What an estimate of memory leaves free for the matrix library.
+inline constexpr std::size_t library_work_space_bytes = std::size_t{128} << 20U;
 
 struct TensorScan {
     std::int64_t checksum = 0; ///< The nightly's: the sum of all elements' bits, read as signed integers.

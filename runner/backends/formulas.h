@@ -3,7 +3,7 @@
 // The arithmetic of the element-wise training operations, for every backend. It rounds wherever PyTorch stores a BF16
 // tensor between two of its operations.
 
-#include "runner/backends/bf16.h"
+#include "runner/base/bf16.h"
 
 #include <cmath>
 

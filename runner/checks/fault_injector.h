@@ -1,8 +1,8 @@
 #pragma once
 
 #include "runner/backends/device.h"
-#include "runner/protocol/stopwatch.h"
-#include "runner/protocol/vocabulary.h"
+#include "runner/base/stopwatch.h"
+#include "runner/base/vocabulary.h"
 
 #include <optional>
 #include <span>

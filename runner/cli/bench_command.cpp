@@ -1,8 +1,8 @@
 #include "runner/cli/command.h"
-#include "runner/kernel_checks/tree_gemm/bench/gemm_timing_json.h"
 #include "runner/supervisor/console.h"
 #include "runner/supervisor/narrator.h"
 #include "runner/supervisor/worker_launcher.h"
+#include "runner/tree_gemm/gemm_timing_json.h"
 
 #include <fmt/format.h>
 

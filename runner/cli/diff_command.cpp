@@ -1,6 +1,6 @@
 #include "runner/cli/command.h"
-#include "runner/kernel_checks/diagnosis/diagnosis_json.h"
-#include "runner/kernel_checks/diagnosis/file_diff.h"
+#include "runner/diff/diagnosis_json.h"
+#include "runner/diff/file_diff.h"
 #include "runner/kernel_checks/framework/check_artifact.h"
 #include "runner/protocol/json.h"
 #include "runner/report/atomic_file.h"

@@ -17,7 +17,7 @@ set(gpu_sources
     backends/gpu/operations.cu
     kernel_checks/nvfp4/nvfp4_kernel.cu
     kernel_checks/streamk/streamk_kernel.cu
-    kernel_checks/tree_gemm/portable_tree_gemm.cu)
+    tree_gemm/portable_tree_gemm.cu)
 set(gpu_flags -std=c++20 -O3 -I${PROJECT_SOURCE_DIR})
 
 function(nightjar_skip_backend name reason)
@@ -87,7 +87,7 @@ function(nightjar_try_cuda)
     nightjar_add_gpu_backend(cuda backends/gpu/cublas.cpp ${CMAKE_CUDA_COMPILER_LAUNCHER} ${nvcc})
     # wgmma exists in sm_90a alone, so this file has that one target, and is called on no other card.
     list(FILTER nvcc EXCLUDE REGEX "^-gencode=")
-    nightjar_add_gpu_source(cuda kernel_checks/tree_gemm/hopper/hopper_tree_gemm.cu
+    nightjar_add_gpu_source(cuda tree_gemm/hopper/hopper_tree_gemm.cu
         ${CMAKE_CUDA_COMPILER_LAUNCHER} ${nvcc} -gencode=arch=compute_90a,code=sm_90a)
     target_link_libraries(runner_backend_cuda PRIVATE CUDA::cudart CUDA::cublas)
 endfunction()

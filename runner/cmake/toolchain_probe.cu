@@ -1,7 +1,7 @@
 // A compiler that builds this can build the GPU backend: it takes C++20, the host's library and our targets.
 
 #include "runner/backends/device.h"
-#include "runner/backends/gpu/vendor.cuh"
+#include "runner/base/vendor.cuh"
 
 #include <memory>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/backends/bf16.h"
+#include "runner/base/bf16.h"
 #include "runner/nn/mersenne_twister.h"
 
 #include <cstddef>

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "runner/base/vocabulary.h"
 #include "runner/kernel_checks/framework/check_options.h"
 #include "runner/parity/points.h"
-#include "runner/protocol/vocabulary.h"
 
 #include <cstdint>
 #include <optional>

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "runner/base/vocabulary.h"
 #include "runner/kernel_checks/framework/case.h"
-#include "runner/kernel_checks/tree_gemm/bench/gemm_timing.h"
-#include "runner/protocol/vocabulary.h"
+#include "runner/tree_gemm/gemm_timing.h"
 
 #include <algorithm>
 #include <cstdint>

@@ -1,8 +1,8 @@
 #include "runner/protocol/wire.h"
 
 #include "runner/kernel_checks/framework/case_json.h"
-#include "runner/kernel_checks/tree_gemm/bench/gemm_timing_json.h"
 #include "runner/protocol/json.h"
+#include "runner/tree_gemm/gemm_timing_json.h"
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "runner/base/file_descriptor.h"
 #include "runner/parity/sweep.h"
-#include "runner/supervisor/file_descriptor.h"
 
 #include <filesystem>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #include "runner/report/run_result.h"
 
-#include "runner/workloads/statistics.h"
+#include "runner/base/statistics.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "runner/supervisor/child_process.h"
 
-#include "runner/protocol/stopwatch.h"
+#include "runner/base/stopwatch.h"
 
 #include <fcntl.h>
 #include <poll.h>

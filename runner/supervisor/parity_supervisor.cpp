@@ -1,6 +1,6 @@
 #include "runner/supervisor/parity_supervisor.h"
 
-#include "runner/protocol/stopwatch.h"
+#include "runner/base/stopwatch.h"
 #include "runner/report/parity_report.h"
 #include "runner/report/provenance.h"
 #include "runner/supervisor/console.h"

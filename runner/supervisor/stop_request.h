@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/supervisor/file_descriptor.h"
+#include "runner/base/file_descriptor.h"
 
 #include <string>
 

@@ -1,6 +1,6 @@
 #include "runner/supervisor/supervisor.h"
 
-#include "runner/protocol/stopwatch.h"
+#include "runner/base/stopwatch.h"
 #include "runner/supervisor/console.h"
 #include "runner/supervisor/narrator.h"
 #include "runner/supervisor/worker_launcher.h"

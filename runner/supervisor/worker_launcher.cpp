@@ -1,7 +1,7 @@
 #include "runner/supervisor/worker_launcher.h"
 
+#include "runner/base/stopwatch.h"
 #include "runner/protocol/pieces.h"
-#include "runner/protocol/stopwatch.h"
 #include "runner/protocol/wire.h"
 #include "runner/supervisor/console.h"
 #include "runner/supervisor/rank_launch.h"

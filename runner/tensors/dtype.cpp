@@ -1,6 +1,6 @@
 #include "runner/tensors/dtype.h"
 
-#include "runner/backends/bf16.h"
+#include "runner/base/bf16.h"
 
 #include <algorithm>
 #include <bit>

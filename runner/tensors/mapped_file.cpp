@@ -1,6 +1,6 @@
 #include "runner/tensors/mapped_file.h"
 
-#include "runner/supervisor/file_descriptor.h"
+#include "runner/base/file_descriptor.h"
 #include "runner/tensors/tensor.h"
 
 #include <fcntl.h>

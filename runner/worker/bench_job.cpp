@@ -1,4 +1,4 @@
-#include "runner/kernel_checks/tree_gemm/bench/gemm_bench.h"
+#include "runner/gemm_bench/gemm_bench.h"
 #include "runner/worker/jobs.h"
 
 #include <fmt/core.h>

@@ -2,7 +2,7 @@
 // it, through a launcher if the job has several ranks.
 
 #include "runner/backends/backend.h"
-#include "runner/backends/out_of_memory.h"
+#include "runner/base/out_of_memory.h"
 #include "runner/protocol/wire.h"
 #include "runner/worker/channel.h"
 #include "runner/worker/jobs.h"

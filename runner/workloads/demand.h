@@ -11,6 +11,4 @@ struct Demand {
     double exchanged_bytes = 0; ///< The whole buffers of all collectives.
 };
 
-inline constexpr std::size_t library_work_space_bytes = std::size_t{128} << 20U;
-
 } // namespace nightjar::runner

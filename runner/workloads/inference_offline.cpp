@@ -1,11 +1,11 @@
 #include "runner/workloads/inference_offline.h"
 
+#include "runner/base/statistics.h"
 #include "runner/checks/fault_injector.h"
 #include "runner/nn/random_stream.h"
 #include "runner/nn/transformer.h"
 #include "runner/report/npy.h"
 #include "runner/workloads/inference_checks.h"
-#include "runner/workloads/statistics.h"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,11 @@
 #include "runner/workloads/training.h"
 
+#include "runner/base/statistics.h"
 #include "runner/checks/fault_injector.h"
 #include "runner/checks/gradient_agreement.h"
 #include "runner/checks/rank_checks.h"
 #include "runner/nn/trainable_model.h"
 #include "runner/report/npy.h"
-#include "runner/workloads/statistics.h"
 
 #include <fmt/format.h>
 

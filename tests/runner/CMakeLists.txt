@@ -54,5 +54,5 @@ target_compile_definitions(runner_cpu_tests PRIVATE NIGHTJAR_TWO_HOSTS="${CMAKE_
 add_subdirectory(kernel_checks/quantised)
 add_subdirectory(parity/model)
 add_subdirectory(kernel_checks/framework)
-add_subdirectory(kernel_checks/diagnosis)
-add_subdirectory(kernel_checks/tree_gemm)
+add_subdirectory(diff)
+add_subdirectory(tree_gemm)

@@ -1,8 +1,8 @@
 #include "runner/backends/cpu/cpu_device.h"
 
 #include "runner/backends/cpu/host_info.h"
-#include "runner/backends/out_of_memory.h"
-#include "runner/kernel_checks/tree_gemm/cpu_tree_gemm.h"
+#include "runner/base/out_of_memory.h"
+#include "runner/tree_gemm/cpu_tree_gemm.h"
 
 #include <algorithm>
 #include <chrono>

@@ -1,7 +1,7 @@
 #include "runner/backends/cpu/openblas.h"
 
 #include "runner/backends/cpu/host_info.h"
-#include "runner/backends/out_of_memory.h"
+#include "runner/base/out_of_memory.h"
 
 #include <cblas.h>
 

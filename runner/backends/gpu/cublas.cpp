@@ -1,5 +1,5 @@
 #include "runner/backends/gpu/gpu_blas.h"
-#include "runner/backends/out_of_memory.h"
+#include "runner/base/out_of_memory.h"
 
 #include <cublas_v2.h>
 #include <fmt/core.h>

@@ -5,8 +5,8 @@
 #include "runner/backends/gpu/side_stream.cuh"
 #include "runner/backends/gpu/timestamp.cuh"
 #include "runner/backends/gpu/training_kernels.cuh"
-#include "runner/kernel_checks/tree_gemm/hopper/hopper_tree_gemm.h"
-#include "runner/kernel_checks/tree_gemm/portable_tree_gemm.h"
+#include "runner/tree_gemm/hopper/hopper_tree_gemm.h"
+#include "runner/tree_gemm/portable_tree_gemm.h"
 
 #include <algorithm>
 #include <array>

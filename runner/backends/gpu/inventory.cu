@@ -1,6 +1,6 @@
 #include "runner/backends/backend.h"
 #include "runner/backends/gpu/gpu_blas.h"
-#include "runner/backends/gpu/launch.cuh"
+#include "runner/base/launch.cuh"
 
 namespace nightjar::runner {
 namespace {

@@ -4,7 +4,7 @@
 // number of blocks, "row" kernels on one block for each row.
 
 #include "runner/backends/device.h"
-#include "runner/backends/gpu/vendor.cuh"
+#include "runner/base/vendor.cuh"
 
 #include <cmath>
 

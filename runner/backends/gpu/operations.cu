@@ -1,6 +1,6 @@
-#include "runner/backends/gpu/launch.cuh"
 #include "runner/backends/gpu/operations.h"
 #include "runner/backends/operations/operation.h"
+#include "runner/base/launch.cuh"
 
 namespace nightjar::runner {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/backends/gpu/launch.cuh"
+#include "runner/base/launch.cuh"
 
 namespace nightjar::runner {
 

@@ -9,7 +9,7 @@
 // only within `team.each(count, body)`, which shares the indices out and then waits for all lanes. `sum` and `largest`
 // give every lane the same result, in an order that depends on the count alone and is the same on every backend.
 
-#include "runner/backends/bf16.h"
+#include "runner/base/bf16.h"
 
 #include <cmath>
 #include <cstddef>

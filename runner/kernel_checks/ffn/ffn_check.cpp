@@ -1,8 +1,8 @@
 #include "runner/kernel_checks/ffn/ffn_check.h"
 
-#include "runner/kernel_checks/diagnosis/arithmetic.h"
+#include "runner/base/stopwatch.h"
+#include "runner/diff/arithmetic.h"
 #include "runner/kernel_checks/ffn/tally.h"
-#include "runner/protocol/stopwatch.h"
 
 #include <fmt/core.h>
 

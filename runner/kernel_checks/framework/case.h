@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/protocol/vocabulary.h"
+#include "runner/base/vocabulary.h"
 
 #include <map>
 #include <string>

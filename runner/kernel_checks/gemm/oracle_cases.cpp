@@ -1,4 +1,4 @@
-#include "runner/kernel_checks/diagnosis/diagnosis_json.h"
+#include "runner/diff/diagnosis_json.h"
 #include "runner/kernel_checks/gemm/cases.h"
 
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #include "runner/kernel_checks/gemm/problem.h"
 
-#include "runner/kernel_checks/diagnosis/diagnosis_json.h"
+#include "runner/diff/diagnosis_json.h"
 #include "runner/kernel_checks/matrices/guarded_output.h"
 
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/kernel_checks/diagnosis/diagnosis.h"
+#include "runner/diff/diagnosis.h"
 #include "runner/kernel_checks/framework/check_context.h"
 #include "runner/kernel_checks/matrices/multiplier.h"
 

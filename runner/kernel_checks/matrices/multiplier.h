@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runner/kernel_checks/matrices/device_matrix.h"
-#include "runner/kernel_checks/tree_gemm/tree_gemm.h"
+#include "runner/tree_gemm/tree_gemm.h"
 
 #include <optional>
 

@@ -1,6 +1,6 @@
 #include "runner/kernel_checks/nvfp4/nvfp4_check.h"
 
-#include "runner/kernel_checks/diagnosis/diagnosis_json.h"
+#include "runner/diff/diagnosis_json.h"
 #include "runner/kernel_checks/quantised/problem.h"
 
 #include <fmt/format.h>

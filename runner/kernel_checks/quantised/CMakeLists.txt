@@ -15,4 +15,4 @@ add_library(runner_quantised_checks STATIC
     problem.cpp
     reference_decoder.cpp
     weights.cpp)
-target_link_libraries(runner_quantised_checks PUBLIC runner_core runner_diagnosis)
+target_link_libraries(runner_quantised_checks PUBLIC runner_core runner_diff)

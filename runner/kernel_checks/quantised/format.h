@@ -2,7 +2,7 @@
 
 // NVFP4 as the kernels read it: weight[n, k] = E2M1 code x E4M3 scale[n, k / 16] x one global scale.
 
-#include "runner/backends/bf16.h"
+#include "runner/base/bf16.h"
 
 #include <cstddef>
 #include <cstdint>

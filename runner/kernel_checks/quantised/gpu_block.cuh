@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/backends/gpu/launch.cuh"
+#include "runner/base/launch.cuh"
 #include "runner/kernel_checks/quantised/slice_product.h"
 
 namespace nightjar::runner::quantised {

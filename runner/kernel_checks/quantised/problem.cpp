@@ -1,6 +1,6 @@
 #include "runner/kernel_checks/quantised/problem.h"
 
-#include "runner/kernel_checks/diagnosis/diagnosis_json.h"
+#include "runner/diff/diagnosis_json.h"
 #include "runner/kernel_checks/quantised/reference_decoder.h"
 
 #include <fmt/format.h>

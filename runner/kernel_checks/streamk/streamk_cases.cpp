@@ -1,6 +1,6 @@
 #include "runner/kernel_checks/streamk/streamk_cases.h"
 
-#include "runner/kernel_checks/diagnosis/diagnosis_json.h"
+#include "runner/diff/diagnosis_json.h"
 
 #include <fmt/format.h>
 

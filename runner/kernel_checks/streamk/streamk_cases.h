@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/kernel_checks/diagnosis/diagnosis.h"
+#include "runner/diff/diagnosis.h"
 #include "runner/kernel_checks/framework/case.h"
 #include "runner/kernel_checks/streamk/protocol.h"
 

@@ -1,4 +1,4 @@
-#include "runner/backends/bf16.h"
+#include "runner/base/bf16.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "runner/workloads/statistics.h"
+#include "runner/base/statistics.h"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "runner/diff/sides.h"
+
+namespace nightjar::runner {
+
+struct Place {
+    std::size_t row = 0;
+    std::size_t column = 0;
+};
+
+/// How many values are of some kind, and where the first is.
+struct Sightings {
+    std::size_t count = 0;
+    Place first;
+
+    void add(Place place) { first = count++ == 0 ? place : first; }
+};
+
+/// What two outputs show by themselves.
+struct Mismatches {
+    std::size_t differing = 0;
+    std::size_t differing_finite = 0;
+    std::size_t signed_zeros = 0;
+    std::size_t nan_payloads = 0;
+    double max_abs = 0;
+    std::uint64_t max_ulp = 0;
+    std::vector<UlpBin> ulp_histogram;
+    std::optional<MismatchMap> map;
+
+    /// These three are empty for an empty matrix.
+    std::vector<std::size_t> by_row;
+    std::vector<std::size_t> by_column;
+    /// The largest absolute difference; infinite if either side has a value that is not finite.
+    std::vector<double> row_severity;
+
+    PerSide<Sightings> nans{};
+    PerSide<std::size_t> infinities{};
+    /// Not finite where the other side is, unless rounding could have pushed the value over the range.
+    PerSide<Sightings> alone_non_finite{};
+    /// Zero where the other side is not.
+    PerSide<std::size_t> alone_zero{};
+    /// Finite, and apart by a factor of -1 or of plus or minus a power of two.
+    std::size_t power_of_two_ratios = 0;
+};
+
+Mismatches find_mismatches(const MatrixView& first, const MatrixView& second);
+
+} // namespace nightjar::runner

@@ -1,0 +1,130 @@
+#include "runner/diff/oracle_evidence.h"
+
+#include "runner/diff/residual.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace nightjar::runner {
+namespace {
+
+bool holds_every_value(Dtype dtype, const MatrixView& values) {
+    for (std::size_t index = 0; index < values.size(); ++index) {
+        const float value = values.at(index / values.columns, index % values.columns);
+        if (std::isfinite(value) && round_to(dtype, value) != value)
+            return false;
+    }
+    return true;
+}
+
+std::string describe_coverage(const OracleFindings& findings) {
+    const OracleJudgement& judgement = findings.judgement;
+    if (!findings.sampled())
+        return fmt::format("The FP64 oracle recomputed all {} outputs (K = {}).", judgement.outputs,
+                           findings.product.lhs.columns);
+    return fmt::format("The FP64 oracle recomputed {} of {} rows (K = {}): any that differ most, and an even sample. "
+                       "They hold {} of the differences.",
+                       judgement.rows, findings.product.lhs.rows, findings.product.lhs.columns, judgement.differing);
+}
+
+std::string describe_bound(const OracleFindings& findings, Side side) {
+    const ErrorBound& bound = findings.bounds[side];
+    const std::size_t outside = findings.judgement.sides[side].outside;
+    return fmt::format("{} has {} outside the bound for {}{}, which allows an error of {:.2g} times the average "
+                       "product before the rounding to {}.",
+                       quoted_name(findings.outputs, side),
+                       outside == 0 ? "no value" : fmt::format("{} value{}", outside, outside == 1 ? "" : "s"),
+                       describe_arithmetic(arithmetic_of(findings.product, side)),
+                       bound.allows_tf32() ? ", of inputs cut to TF32" : "", bound.width_in_terms(),
+                       label_of(findings.rounded_to));
+}
+
+void add_statistics(std::vector<std::string>& evidence, const OracleFindings& findings, Side side) {
+    const SideJudgement& tally = findings.judgement.sides[side];
+    const std::string name = quoted_name(findings.outputs, side);
+    if (const auto error = tally.relative_error()) {
+        const double bias = tally.error_sum / std::sqrt(tally.exact_squares * static_cast<double>(tally.finite));
+        evidence.push_back(fmt::format("{} has a relative RMS error of {:.3g} and a bias of {:.2g}; beyond the final "
+                                       "rounding it errs by at most {:.3g} x 2^-24 x sum|a b|.",
+                                       name, *error, bias, tally.largest_excess));
+    }
+    if (tally.overflowed > 0)
+        evidence.push_back(fmt::format("{} is not finite in {} places where the accumulator can overflow, so those "
+                                       "cannot be judged.",
+                                       name, tally.overflowed));
+    if (tally.outside > 0)
+        return;
+    if (tally.inexact > 0)
+        evidence.push_back(fmt::format("{} misses the exact value in {} places where the inputs are such small "
+                                       "integers that no sum can round: rounding order cannot explain that.",
+                                       name, tally.inexact));
+    else if (tally.implausible > 0)
+        evidence.push_back(fmt::format("{} errs in {} places by more than independent roundings plausibly add up to. "
+                                       "That suggests a small fault or a narrower accumulator, but is no proof.",
+                                       name, tally.implausible));
+}
+
+void add_clues(std::vector<std::string>& evidence, const OracleFindings& findings, Side side) {
+    const auto& worst = findings.judgement.sides[side].worst;
+    if (!worst)
+        return;
+    const MatrixView& values = output_of(findings.outputs, side).values;
+    const std::string name = quoted_name(findings.outputs, side);
+    if (const auto cause = explain_residual(values, worst->row, findings.product))
+        evidence.push_back(fmt::format("Along row {}, {} errs as if {}.", worst->row, name, *cause));
+    else if (const Dtype narrowest = narrowest_type({values});
+             findings.rounded_to == Dtype::fp32 && narrowest != Dtype::fp32)
+        evidence.push_back(fmt::format("Every value of {0} fits {1}. If it was rounded to {1} on purpose, round the "
+                                       "other side too and compare again.",
+                                       name, label_of(narrowest)));
+}
+
+} // namespace
+
+bool OracleFindings::bound_is_vacuous() const {
+    return std::ranges::any_of(both_sides, [this](Side side) {
+        const SideJudgement& tally = judgement.sides[side];
+        return tally.exact_squares > 0 && tally.bound_squares > tally.exact_squares;
+    });
+}
+
+Dtype narrowest_type(std::initializer_list<MatrixView> matrices) {
+    const Dtype stored = matrices.begin()->dtype;
+    for (const Dtype dtype : {Dtype::bf16, Dtype::fp16}) {
+        const auto fits = [dtype](const MatrixView& values) { return holds_every_value(dtype, values); };
+        if (stored == Dtype::fp32 && std::ranges::all_of(matrices, fits))
+            return dtype;
+    }
+    return stored;
+}
+
+std::vector<std::string> oracle_evidence(const OracleFindings& findings) {
+    std::vector<std::string> evidence{describe_coverage(findings)};
+    if (findings.rounded_to != findings.outputs.first.values.dtype)
+        evidence.push_back(fmt::format("Both are stored as FP32 but hold only {0} values, so they are judged as "
+                                       "results rounded to {0}.",
+                                       label_of(findings.rounded_to)));
+    for (const Side side : both_sides) {
+        evidence.push_back(describe_bound(findings, side));
+        add_statistics(evidence, findings, side);
+        add_clues(evidence, findings, side);
+    }
+    if (findings.bound_is_vacuous())
+        evidence.emplace_back("The bound is wider than the results themselves, so lying inside it shows very little.");
+
+    // Only one late rounding of a much finer sum makes differences gather at the midpoints.
+    const auto rounds_once = [&findings](Side side) {
+        return most_exact_units(arithmetic_of(findings.product, side)) > 1 / unit_roundoff(findings.rounded_to);
+    };
+    const OracleJudgement& judgement = findings.judgement;
+    if (judgement.neighbours > 0 && std::ranges::all_of(both_sides, rounds_once))
+        evidence.push_back(fmt::format("{} of {} differences are between adjacent {} values, whose midpoint lies "
+                                       "within {:.3g} x 2^-24 x sum|a b| of the exact value.",
+                                       judgement.neighbours, judgement.differing, label_of(findings.rounded_to),
+                                       judgement.furthest_midpoint));
+    return evidence;
+}
+
+} // namespace nightjar::runner

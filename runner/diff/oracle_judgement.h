@@ -1,0 +1,57 @@
+#pragma once
+
+#include "runner/diff/error_bound.h"
+#include "runner/diff/mismatches.h"
+
+namespace nightjar::runner {
+
+struct JudgementRules {
+    /// What the results were last rounded to, which may be narrower than what they are stored in.
+    Dtype rounded_to = Dtype::bf16;
+    /// Allows no error at all where no sum can round.
+    bool demand_exactness = false;
+};
+
+/// One side against the oracle.
+struct SideJudgement {
+    std::size_t outside = 0;
+    /// The output furthest outside the bound, if any is.
+    std::optional<Counterexample> worst;
+    double worst_severity = 0;
+    /// Not finite, where the accumulator may overflow: neither right nor provably wrong.
+    std::size_t overflowed = 0;
+    /// Inside the bound, but beyond `ErrorBound::plausible`; and how many of them are sums that cannot round.
+    std::size_t implausible = 0;
+    std::size_t inexact = 0;
+
+    // Over the finite outputs.
+    double error_sum = 0;
+    double error_squares = 0;
+    double exact_squares = 0;
+    double bound_squares = 0;
+    std::size_t finite = 0;
+    /// The error that the final rounding does not explain, in units of 2^-24 S.
+    double largest_excess = 0;
+
+    std::optional<double> relative_error() const;
+};
+
+struct OracleJudgement {
+    std::size_t rows = 0;
+    std::size_t outputs = 0;
+    /// Among those outputs.
+    std::size_t differing = 0;
+    /// Differing outputs that are adjacent values, and the furthest that the midpoint of such a pair lies from the
+    /// exact value, in units of 2^-24 S.
+    std::size_t neighbours = 0;
+    double furthest_midpoint = 0;
+    PerSide<SideJudgement> sides{};
+};
+
+PerSide<ErrorBound> bounds_for(const DeclaredProduct& product, const OperandFacts& rhs);
+
+/// Holds each side against the oracle, never against the other side, on as many rows as the budget allows.
+OracleJudgement judge_against_oracle(const OutputPair& outputs, const Mismatches& found, const DeclaredProduct& product,
+                                     const PerSide<ErrorBound>& bounds, bool rhs_is_finite, JudgementRules rules);
+
+} // namespace nightjar::runner

@@ -1,0 +1,2 @@
+add_library(runner_gemm_bench STATIC gemm_accuracy.cpp gemm_bench.cpp)
+target_link_libraries(runner_gemm_bench PUBLIC runner_tree_gemm)

@@ -1,7 +1,0 @@
-# The GPU kernels are listed in cmake/GpuBackends.cmake.
-add_library(runner_tree_gemm STATIC cpu_tree_gemm.cpp tree_gemm.cpp)
-target_link_libraries(runner_tree_gemm PUBLIC nightjar_options PRIVATE fmt::fmt)
-target_compile_options(runner_tree_gemm PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
-
-add_library(runner_gemm_bench STATIC bench/gemm_accuracy.cpp bench/gemm_bench.cpp)
-target_link_libraries(runner_gemm_bench PUBLIC runner_tree_gemm)

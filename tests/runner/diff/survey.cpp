@@ -1,0 +1,75 @@
+// Counts verdicts on seeds that the tests do not use, for docs/reference/diagnosis.md.
+
+#include "tests/runner/diff/trial.h"
+
+#include <fmt/core.h>
+
+namespace nightjar::runner {
+namespace {
+
+constexpr std::uint32_t first_held_out_seed = 1'000'000;
+constexpr std::array fault_names{"dropped step",    "doubled slice",      "shifted scale",
+                                 "swapped nibbles", "stale tail",         "BF16 accumulator",
+                                 "dropped term",    "BF16 between steps", "none"};
+constexpr std::array order_names{"ascending", "reversed",    "pairwise",     "other cuts",  "truncating",
+                                 "BF16 tree", "BF16 slices", "BF16 running", "FP16 running"};
+
+struct VerdictCounts {
+    int found = 0;
+    int doubted = 0;
+    int false_alarms = 0;
+    int false_doubts = 0;
+
+    void add(const Diagnosis& diagnosis, std::optional<Suspect> truth) {
+        if (diagnosis.suspect)
+            ++(diagnosis.suspect == truth ? found : false_alarms);
+        if (diagnosis.doubted)
+            ++(diagnosis.doubted == truth ? doubted : false_doubts);
+    }
+
+    std::string text() const { return fmt::format("{},{},{},{}", found, doubted, false_alarms, false_doubts); }
+};
+
+void survey(ProductShape shape, SumOrder order, PlantedFault fault, std::uint32_t seeds) {
+    VerdictCounts bound_only;
+    VerdictCounts with_rerun;
+    int differing = 0;
+    for (std::uint32_t seed = first_held_out_seed; seed < first_held_out_seed + seeds; ++seed) {
+        const Trial trial(shape, order, fault, seed);
+        const auto truth = fault == PlantedFault::none ? std::nullopt : std::optional(trial.planted_side());
+        const Diagnosis diagnosis = trial.from_outputs_and_inputs();
+        differing += diagnosis.differing > 0 ? 1 : 0;
+        bound_only.add(diagnosis, truth);
+        with_rerun.add(trial.with_exact_rerun(), truth);
+    }
+    fmt::print("{},{},{},{},{},{},{}\n", shape.k, order_names.at(static_cast<std::size_t>(order)),
+               fault_names.at(static_cast<std::size_t>(fault)), seeds, differing, bound_only.text(), with_rerun.text());
+}
+
+void survey_shape(ProductShape shape, std::uint32_t seeds) {
+    for (std::size_t index = 1; index < order_names.size(); ++index)
+        survey(shape, static_cast<SumOrder>(index), PlantedFault::none, seeds);
+    for (std::size_t index = 0; index + 1 < fault_names.size(); ++index) {
+        const auto fault = static_cast<PlantedFault>(index);
+        survey(shape, SumOrder::other_cuts, fault, seeds);
+        survey(shape, SumOrder::truncating, fault, seeds);
+        if (fault != PlantedFault::bf16_accumulator && fault != PlantedFault::bf16_between_steps) {
+            survey(shape, SumOrder::bf16_tree, fault, seeds);
+            survey(shape, SumOrder::bf16_slices, fault, seeds);
+        }
+    }
+}
+
+} // namespace
+} // namespace nightjar::runner
+
+int main() try {
+    fmt::print("k,order,fault,trials,differing,found,doubted,false_alarms,false_doubts,"
+               "rerun_found,rerun_doubted,rerun_false_alarms,rerun_false_doubts\n");
+    nightjar::runner::survey_shape({8, 256, 32}, 300);
+    nightjar::runner::survey_shape({8, 4096, 32}, 60);
+    nightjar::runner::survey_shape({8, 12288, 32}, 15);
+} catch (const std::exception& error) {
+    std::fputs(error.what(), stderr);
+    return 1;
+}
