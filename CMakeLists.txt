@@ -3,6 +3,7 @@ project(Nightjar VERSION 0.1.0 LANGUAGES CXX)
 
 option(NIGHTJAR_BUILD_APP "Build the window and its command line; off builds the runner alone, without Qt" ON)
 option(NIGHTJAR_BUILD_TESTS "Build the tests and benchmarks" ON)
+option(NIGHTJAR_QUICK "Trade the application's speed for that of rebuilding it" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -27,17 +28,7 @@ target_include_directories(nightjar_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(nightjar_options INTERFACE
     $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor -Woverloaded-virtual>)
 
-# A unity build's batches follow the folders, so that a new file does not shift them all and miss the compiler's cache.
-function(nightjar_batch_by_folder target)
-    get_target_property(sources ${target} SOURCES)
-    list(FILTER sources INCLUDE REGEX "\\.cpp$")
-    foreach(source IN LISTS sources)
-        cmake_path(GET source PARENT_PATH folder)
-        cmake_path(GET folder FILENAME group)
-        set_source_files_properties(${source} PROPERTIES UNITY_GROUP "in_${group}")
-    endforeach()
-    set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
-endfunction()
+include(cmake/Rooms.cmake)
 
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
@@ -47,6 +38,7 @@ add_subdirectory(runner)
 
 if(NIGHTJAR_BUILD_APP)
     find_package(Qt6 6.4 REQUIRED COMPONENTS Core Concurrent Network Widgets Svg Charts Test)
+    include(cmake/QuickBuild.cmake)
     add_subdirectory(models)
     add_subdirectory(views)
     add_subdirectory(app)

@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034
 build_packages=(
-    g++ cmake ninja-build ccache
+    g++ cmake ninja-build ccache mold
     qt6-base-dev qt6-charts-dev qt6-svg-dev qt6-qpa-plugins libqt6opengl6-dev libgl-dev fonts-dejavu-core
     libsqlitecpp-dev libsqlite3-dev nlohmann-json3-dev libcli11-dev libfmt-dev libssl-dev libopenblas-dev
     libyaml-cpp-dev libarchive-dev zlib1g-dev ca-certificates libopenmpi-dev openmpi-bin libgtest-dev libgmock-dev

@@ -1,10 +1,7 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
-add_library(nightjar_views STATIC ${sources})
-nightjar_batch_by_folder(nightjar_views)
+nightjar_add_room(nightjar_views USES nightjar_workspace)
+nightjar_build_quickly(widgets nightjar_views)
 set_target_properties(nightjar_views PROPERTIES AUTOMOC ON)
-target_link_libraries(nightjar_views
-    PUBLIC nightjar_models Qt6::Widgets
-    PRIVATE Qt6::Charts Qt6::Svg)
+target_link_libraries(nightjar_views PUBLIC Qt6::Widgets PRIVATE Qt6::Charts Qt6::Svg)
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB icon_files CONFIGURE_DEPENDS ${resources}/icons/*.svg)

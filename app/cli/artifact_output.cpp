@@ -1,7 +1,7 @@
 #include "app/cli/artifact_output.h"
 
 #include "app/cli/output.h"
-#include "models/summary/artifact_json.h"
+#include "models/report/json_reports.h"
 
 namespace nightjar::cli {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "models/domain/artifact.h"
+#include "models/core/artifact.h"
 
 namespace nightjar::cli {
 

@@ -1,6 +1,6 @@
 #include "app/cli/command.h"
 #include "app/cli/output.h"
-#include "models/formats/json.h"
+#include "models/readers/json/json.h"
 #include "models/store/backup.h"
 
 #include <QDir>

@@ -1,6 +1,6 @@
 #include "app/cli/command.h"
 #include "app/cli/output.h"
-#include "models/findings/suggested_bounds.h"
+#include "models/report/suggested_bounds.h"
 
 namespace nightjar::cli {
 namespace {

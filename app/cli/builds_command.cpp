@@ -1,7 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/output.h"
+#include "models/report/json_reports.h"
 #include "models/store/history_loader.h"
-#include "models/summary/json_reports.h"
 
 namespace nightjar::cli {
 namespace {

@@ -2,8 +2,8 @@
 #include "app/cli/finding_output.h"
 #include "app/cli/output.h"
 #include "models/analysis/selector.h"
-#include "models/findings/lane_health.h"
-#include "models/summary/json_reports.h"
+#include "models/report/json_reports.h"
+#include "models/report/lane_health.h"
 
 namespace nightjar::cli {
 namespace {

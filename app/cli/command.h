@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/arguments.h"
-#include "models/domain/error.h"
+#include "models/core/error.h"
 
 #include <memory>
 

@@ -4,8 +4,8 @@
 #include "app/cli/output.h"
 #include "app/locations.h"
 #include "app/window/launch.h"
-#include "models/domain/error.h"
-#include "models/domain/source.h"
+#include "models/core/error.h"
+#include "models/store/source_store.h"
 #include "runner/report/build_info.h"
 #include "views/theme/theme.h"
 

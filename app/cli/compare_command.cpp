@@ -1,7 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/output.h"
-#include "models/items/comparison_tables.h"
-#include "models/summary/json_reports.h"
+#include "models/report/json_reports.h"
+#include "models/report/tables/comparison_tables.h"
 
 namespace nightjar::cli {
 namespace {

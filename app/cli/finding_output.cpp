@@ -1,7 +1,7 @@
 #include "app/cli/finding_output.h"
 
 #include "app/cli/output.h"
-#include "models/summary/json_reports.h"
+#include "models/report/json_reports.h"
 
 namespace nightjar::cli {
 

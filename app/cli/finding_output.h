@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "models/findings/any_finding.h"
+#include "models/report/any_finding.h"
 
 namespace nightjar::cli {
 

@@ -1,8 +1,8 @@
 #include "app/cli/command.h"
 #include "app/cli/finding_output.h"
 #include "app/cli/output.h"
-#include "models/domain/wording.h"
-#include "models/summary/json_reports.h"
+#include "models/core/wording.h"
+#include "models/report/json_reports.h"
 
 namespace nightjar::cli {
 namespace {

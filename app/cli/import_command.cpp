@@ -1,7 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/import_output.h"
 #include "app/cli/output.h"
-#include "models/import/importer.h"
+#include "models/ingest/importer.h"
 
 namespace nightjar::cli {
 namespace {

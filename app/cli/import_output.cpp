@@ -1,7 +1,7 @@
 #include "app/cli/import_output.h"
 
 #include "app/cli/output.h"
-#include "models/formats/json.h"
+#include "models/readers/json/json.h"
 
 namespace nightjar::cli {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "models/import/import_report.h"
+#include "models/ingest/import_report.h"
 
 namespace nightjar::cli {
 

@@ -1,7 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/output.h"
-#include "models/formats/json.h"
-#include "models/items/source_tables.h"
+#include "models/readers/json/json.h"
+#include "models/report/tables/source_tables.h"
 
 namespace nightjar::cli {
 namespace {

@@ -1,10 +1,10 @@
 #include "app/cli/output.h"
 
-#include "models/domain/error.h"
-#include "models/formats/json.h"
-#include "models/items/text_table_model.h"
-#include "models/summary/document.h"
-#include "models/summary/output_file.h"
+#include "models/core/error.h"
+#include "models/core/wording.h"
+#include "models/readers/json/json.h"
+#include "models/report/summary.h"
+#include "models/report/tables/text_table.h"
 
 #include <QFile>
 
@@ -13,11 +13,11 @@
 namespace nightjar::cli {
 
 void printLine(const QString& line) {
-    writeOutput({}, doc::singleLine(line).toUtf8() + '\n');
+    writeOutput({}, singleLine(line).toUtf8() + '\n');
 }
 
 void printMessage(const QString& message) {
-    std::fputs((doc::singleLine(message) + '\n').toUtf8().constData(), stderr);
+    std::fputs((singleLine(message) + '\n').toUtf8().constData(), stderr);
 }
 
 void printJson(const Json& document) {

@@ -1,8 +1,8 @@
 #include "app/cli/artifact_output.h"
 #include "app/cli/command.h"
 #include "app/cli/output.h"
-#include "models/artifacts/sweep_diff.h"
-#include "models/formats/json.h"
+#include "models/analysis/artifacts/sweep_diff.h"
+#include "models/readers/json/json.h"
 #include "models/store/history_loader.h"
 
 namespace nightjar::cli {

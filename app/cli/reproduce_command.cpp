@@ -2,10 +2,10 @@
 #include "app/cli/run_output.h"
 #include "models/analysis/catalog.h"
 #include "models/analysis/selector.h"
-#include "models/domain/project.h"
-#include "models/findings/any_finding.h"
-#include "models/repro/artifact_job.h"
-#include "models/repro/reproduction_job.h"
+#include "models/core/build.h"
+#include "models/experiments/artifact_job.h"
+#include "models/experiments/reproduction_job.h"
+#include "models/report/any_finding.h"
 #include "models/store/history_loader.h"
 
 #include <QDir>

@@ -1,10 +1,10 @@
 #include "app/cli/run_output.h"
 
 #include "app/cli/output.h"
-#include "models/artifacts/assessment.h"
-#include "models/domain/wording.h"
-#include "models/formats/json.h"
-#include "models/repro/command_text.h"
+#include "models/analysis/artifacts/assessment.h"
+#include "models/core/wording.h"
+#include "models/experiments/command_text.h"
+#include "models/readers/json/json.h"
 
 #include <QEventLoop>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "models/repro/run_job.h"
+#include "models/experiments/run_job.h"
 
 namespace nightjar::cli {
 

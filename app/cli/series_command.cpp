@@ -3,9 +3,9 @@
 #include "models/analysis/catalog.h"
 #include "models/analysis/selector.h"
 #include "models/analysis/series.h"
-#include "models/domain/metric.h"
-#include "models/domain/wording.h"
-#include "models/formats/json.h"
+#include "models/core/metric.h"
+#include "models/core/wording.h"
+#include "models/readers/json/json.h"
 #include "models/store/history_loader.h"
 
 namespace nightjar::cli {

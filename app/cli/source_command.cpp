@@ -1,8 +1,8 @@
 #include "app/cli/command.h"
 #include "app/cli/output.h"
-#include "models/formats/json.h"
-#include "models/import/sources.h"
-#include "models/items/source_tables.h"
+#include "models/ingest/sources.h"
+#include "models/readers/json/json.h"
+#include "models/report/tables/source_tables.h"
 #include "models/store/source_store.h"
 
 namespace nightjar::cli {

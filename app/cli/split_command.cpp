@@ -1,7 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/finding_output.h"
 #include "models/analysis/catalog.h"
-#include "models/findings/identity.h"
+#include "models/analysis/findings/identity.h"
 #include "models/store/annotation_store.h"
 
 namespace nightjar::cli {

@@ -2,10 +2,10 @@
 #include "app/cli/output.h"
 #include "models/analysis/catalog.h"
 #include "models/analysis/selector.h"
-#include "models/findings/any_finding.h"
-#include "models/repro/runner_program.h"
-#include "models/summary/summary.h"
-#include "views/trends/finding_chart.h"
+#include "models/experiments/runner_program.h"
+#include "models/report/any_finding.h"
+#include "models/report/summary.h"
+#include "views/trends/trend_plots.h"
 
 namespace nightjar::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include "app/cli/command.h"
 #include "app/cli/import_output.h"
 #include "app/cli/output.h"
-#include "models/findings/lane_health.h"
-#include "models/import/sources.h"
+#include "models/ingest/sources.h"
+#include "models/report/lane_health.h"
 #include "models/store/history_loader.h"
 #include "models/store/source_store.h"
 

@@ -1,8 +1,8 @@
 #include "app/cli/command.h"
 #include "app/cli/output.h"
-#include "models/formats/json.h"
-#include "models/repro/command_text.h"
-#include "models/repro/target.h"
+#include "models/experiments/command_text.h"
+#include "models/experiments/target.h"
+#include "models/readers/json/json.h"
 
 #include <QProcess>
 

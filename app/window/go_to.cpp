@@ -1,7 +1,7 @@
 #include "app/window/go_to.h"
 
 #include "app/window/navigator.h"
-#include "models/domain/wording.h"
+#include "models/core/wording.h"
 #include "models/workspace/destinations.h"
 #include "models/workspace/workspace.h"
 #include "views/inspector/selection_actions.h"

@@ -2,8 +2,8 @@
 
 #include "app/window/main_window.h"
 #include "app/window/settings.h"
-#include "models/domain/error.h"
-#include "models/import/importer.h"
+#include "models/core/error.h"
+#include "models/ingest/importer.h"
 
 #include <QApplication>
 

@@ -2,8 +2,7 @@
 
 #include "app/locations.h"
 #include "app/window/settings.h"
-#include "app/window/splitters.h"
-#include "models/import/importer.h"
+#include "models/ingest/importer.h"
 #include "views/compare/compare_page.h"
 #include "views/inspector/inspector.h"
 #include "views/inspector/selection_actions.h"
@@ -13,8 +12,8 @@
 #include "views/start/start_page.h"
 #include "views/trends/trends_page.h"
 #include "views/verdicts/verdicts_page.h"
+#include "views/widgets/controls.h"
 #include "views/widgets/filter_bar.h"
-#include "views/widgets/labels.h"
 #include "views/widgets/notice_bar.h"
 #include "views/widgets/side_bar.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/window/place.h"
+#include "app/window/settings.h"
 
 #include <QObject>
 #include <QTimer>

@@ -2,6 +2,7 @@
 
 #include <QFileInfo>
 #include <QSettings>
+#include <QSplitter>
 
 namespace nightjar::settings {
 
@@ -84,3 +85,20 @@ void setImportFolder(const QString& folder) {
 }
 
 } // namespace nightjar::settings
+
+namespace nightjar {
+
+QVariantMap splitterStates(const QWidget& window) {
+    QVariantMap states;
+    for (const QSplitter* splitter : window.findChildren<QSplitter*>())
+        states[splitter->objectName()] = splitter->saveState();
+    states.remove({});
+    return states;
+}
+
+void restoreSplitters(const QWidget& window, const QVariantMap& states) {
+    for (QSplitter* splitter : window.findChildren<QSplitter*>())
+        splitter->restoreState(states.value(splitter->objectName()).toByteArray());
+}
+
+} // namespace nightjar

@@ -1,9 +1,27 @@
 #pragma once
 
-#include "app/window/place.h"
+#include "models/analysis/selector.h"
+#include "models/workspace/workspace.h"
 #include "views/theme/theme.h"
 
+#include <QVariantMap>
+
 // What the window remembers between starts.
+
+class QWidget;
+
+namespace nightjar {
+
+/// What the window is looking at: enough to come back to it, after a step or after a restart.
+struct Place {
+    QString page{};
+    Filter filter{};
+    Selection selection{};
+    QVariantMap choices{}; ///< of each page, by its name
+};
+
+} // namespace nightjar
+
 namespace nightjar::settings {
 
 theme::Scheme scheme();
@@ -27,3 +45,11 @@ QString importFolder();
 void setImportFolder(const QString& folder);
 
 } // namespace nightjar::settings
+
+namespace nightjar {
+
+/// Of every splitter in the window that has an object name, by that name.
+QVariantMap splitterStates(const QWidget& window);
+void restoreSplitters(const QWidget& window, const QVariantMap& states);
+
+} // namespace nightjar

@@ -1,9 +1,8 @@
 #include "models/analysis/catalog.h"
 
-#include "models/analysis/row_finder.h"
-#include "models/domain/error.h"
-#include "models/domain/metric.h"
-#include "models/domain/parallel.h"
+#include "models/core/error.h"
+#include "models/core/metric.h"
+#include "models/core/parallel.h"
 
 #include <QHash>
 #include <QSet>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/domain/history.h"
+#include "models/core/history.h"
 
 namespace nightjar {
 

@@ -1,9 +1,9 @@
 #include "models/analysis/series.h"
 
-#include "models/analysis/row_finder.h"
+#include "models/analysis/catalog.h"
 #include "models/analysis/statistics.h"
-#include "models/domain/metric.h"
-#include "models/domain/wording.h"
+#include "models/core/metric.h"
+#include "models/core/wording.h"
 
 #include <algorithm>
 

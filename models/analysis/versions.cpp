@@ -1,6 +1,6 @@
 #include "models/analysis/versions.h"
 
-#include "models/domain/version.h"
+#include "models/core/wording.h"
 
 #include <algorithm>
 

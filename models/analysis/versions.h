@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/domain/build.h"
+#include "models/core/build.h"
 
 // Builds seen by their toolchain.
 namespace nightjar {

@@ -1,6 +1,6 @@
 #include "models/store/annotation_store.h"
 
-#include "models/domain/overloaded.h"
+#include "models/core/overloaded.h"
 #include "models/store/database.h"
 #include "models/store/sql_values.h"
 

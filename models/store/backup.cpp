@@ -1,14 +1,75 @@
 #include "models/store/backup.h"
 
-#include "models/domain/error.h"
+#include "models/core/error.h"
 #include "models/store/database.h"
-#include "models/store/snapshot.h"
+#include "models/store/sql_values.h"
 
 #include <QDateTime>
+#include <QDir>
 #include <QFileInfo>
 #include <QRegularExpression>
+#include <QScopeGuard>
+#include <QTemporaryFile>
+
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
 
 namespace nightjar {
+
+namespace {
+
+/// A partial copy has its writer's process id in its name, since one that is killed cannot clear up.
+void removeAbandonedCopies(const QDir& folder) {
+    static const QRegularExpression partial(R"(\.nightjar-partial-(\d{1,9})-\w{6}(-journal)?$)");
+    for (const QString& name : folder.entryList({"*.nightjar-partial-*"}, QDir::Files | QDir::Hidden)) {
+        const auto match = partial.match(name);
+        if (match.hasMatch() && ::kill(match.captured(1).toInt(), 0) != 0 && errno == ESRCH)
+            QFile::remove(folder.filePath(name));
+    }
+}
+
+/// So that a rename outlasts a power cut. Some file systems cannot, which is no reason to fail.
+void flushFolder(const QDir& folder) {
+    const int descriptor = ::open(QFile::encodeName(folder.path()), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    ::fsync(descriptor);
+    ::close(descriptor);
+}
+
+} // namespace
+
+void writeSnapshot(const SQLite::Database& database, const QString& target) {
+    const auto failure = [&](const QString& cause) {
+        return EnvironmentError(target + ": cannot write the backup: " + cause +
+                                ". Nothing was changed; check that there is space, and the right to write there.");
+    };
+    const QFileInfo file(target);
+    removeAbandonedCopies(file.absoluteDir());
+    QTemporaryFile partial(file.absoluteFilePath() + ".nightjar-partial-" + QString::number(::getpid()) + "-XXXXXX");
+    if (!partial.open())
+        throw failure(partial.errorString());
+    const QString partialPath = partial.fileName();
+    const auto removeJournal = qScopeGuard([&] { QFile::remove(partialPath + "-journal"); });
+    try {
+        SQLite::Statement vacuum(database, "VACUUM INTO ?");
+        sql::bound(vacuum, partialPath).exec();
+    } catch (const SQLite::Exception& error) {
+        if (error.getErrorCode() == SQLITE_CORRUPT)
+            throw;
+        throw failure(error.what());
+    }
+    // SQLite does not flush what VACUUM INTO writes.
+    if (::fsync(partial.handle()) != 0 || std::rename(QFile::encodeName(partialPath), QFile::encodeName(target)) != 0)
+        throw failure(qt_error_string());
+    partial.setAutoRemove(false);
+    flushFolder(file.absoluteDir());
+}
 
 void backUp(const QString& databasePath, const QString& target, bool replace) {
     const QFileInfo source(databasePath);

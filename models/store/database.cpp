@@ -1,25 +1,38 @@
 #include "models/store/database.h"
 
-#include "models/domain/error.h"
-#include "models/store/integrity.h"
-#include "models/store/schema.h"
-#include "models/store/snapshot.h"
+#include "models/core/error.h"
+#include "models/readers/json/json.h"
+#include "models/readers/json/json_parser.h"
+#include "models/store/backup.h"
 #include "models/store/sql_values.h"
 
 #include <QDateTime>
 #include <QDeadlineTimer>
 #include <QDir>
+#include <QFileInfo>
 #include <QMutex>
 #include <QSet>
 #include <QThread>
 #include <QUrl>
 
 #include <SQLiteCpp/Backup.h>
+#include <SQLiteCpp/SQLiteCpp.h>
 #include <nlohmann/json.hpp>
 #include <sqlite3.h>
 
 namespace nightjar {
 namespace {
+
+constexpr int applicationId = 0x4E4A4152; // "NJAR"
+
+void runIntegrityPragma(SQLite::Database& database, const QString& path, const char* pragma) {
+    // SQLite fills a last page that was cut short with zeros. While there is a log, that page may be half written.
+    const qint64 pageBytes = database.execAndGet("PRAGMA page_size").getInt64();
+    if (QFileInfo(path).size() % pageBytes != 0 && QFileInfo(path + "-wal").size() == 0)
+        reportDamage("the file is cut short");
+    if (const QString verdict = sql::text(database.execAndGet(pragma)); verdict != "ok")
+        reportDamage(verdict.section('\n', -1));
+}
 
 using DatabaseWork = std::function<void(SQLite::Database&)>;
 
@@ -218,6 +231,64 @@ private:
 };
 
 } // namespace
+
+int currentSchemaVersion() {
+    static const int version = static_cast<int>(QDir(":/schema").entryList(QDir::Files).size());
+    return version;
+}
+
+int checkedSchemaVersion(SQLite::Database& database, const QString& path) {
+    SQLite::Statement header(database, "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+                                       "FROM pragma_application_id, pragma_user_version");
+    header.executeStep();
+    const int id = header.getColumn(0).getInt();
+    const int version = header.getColumn(1).getInt();
+    const bool isEmpty = id == 0 && version == 0 && header.getColumn(2).getInt() == 0;
+    if (!isEmpty && (id != applicationId || version < 1))
+        throw InputError(path + ": another program's SQLite database. It was not changed; choose another file.");
+    if (version > currentSchemaVersion()) {
+        throw InputError(path + QString(": written by a newer Nightjar (schema %1; this one reads up to %2). It was "
+                                        "not changed; upgrade Nightjar to open it.")
+                                    .arg(version)
+                                    .arg(currentSchemaVersion()));
+    }
+    return version;
+}
+
+void upgradeSchema(SQLite::Database& database, int version) {
+    for (int next = version + 1; next <= currentSchemaVersion(); ++next) {
+        QFile script(QString(":/schema/%1.sql").arg(next));
+        if (!script.open(QIODevice::ReadOnly))
+            throw EnvironmentError("cannot read the built-in schema " + script.fileName());
+        database.exec(script.readAll().toStdString());
+    }
+    database.exec("PRAGMA application_id = " + std::to_string(applicationId));
+    database.exec("PRAGMA user_version = " + std::to_string(currentSchemaVersion()));
+}
+
+void reportDamage(const QString& cause) {
+    throw SQLite::Exception(cause.toStdString(), SQLITE_CORRUPT);
+}
+
+void verifyStructure(SQLite::Database& database, const QString& path) {
+    runIntegrityPragma(database, path, "PRAGMA quick_check(1)");
+}
+
+void verifyContent(SQLite::Database& database, const QString& path) {
+    runIntegrityPragma(database, path, "PRAGMA integrity_check(1)");
+    if (!database.tableExists("documents"))
+        return;
+    // SQLite's parser is the faster, and ours also takes Python's NaN.
+    SQLite::Statement doubtful(database,
+                               "SELECT id, body FROM documents WHERE kind != 'baselines' AND NOT json_valid(body)");
+    while (doubtful.executeStep()) {
+        try {
+            parseJson({doubtful.getColumn(1).getString(), {}});
+        } catch (const InputError& error) {
+            reportDamage("stored document " + sql::text(doubtful.getColumn(0)) + ", " + error.message());
+        }
+    }
+}
 
 void withDatabase(const QString& path, Access access, const DatabaseWork& work) {
     try {

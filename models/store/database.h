@@ -8,7 +8,25 @@ namespace SQLite {
 class Database;
 }
 
+// These throw an SQLite::Exception with the code SQLITE_CORRUPT for the first damage that they meet.
+
 namespace nightjar {
+
+int currentSchemaVersion();
+
+/// 0 for an empty file. Throws InputError unless the file is ours, and no newer than this program.
+int checkedSchemaVersion(SQLite::Database& database, const QString& path);
+
+/// From `version` to the current one, in the caller's transaction.
+void upgradeSchema(SQLite::Database& database, int version);
+
+[[noreturn]] void reportDamage(const QString& cause);
+
+/// The file's length, and how its pages and rows hang together.
+void verifyStructure(SQLite::Database& database, const QString& path);
+
+/// Also that the indexes agree with their tables, and that the documents still parse. It reads everything.
+void verifyContent(SQLite::Database& database, const QString& path);
 
 enum class Access {
     Read,  ///< one consistent snapshot; a file that does not exist reads as empty, and is not created

@@ -1,10 +1,9 @@
 #include "models/store/documents.h"
 
-#include "models/domain/error.h"
-#include "models/formats/json.h"
-#include "models/formats/json_parser.h"
+#include "models/core/error.h"
+#include "models/readers/json/json.h"
+#include "models/readers/json/json_parser.h"
 #include "models/store/database.h"
-#include "models/store/integrity.h"
 #include "models/store/sql_values.h"
 
 #include <QIODevice>

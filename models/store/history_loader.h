@@ -1,8 +1,16 @@
 #pragma once
 
-#include "models/domain/history.h"
+#include "models/core/artifact.h"
+#include "models/core/history.h"
+
+namespace SQLite {
+class Database;
+}
 
 namespace nightjar {
+
+/// In the order of import, each with its file's own time. With an id, only that one.
+std::vector<Artifact> loadArtifacts(SQLite::Database& database, std::optional<qint64> id = {});
 
 /// Reports that `earlier` holds are not read again. `mostOfALane` leaves out the older nights of a longer lane, which
 /// makes the history partial. Throws nightjar::Error.

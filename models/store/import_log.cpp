@@ -1,6 +1,6 @@
 #include "models/store/import_log.h"
 
-#include "models/domain/error.h"
+#include "models/core/error.h"
 #include "models/store/backup.h"
 #include "models/store/database.h"
 #include "models/store/sql_values.h"

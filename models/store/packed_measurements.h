@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/domain/result.h"
+#include "models/core/build.h"
 
 #include <QHash>
 

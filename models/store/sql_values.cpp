@@ -1,6 +1,6 @@
 #include "models/store/sql_values.h"
 
-#include "models/formats/json.h"
+#include "models/readers/json/json.h"
 
 namespace nightjar::sql {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/domain/timestamp.h"
+#include "models/core/timestamp.h"
 
 #include <QStringList>
 

@@ -1,7 +1,7 @@
 #include "models/store/store_writer.h"
 
-#include "models/store/artifact_loader.h"
 #include "models/store/database.h"
+#include "models/store/history_loader.h"
 #include "models/store/packed_measurements.h"
 #include "models/store/sql_values.h"
 

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "models/domain/artifact.h"
-#include "models/domain/build.h"
-#include "models/domain/reproduction.h"
-#include "models/store/store_effect.h"
+#include "models/core/artifact.h"
+#include "models/core/build.h"
+#include "models/core/history.h"
 
 #include <functional>
 #include <memory>
@@ -13,6 +12,8 @@ class Database;
 }
 
 namespace nightjar {
+
+enum class StoreEffect { Added, Revised, Unchanged };
 
 /// A document as it came in.
 struct SourceDocument {

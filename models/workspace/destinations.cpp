@@ -1,7 +1,7 @@
 #include "models/workspace/destinations.h"
 
 #include "models/analysis/catalog.h"
-#include "models/domain/wording.h"
+#include "models/core/wording.h"
 #include "models/workspace/workspace.h"
 
 #include <QSet>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/findings/analysis.h"
-#include "models/workspace/selection.h"
+#include "models/analysis/analysis.h"
+#include "models/workspace/workspace.h"
 
 namespace nightjar {
 

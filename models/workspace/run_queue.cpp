@@ -1,8 +1,8 @@
 #include "models/workspace/run_queue.h"
 
-#include "models/domain/error.h"
-#include "models/repro/artifact_job.h"
-#include "models/repro/reproduction_job.h"
+#include "models/core/error.h"
+#include "models/experiments/artifact_job.h"
+#include "models/experiments/reproduction_job.h"
 #include "models/workspace/workspace.h"
 
 #include <algorithm>

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "models/items/text_table_model.h"
-#include "models/repro/artifact_plan.h"
-#include "models/repro/run_record.h"
-#include "models/workspace/selection.h"
+#include "models/experiments/artifact_plan.h"
+#include "models/experiments/run_record.h"
+#include "models/workspace/item_models.h"
+#include "models/workspace/workspace.h"
 
 #include <QObject>
 

@@ -1,15 +1,43 @@
 #pragma once
 
-#include "models/analysis/filter.h"
-#include "models/findings/any_finding.h"
-#include "models/workspace/selection.h"
-#include "models/workspace/store_reader.h"
+#include "models/analysis/analysis.h"
+#include "models/analysis/selector.h"
+#include "models/report/any_finding.h"
 
 #include <QObject>
+#include <QString>
 #include <QThreadPool>
 #include <QTimer>
 
+#include <functional>
+
 namespace nightjar {
+
+/// What the user last pointed at, on whichever page: a build, a cell of a build, a finding or an artifact.
+struct Selection {
+    qint64 buildId = 0;
+    QString cell{};
+    qint64 artifactId = 0;
+    QString findingId{}; ///< the build and cell are then its first build and its most telling cell
+
+    bool operator==(const Selection&) const = default;
+};
+
+/// Reads and analyses a database again and again, doing only what has changed. For one thread at a time.
+class StoreReader {
+public:
+    /// Is given what there is to show of a long history before its findings: its newest nights, then all of them.
+    using Preview = std::function<void(const HistoryPtr&)>;
+
+    /// These throw nightjar::Error.
+    AnalysisPtr read(const QString& databasePath, const Preview& preview = {});
+    bool isOutdated(const QString& databasePath) const;
+
+private:
+    QString m_path;
+    AnalysisPtr m_last = std::make_shared<Analysis>();
+    qint64 m_generation = 0; ///< also of a store that then failed to load, so that the failure is told once
+};
 
 /// The state that all pages share: the open database's history and findings, the filter and the selection. GUI thread
 /// only.

@@ -1,4 +1,4 @@
-#include "models/import/importer.h"
+#include "models/ingest/importer.h"
 #include "tests/app/window_fixture.h"
 
 #include <QAction>

@@ -1,7 +1,7 @@
 # The detector's tests assert the bounds on the same scenarios that its benchmark prints.
 add_library(nightjar_synthetic STATIC detection/scenarios.cpp detection/score.cpp detection/synthetic_lane.cpp)
-target_link_libraries(nightjar_synthetic PUBLIC nightjar_models)
-target_link_libraries(models_tests PRIVATE nightjar_synthetic)
+target_link_libraries(nightjar_synthetic PUBLIC nightjar_analysis)
+target_link_libraries(analysis_tests PRIVATE nightjar_synthetic)
 
 add_executable(detection_benchmark detection/main.cpp)
 target_link_libraries(detection_benchmark PRIVATE nightjar_synthetic CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)

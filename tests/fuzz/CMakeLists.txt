@@ -21,14 +21,10 @@ find_package(ZLIB REQUIRED)
 
 # The readers alone, built anew with the sanitizers.
 set(root ${PROJECT_SOURCE_DIR})
-file(GLOB readers CONFIGURE_DEPENDS ${root}/models/domain/*.cpp ${root}/models/formats/*.cpp ${root}/runner/tensors/*.cpp)
-add_library(fuzzed_readers STATIC ${readers}
-    ${root}/models/artifacts/assessment.cpp
-    ${root}/models/artifacts/attribution.cpp
-    ${root}/models/artifacts/digest_groups.cpp
-    ${root}/models/artifacts/sweep_assembly.cpp
-    ${root}/models/artifacts/sweep_assessment.cpp
-    ${root}/models/summary/document.cpp
+file(GLOB_RECURSE readers CONFIGURE_DEPENDS
+    ${root}/models/core/*.cpp ${root}/models/readers/*.cpp ${root}/models/analysis/artifacts/*.cpp)
+file(GLOB tensor_readers CONFIGURE_DEPENDS ${root}/runner/tensors/*.cpp)
+add_library(fuzzed_readers STATIC ${readers} ${tensor_readers}
     ${root}/runner/kernel_checks/framework/case_json.cpp
     ${root}/runner/kernel_checks/framework/check_catalog.cpp
     ${root}/runner/protocol/wire.cpp)

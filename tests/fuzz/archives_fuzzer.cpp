@@ -1,6 +1,5 @@
-#include "models/formats/archive_reader.h"
-#include "models/formats/gzip_stream.h"
-#include "models/formats/limits.h"
+#include "models/readers/archives.h"
+#include "models/readers/limits.h"
 #include "tests/fuzz/fuzzing.h"
 
 #include <QBuffer>

@@ -1,5 +1,5 @@
-#include "models/domain/error.h"
-#include "models/formats/baselines_file.h"
+#include "models/core/error.h"
+#include "models/readers/aorta/baselines_file.h"
 #include "tests/fuzz/fuzzing.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -1,4 +1,4 @@
-#include "models/formats/progress_line.h"
+#include "models/experiments/run_record.h"
 #include "runner/protocol/wire.h"
 #include "tests/fuzz/fuzzing.h"
 

@@ -1,8 +1,8 @@
-#include "models/formats/gzip_stream.h"
+#include "models/readers/archives.h"
+#include "models/store/database.h"
 #include "models/store/documents.h"
 #include "models/store/history_loader.h"
 #include "models/store/import_log.h"
-#include "models/store/schema.h"
 #include "models/store/source_store.h"
 #include "tests/safety/safety_fixture.h"
 

@@ -1,6 +1,6 @@
 #include "tests/support/synthetic.h"
 
-#include "models/formats/nightly_reader.h"
+#include "models/readers/aorta/nightly_reader.h"
 
 #include <QCryptographicHash>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/findings/analysis.h"
-#include "models/formats/json.h"
+#include "models/analysis/analysis.h"
+#include "models/readers/json/json.h"
 #include "tests/support/testing.h"
 
 // Synthetic reports in the nightly's format. No value here was measured.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/domain/error.h"
+#include "models/core/error.h"
 
 #include <QStringList>
 #include <QTemporaryDir>

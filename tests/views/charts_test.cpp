@@ -1,4 +1,4 @@
-#include "models/domain/metric.h"
+#include "models/core/metric.h"
 #include "tests/support/synthetic.h"
 #include "views/charts/chart_grid.h"
 #include "views/charts/chart_view.h"

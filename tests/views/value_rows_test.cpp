@@ -1,4 +1,4 @@
-#include "views/charts/value_rows.h"
+#include "views/charts/thinning.h"
 
 #include <gmock/gmock.h>
 

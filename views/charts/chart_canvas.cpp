@@ -1,6 +1,6 @@
 #include "views/charts/chart_canvas.h"
 
-#include "views/charts/build_axis.h"
+#include "views/charts/axes.h"
 #include "views/charts/chart_series.h"
 
 #include <QChart>

@@ -1,6 +1,6 @@
 #include "views/charts/chart_grid.h"
 
-#include "models/domain/parallel.h"
+#include "models/core/parallel.h"
 #include "views/charts/chart_view.h"
 #include "views/theme/theme.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/items/marks.h"
-#include "models/workspace/selection.h"
+#include "models/report/tables/text_table.h"
+#include "models/workspace/workspace.h"
 
 #include <QPointF>
 #include <QStringList>

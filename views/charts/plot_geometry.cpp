@@ -1,6 +1,6 @@
 #include "views/charts/plot_geometry.h"
 
-#include "models/domain/parallel.h"
+#include "models/core/parallel.h"
 
 #include <QLineF>
 

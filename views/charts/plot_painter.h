@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/charts/axis_ticks.h"
+#include "views/charts/axes.h"
 #include "views/charts/plot_geometry.h"
 
 #include <QBrush>

@@ -1,6 +1,6 @@
 #include "views/charts/series_painter.h"
 
-#include "models/domain/parallel.h"
+#include "models/core/parallel.h"
 #include "views/charts/plot_painter.h"
 #include "views/charts/thinning.h"
 #include "views/theme/mark_painter.h"

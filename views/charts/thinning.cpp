@@ -1,10 +1,14 @@
 #include "views/charts/thinning.h"
 
+#include "models/core/wording.h"
+
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <span>
 
 namespace nightjar {
+
 namespace {
 
 /// Only the values that are kept are scaled, which spares a logarithm for each of the others.
@@ -73,6 +77,27 @@ std::vector<int> thinnedSlots(const Plot& plot, const PlotGeometry& geometry) {
             kept.back() = slot;
     }
     return kept;
+}
+
+void showValuesAsRows(Plot& plot) {
+    // In the order in which they appear, so that each new value is a step up.
+    std::map<double, double> rows;
+    const auto rowOf = [&](double value) {
+        const auto [row, isNew] = rows.try_emplace(value, static_cast<double>(rows.size()));
+        if (isNew)
+            plot.yLabels << exactText(value);
+        return row->second;
+    };
+    for (PlotSeries& series : plot.series) {
+        series.levels.clear();
+        for (PlotPoint& point : series.points) {
+            if (point.y)
+                point.y = rowOf(*point.y);
+        }
+    }
+    for (PlotRule& rule : plot.rules)
+        rule.y = rowOf(rule.y);
+    plot.logScale = false;
 }
 
 } // namespace nightjar

@@ -2,12 +2,12 @@
 
 #include "models/analysis/selector.h"
 #include "models/analysis/versions.h"
-#include "models/domain/error.h"
-#include "models/domain/wording.h"
-#include "models/items/comparison_tables.h"
-#include "models/items/side_list_model.h"
+#include "models/core/error.h"
+#include "models/core/wording.h"
+#include "models/report/tables/comparison_tables.h"
+#include "models/workspace/item_models.h"
 #include "views/inspector/selection_actions.h"
-#include "views/widgets/labels.h"
+#include "views/widgets/controls.h"
 #include "views/widgets/table_view.h"
 
 #include <QAbstractItemView>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/findings/comparison.h"
+#include "models/analysis/comparison.h"
 #include "views/widgets/page.h"
 
 class QCheckBox;

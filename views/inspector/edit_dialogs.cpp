@@ -1,8 +1,8 @@
 #include "views/inspector/edit_dialogs.h"
 
-#include "models/findings/identity.h"
+#include "models/analysis/findings/identity.h"
 #include "models/workspace/workspace.h"
-#include "views/widgets/labels.h"
+#include "views/widgets/controls.h"
 
 #include <QBoxLayout>
 #include <QComboBox>

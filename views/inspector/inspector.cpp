@@ -1,18 +1,17 @@
 #include "views/inspector/inspector.h"
 
-#include "models/domain/error.h"
-#include "models/domain/wording.h"
-#include "models/findings/finding_text.h"
+#include "models/core/error.h"
+#include "models/core/wording.h"
+#include "models/report/artifact_summary.h"
+#include "models/report/details.h"
+#include "models/report/finding_text.h"
 #include "models/store/documents.h"
-#include "models/summary/artifact_summary.h"
-#include "models/summary/details.h"
 #include "models/workspace/run_queue.h"
 #include "models/workspace/workspace.h"
 #include "views/inspector/selection_actions.h"
 #include "views/inspector/triage_panel.h"
-#include "views/widgets/action_button.h"
+#include "views/widgets/controls.h"
 #include "views/widgets/document_view.h"
-#include "views/widgets/labels.h"
 
 #include <QAction>
 #include <QBoxLayout>

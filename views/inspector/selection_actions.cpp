@@ -1,14 +1,14 @@
 #include "views/inspector/selection_actions.h"
 
 #include "models/analysis/catalog.h"
-#include "models/summary/summary.h"
+#include "models/report/summary.h"
 #include "models/workspace/run_queue.h"
 #include "models/workspace/workspace.h"
 #include "views/inspector/edit_dialogs.h"
-#include "views/runs/artifact_actions.h"
+#include "views/runs/artifact_dialogs.h"
 #include "views/runs/run_dialog.h"
 #include "views/summary/summary_dialog.h"
-#include "views/widgets/labels.h"
+#include "views/widgets/controls.h"
 
 #include <QAction>
 #include <QApplication>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/summary/subject.h"
-#include "models/workspace/selection.h"
+#include "models/report/subject.h"
+#include "models/workspace/workspace.h"
 
 #include <QObject>
 

@@ -1,9 +1,8 @@
 #include "views/inspector/triage_panel.h"
 
-#include "models/domain/error.h"
+#include "models/core/error.h"
 #include "models/workspace/workspace.h"
-#include "views/widgets/labels.h"
-#include "views/widgets/wheel_guard.h"
+#include "views/widgets/controls.h"
 
 #include <QComboBox>
 #include <QGridLayout>

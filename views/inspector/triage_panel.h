@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/domain/annotations.h"
+#include "models/core/annotations.h"
 
 #include <QWidget>
 

@@ -1,10 +1,10 @@
 #include "views/overview/finding_card.h"
 
-#include "models/domain/wording.h"
+#include "models/core/wording.h"
 #include "views/charts/chart_canvas.h"
 #include "views/theme/theme.h"
-#include "views/trends/finding_chart.h"
-#include "views/widgets/labels.h"
+#include "views/trends/trend_plots.h"
+#include "views/widgets/controls.h"
 
 #include <QBoxLayout>
 #include <QPainter>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/findings/any_finding.h"
+#include "models/report/any_finding.h"
 #include "models/workspace/run_queue.h"
 
 #include <QFrame>

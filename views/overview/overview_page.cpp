@@ -1,11 +1,11 @@
 #include "views/overview/overview_page.h"
 
-#include "models/domain/wording.h"
-#include "models/findings/lane_health.h"
+#include "models/core/wording.h"
+#include "models/report/lane_health.h"
 #include "models/workspace/run_queue.h"
 #include "views/inspector/selection_actions.h"
 #include "views/overview/finding_card.h"
-#include "views/widgets/labels.h"
+#include "views/widgets/controls.h"
 
 #include <QAction>
 #include <QBoxLayout>

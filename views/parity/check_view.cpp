@@ -1,11 +1,10 @@
 #include "views/parity/check_view.h"
 
-#include "models/summary/check_summary.h"
-#include "views/parity/history_table.h"
-#include "views/parity/mismatch_map_view.h"
-#include "views/parity/ulp_histogram_view.h"
+#include "models/report/artifact_summary.h"
+#include "views/parity/artifact_lists.h"
+#include "views/parity/diagnosis_views.h"
+#include "views/widgets/controls.h"
 #include "views/widgets/document_view.h"
-#include "views/widgets/labels.h"
 
 #include <QBoxLayout>
 #include <QHeaderView>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/items/check_tables.h"
+#include "models/report/tables/artifact_tables.h"
 #include "models/workspace/workspace.h"
 
 #include <QTabWidget>

@@ -1,10 +1,10 @@
 #include "views/parity/document_tree_view.h"
 
-#include "models/domain/error.h"
-#include "models/items/document_tree.h"
-#include "models/summary/document.h"
+#include "models/core/error.h"
+#include "models/core/wording.h"
+#include "models/workspace/document_tree.h"
 #include "views/theme/mark_painter.h"
-#include "views/widgets/copy_action.h"
+#include "views/widgets/controls.h"
 
 #include <QHeaderView>
 
@@ -14,8 +14,8 @@ namespace {
 void addTreeItems(QTreeWidgetItem& parent, const std::vector<DocumentNode>& nodes) {
     constexpr qsizetype longestShown = 300;
     for (const DocumentNode& node : nodes) {
-        auto* item = new QTreeWidgetItem(
-            &parent, QStringList{doc::singleLine(node.name), doc::singleLine(node.value.left(longestShown))});
+        auto* item =
+            new QTreeWidgetItem(&parent, QStringList{singleLine(node.name), singleLine(node.value.left(longestShown))});
         item->setIcon(1, markIcon(node.mark));
         item->setToolTip(1, plainToolTip(node.exactValue.isEmpty() ? node.value : node.exactValue));
         addTreeItems(*item, node.children);

@@ -1,12 +1,11 @@
 #include "views/parity/parity_page.h"
 
 #include "views/inspector/selection_actions.h"
-#include "views/parity/artifact_chooser.h"
+#include "views/parity/artifact_lists.h"
 #include "views/parity/check_view.h"
 #include "views/parity/document_tree_view.h"
 #include "views/parity/sweep_view.h"
-#include "views/widgets/labels.h"
-#include "views/widgets/wheel_guard.h"
+#include "views/widgets/controls.h"
 
 #include <QBoxLayout>
 #include <QComboBox>

@@ -1,13 +1,12 @@
 #include "views/parity/sweep_view.h"
 
-#include "models/artifacts/attribution.h"
-#include "models/artifacts/sweep_assessment.h"
-#include "models/domain/wording.h"
-#include "models/items/artifact_tables.h"
-#include "models/items/parity_tables.h"
-#include "views/parity/artifact_chooser.h"
-#include "views/parity/history_table.h"
-#include "views/widgets/labels.h"
+#include "models/analysis/artifacts/attribution.h"
+#include "models/analysis/artifacts/sweep_assessment.h"
+#include "models/core/wording.h"
+#include "models/report/tables/artifact_tables.h"
+#include "models/report/tables/parity_tables.h"
+#include "views/parity/artifact_lists.h"
+#include "views/widgets/controls.h"
 
 #include <QBoxLayout>
 #include <QComboBox>

@@ -1,9 +1,9 @@
 #include "views/runs/run_dialog.h"
 
-#include "models/repro/attempt.h"
-#include "models/repro/command_text.h"
+#include "models/experiments/attempt.h"
+#include "models/experiments/command_text.h"
 #include "views/runs/targets_dialog.h"
-#include "views/widgets/labels.h"
+#include "views/widgets/controls.h"
 
 #include <QCheckBox>
 #include <QComboBox>

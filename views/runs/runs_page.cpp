@@ -1,10 +1,10 @@
 #include "views/runs/runs_page.h"
 
-#include "models/repro/local_baseline.h"
-#include "models/summary/details.h"
+#include "models/experiments/local_baseline.h"
+#include "models/report/details.h"
 #include "models/workspace/run_queue.h"
+#include "views/widgets/controls.h"
 #include "views/widgets/document_view.h"
-#include "views/widgets/labels.h"
 #include "views/widgets/table_view.h"
 
 #include <QBoxLayout>

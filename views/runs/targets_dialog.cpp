@@ -1,8 +1,8 @@
 #include "views/runs/targets_dialog.h"
 
-#include "models/domain/error.h"
-#include "models/repro/target.h"
-#include "views/widgets/labels.h"
+#include "models/core/error.h"
+#include "models/experiments/target.h"
+#include "views/widgets/controls.h"
 
 #include <QCheckBox>
 #include <QComboBox>

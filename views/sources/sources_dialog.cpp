@@ -1,9 +1,9 @@
 #include "views/sources/sources_dialog.h"
 
-#include "models/domain/error.h"
-#include "models/items/source_tables.h"
+#include "models/core/error.h"
+#include "models/report/tables/source_tables.h"
 #include "models/store/source_store.h"
-#include "views/widgets/labels.h"
+#include "views/widgets/controls.h"
 #include "views/widgets/table_view.h"
 
 #include <QDialogButtonBox>

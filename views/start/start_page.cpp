@@ -1,8 +1,8 @@
 #include "views/start/start_page.h"
 
-#include "models/import/importer.h"
+#include "models/ingest/importer.h"
 #include "views/theme/theme.h"
-#include "views/widgets/labels.h"
+#include "views/widgets/controls.h"
 
 #include <QBoxLayout>
 #include <QPushButton>

@@ -1,12 +1,11 @@
 #include "views/summary/summary_dialog.h"
 
-#include "models/domain/error.h"
-#include "models/domain/wording.h"
-#include "models/summary/issue_draft.h"
-#include "views/trends/finding_chart.h"
+#include "models/core/error.h"
+#include "models/core/wording.h"
+#include "models/report/summary.h"
+#include "views/trends/trend_plots.h"
+#include "views/widgets/controls.h"
 #include "views/widgets/document_view.h"
-#include "views/widgets/file_dialogs.h"
-#include "views/widgets/labels.h"
 
 #include <QApplication>
 #include <QBoxLayout>

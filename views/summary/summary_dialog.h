@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/summary/summary.h"
+#include "models/report/summary.h"
 
 #include <QDialog>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/items/marks.h"
+#include "models/report/tables/text_table.h"
 
 #include <QColor>
 #include <QIcon>

@@ -1,7 +1,7 @@
 #include "views/trends/trend_csv.h"
 
 #include "models/analysis/series.h"
-#include "models/summary/csv.h"
+#include "models/report/csv.h"
 
 namespace nightjar {
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "views/charts/build_axis.h"
+#include "models/analysis/findings/metric_series.h"
+#include "views/charts/axes.h"
 #include "views/trends/trend_plots.h"
 
 #include <limits>
@@ -18,5 +19,9 @@ struct TrendLine {
 /// A line for each cell. `axis` is that of `builds`.
 std::vector<TrendLine> trendLines(const BuildList& builds, const BuildAxis& axis, const QStringList& cells,
                                   const TrendOptions& options);
+
+/// The fitted levels under the builds that are shown, multiplied by `scale` as their values are.
+std::vector<PlotLevel> trendLevels(std::span<const MetricSeries> fitted, const BuildList& shown, const BuildAxis& axis,
+                                   double scale);
 
 } // namespace nightjar

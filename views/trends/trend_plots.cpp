@@ -3,19 +3,20 @@
 #include "models/analysis/series.h"
 #include "models/analysis/statistics.h"
 #include "models/analysis/versions.h"
-#include "models/domain/metric.h"
-#include "models/domain/parallel.h"
-#include "models/domain/wording.h"
-#include "models/summary/sections.h"
-#include "views/charts/build_axis.h"
+#include "models/core/metric.h"
+#include "models/core/parallel.h"
+#include "models/core/wording.h"
+#include "models/report/sections.h"
+#include "views/charts/axes.h"
+#include "views/charts/chart_grid.h"
 #include "views/charts/plot_geometry.h"
-#include "views/charts/value_rows.h"
-#include "views/trends/trend_levels.h"
+#include "views/charts/thinning.h"
 #include "views/trends/trend_lines.h"
 
 #include <algorithm>
 
 namespace nightjar {
+
 namespace {
 
 using TrendAxis = TrendOptions::Axis;
@@ -261,6 +262,26 @@ std::vector<Plot> trendPlots(const TrendData& data, const TrendOptions& options)
     if (sharesY)
         shareYAxis(plots);
     return plots;
+}
+
+Plot findingPlot(const Analysis& analysis, const ChartRequest& request) {
+    constexpr std::ptrdiff_t buildsEitherSide = 45;
+    const BuildList lane = analysis.history->inLane(request.lane);
+    const auto focus = std::ranges::find(lane, request.focus);
+    const BuildList around(focus - std::min(buildsEitherSide, focus - lane.begin()),
+                           focus + std::min(buildsEitherSide, lane.end() - focus));
+    const TrendData data{analysis, around, {{request.cell, analysis.shortName(request.cell)}}};
+    return trendPlots(data, {request.metric}).front();
+}
+
+QByteArray renderChartPng(const Analysis& analysis, const ChartRequest& request) {
+    ChartGrid chart({});
+    chart.setAttribute(Qt::WA_DontShowOnScreen);
+    chart.setFrameShape(QFrame::NoFrame);
+    chart.resize(680, 260);
+    chart.setPlots({findingPlot(analysis, request)});
+    chart.show();
+    return chart.toPng();
 }
 
 } // namespace nightjar

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "models/findings/analysis.h"
+#include "models/analysis/analysis.h"
+#include "models/report/subject.h"
 #include "views/charts/plot.h"
 
 namespace nightjar {
@@ -30,5 +31,11 @@ struct TrendData {
 
 /// One plot when overlaid, else one for each cell. None without builds or cells.
 std::vector<Plot> trendPlots(const TrendData& data, const TrendOptions& options);
+
+/// One metric of one cell around the build in focus, with its fitted levels.
+Plot findingPlot(const Analysis& analysis, const ChartRequest& request);
+
+/// That plot as a PNG: the ChartRenderer for summaries. It needs a QApplication, but no display.
+QByteArray renderChartPng(const Analysis& analysis, const ChartRequest& request);
 
 } // namespace nightjar

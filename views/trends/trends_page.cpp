@@ -1,17 +1,14 @@
 #include "views/trends/trends_page.h"
 
 #include "models/analysis/catalog.h"
-#include "models/analysis/row_finder.h"
 #include "models/analysis/series.h"
-#include "models/domain/error.h"
-#include "models/domain/metric.h"
-#include "models/summary/output_file.h"
+#include "models/core/error.h"
+#include "models/core/metric.h"
+#include "models/report/summary.h"
 #include "views/charts/chart_grid.h"
-#include "views/trends/cell_chooser.h"
-#include "views/trends/direction_button.h"
+#include "views/trends/trend_controls.h"
 #include "views/trends/trend_csv.h"
-#include "views/widgets/file_dialogs.h"
-#include "views/widgets/labels.h"
+#include "views/widgets/controls.h"
 
 #include <QAbstractItemView>
 #include <QBoxLayout>

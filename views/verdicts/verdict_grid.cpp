@@ -4,7 +4,7 @@
 #include "models/analysis/versions.h"
 #include "views/theme/mark_painter.h"
 #include "views/theme/theme.h"
-#include "views/widgets/copy_action.h"
+#include "views/widgets/controls.h"
 
 #include <QFocusEvent>
 #include <QHeaderView>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/items/verdict_grid_model.h"
+#include "models/workspace/verdict_grid_model.h"
 
 #include <QTableView>
 

@@ -1,8 +1,8 @@
 #include "views/verdicts/verdict_plots.h"
 
 #include "models/analysis/catalog.h"
-#include "models/domain/wording.h"
-#include "views/charts/build_axis.h"
+#include "models/core/wording.h"
+#include "views/charts/axes.h"
 
 namespace nightjar {
 namespace {

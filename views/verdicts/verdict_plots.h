@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/analysis/versions.h"
-#include "models/domain/history.h"
+#include "models/core/history.h"
 #include "views/charts/plot.h"
 
 namespace nightjar {

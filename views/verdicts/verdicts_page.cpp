@@ -3,7 +3,7 @@
 #include "views/charts/chart_grid.h"
 #include "views/verdicts/verdict_grid.h"
 #include "views/verdicts/verdict_plots.h"
-#include "views/widgets/labels.h"
+#include "views/widgets/controls.h"
 
 #include <QBoxLayout>
 #include <QCheckBox>

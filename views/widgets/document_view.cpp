@@ -1,6 +1,6 @@
 #include "views/widgets/document_view.h"
 
-#include "models/summary/html.h"
+#include "models/report/renderers.h"
 #include "views/theme/theme.h"
 
 #include <QDesktopServices>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/summary/document.h"
+#include "models/report/document.h"
 
 #include <QTextBrowser>
 

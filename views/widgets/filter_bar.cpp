@@ -1,10 +1,10 @@
 #include "views/widgets/filter_bar.h"
 
 #include "models/analysis/versions.h"
-#include "models/domain/wording.h"
-#include "models/items/marks.h"
+#include "models/core/wording.h"
+#include "models/report/tables/text_table.h"
 #include "views/theme/mark_painter.h"
-#include "views/widgets/labels.h"
+#include "views/widgets/controls.h"
 
 #include <QAbstractItemView>
 #include <QBoxLayout>

@@ -1,6 +1,6 @@
 #include "views/widgets/notice_bar.h"
 
-#include "views/widgets/labels.h"
+#include "views/widgets/controls.h"
 
 #include <QBoxLayout>
 #include <QPlainTextEdit>

@@ -1,9 +1,9 @@
 #include "views/widgets/quick_open.h"
 
-#include "models/analysis/filter.h"
-#include "models/summary/document.h"
+#include "models/analysis/selector.h"
+#include "models/core/wording.h"
 #include "views/theme/theme.h"
-#include "views/widgets/labels.h"
+#include "views/widgets/controls.h"
 
 #include <QHeaderView>
 #include <QKeyEvent>
@@ -85,8 +85,7 @@ void QuickOpen::listMatches() {
 
     m_list->clear();
     for (const Entry* entry : m_matches) {
-        auto* item =
-            new QTreeWidgetItem(m_list, {entry->kind, doc::singleLine(entry->name), doc::singleLine(entry->detail)});
+        auto* item = new QTreeWidgetItem(m_list, {entry->kind, singleLine(entry->name), singleLine(entry->detail)});
         for (const int column : {0, 2})
             item->setForeground(column, theme::muted());
     }

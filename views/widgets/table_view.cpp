@@ -2,7 +2,7 @@
 
 #include "views/theme/mark_painter.h"
 #include "views/theme/theme.h"
-#include "views/widgets/copy_action.h"
+#include "views/widgets/controls.h"
 
 #include <QHeaderView>
 #include <QResizeEvent>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/items/text_table_model.h"
+#include "models/workspace/item_models.h"
 
 #include <QSortFilterProxyModel>
 #include <QTableView>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/detection/change_detection.h"
+#include "models/analysis/detection/change_detection.h"
 
 #include <cstdint>
 #include <vector>

@@ -1,11 +1,10 @@
 #include "models/analysis/catalog.h"
 #include "models/analysis/failure_span.h"
-#include "models/analysis/filter.h"
 #include "models/analysis/selector.h"
 #include "models/analysis/series.h"
 #include "models/analysis/statistics.h"
 #include "models/analysis/versions.h"
-#include "models/domain/metric.h"
+#include "models/core/metric.h"
 #include "tests/support/synthetic.h"
 
 namespace nightjar::test {

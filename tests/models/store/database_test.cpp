@@ -1,6 +1,6 @@
-#include "models/import/importer.h"
+#include "models/ingest/importer.h"
+#include "models/report/summary.h"
 #include "models/store/history_loader.h"
-#include "models/summary/output_file.h"
 #include "tests/support/synthetic_sweep.h"
 
 #include <SQLiteCpp/Column.h>

@@ -1,4 +1,4 @@
-#include "models/import/importer.h"
+#include "models/ingest/importer.h"
 #include "models/store/annotation_store.h"
 #include "models/store/backup.h"
 #include "models/store/history_loader.h"

@@ -1,0 +1,11 @@
+# Fails if one of FILES includes a project header from outside the folders in ALLOWED, and else touches STAMP.
+list(JOIN ALLOWED "|" pattern)
+list(JOIN ALLOWED ", " names)
+foreach(file IN LISTS FILES)
+    file(STRINGS ${file} includes REGEX "^ *# *include +[\"<](app|models|runner|tests|views|\\.\\.)/")
+    list(FILTER includes EXCLUDE REGEX "[\"<](${pattern})/[^.]")
+    foreach(include IN LISTS includes)
+        message(FATAL_ERROR "${file}: ${include}: this room may use only ${names}")
+    endforeach()
+endforeach()
+file(TOUCH ${STAMP})

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "models/analysis/analysis.h"
+#include "models/analysis/statistics.h"
+
+namespace nightjar {
+
+enum class Judgement { Worse, Changed, Better, Unclear, Same };
+template <>
+struct EnumNames<Judgement> {
+    static constexpr std::array names{"worse", "changed", "better", "unclear", "same"};
+};
+inline constexpr std::array allJudgements{Judgement::Worse, Judgement::Changed, Judgement::Better, Judgement::Unclear,
+                                          Judgement::Same};
+
+struct MetricComparison {
+    QString cell;
+    QString metric;
+    double before = 0; ///< the median of that side's builds
+    double after = 0;
+    Judgement judgement = Judgement::Unclear;
+    /// For the change in percent. All of a comparison's intervals hold at once with 95% confidence.
+    std::optional<std::pair<double, double>> interval{};
+    std::optional<double> effectSize{}; ///< the change, in standard deviations of one night
+    QString remark{};
+
+    std::optional<double> changePercent() const { return percentChange(before, after); }
+};
+
+/// A cell whose verdict differs between the sides. No verdict means that it did not run there.
+struct VerdictFlip {
+    QString cell;
+    std::optional<Verdict> before;
+    std::optional<Verdict> after;
+
+    /// "pass → fail"
+    QString text() const;
+};
+
+/// A cell's step time on 2 GPUs over that of its twin on 8, with the same batch for each GPU: 1 is perfect.
+struct Scaling {
+    QString cell;
+    QString metric;
+    std::optional<double> before;
+    std::optional<double> after;
+    bool includesStartUp = false;
+};
+
+/// One build, or all the builds of a version.
+struct ComparedSide {
+    QString label;
+    BuildList builds;
+};
+
+struct Comparison {
+    ComparedSide before;
+    ComparedSide after;
+    std::vector<MetricComparison> metrics{}; ///< worse first
+    std::vector<VerdictFlip> flips{};
+    std::vector<VerdictFlip> oneSided{};
+    std::vector<Scaling> scaling{};
+
+    /// "of 75 metrics, 3 worse, 12 better and 60 same"
+    QString tally() const;
+};
+
+/// Takes two build selectors, and throws InputError when one matches nothing.
+Comparison compare(const Analysis& analysis, const QString& before, const QString& after, const QString& defaultLane);
+
+} // namespace nightjar

@@ -1,0 +1,158 @@
+#include "models/analysis/detection/screening.h"
+
+#include "models/analysis/detection/noise.h"
+#include "models/analysis/detection/staircase.h"
+#include "models/analysis/statistics.h"
+
+#include <ranges>
+
+namespace nightjar::detection {
+namespace {
+
+/// Whether enough nights speak for a stretch's level against another, even with the loudest of them left out.
+bool standsApart(const Track& track, const Stretch& stretch, double otherLevel) {
+    constexpr double evidenceWithoutLoudest = 0.55; // of the penalty; three equal nights keep two thirds
+    const double unit = track.noise.ofRun();
+    int supporters = 0;
+    double evidence = 0;
+    double loudest = 0;
+    for (const double level : track.slice(stretch.begin, stretch.end)) {
+        const double gain =
+            track.noise.cost((level - otherLevel) / unit) - track.noise.cost((level - stretch.from) / unit);
+        supporters += gain > 0 ? 1 : 0;
+        evidence += gain;
+        loudest = std::max(loudest, gain);
+    }
+    const double penalty = track.penalties[stretch.begin == 0 ? stretch.end : stretch.begin];
+    return supporters >= (stretch.begin == 0 ? openingNights : lastingNights) &&
+           evidence - loudest >= evidenceWithoutLoudest * penalty;
+}
+
+/// Whether the nights around a step are much noisier than the series as a whole, and the step is lost in that noise.
+bool lostInLocalNoise(const Track& track, const Stretch& before, const Stretch& after) {
+    constexpr int reach = 15;
+    constexpr double sigmaPerMedianJump = 1.048; // 1.4826 / sqrt(2)
+    constexpr double clearlyNoisier = 2;         // chance seldom moves a median of 30 jumps this far
+    std::vector<double> jumps;
+    for (int i = std::max(1, after.begin - reach); i < std::min(track.size(), after.begin + reach); ++i) {
+        if (i != after.begin)
+            jumps.push_back(std::abs(track.levels[i] - track.levels[i - 1]));
+    }
+    if (std::ssize(jumps) < reach)
+        return false;
+    const double excess = sigmaPerMedianJump * median(std::move(jumps)) / track.noise.ofNight();
+    const double sigmas = (after.from - before.to) / (excess * track.noise.ofRun());
+    const double evidence = sigmas * sigmas / (1.0 / before.size() + 1.0 / after.size());
+    return excess > clearlyNoisier && evidence < 2 * track.penalties[after.begin];
+}
+
+/// Joins each stretch to the one before it for as long as the test says so.
+template <typename Test>
+void joinWhere(Track& track, const Test& belongTogether) {
+    std::vector<Stretch> kept;
+    for (Stretch stretch : track.stretches) {
+        while (!kept.empty() && belongTogether(kept.back(), stretch)) {
+            stretch = flatStretch(track, kept.back().begin, stretch.end);
+            kept.pop_back();
+        }
+        kept.push_back(stretch);
+    }
+    track.stretches = std::move(kept);
+}
+
+/// A brief stretch joins the neighbour that it resembles more, so that a real step beside it keeps its night.
+void absorbBriefStretches(Track& track) {
+    std::vector<Stretch>& all = track.stretches;
+    for (std::size_t k = 0; k < all.size() && all.size() > 1;) {
+        const auto distance = [&](std::size_t other) { return std::abs(all[other].from - all[k].from); };
+        const std::size_t nearer = k == 0 || (k + 1 < all.size() && distance(k + 1) < distance(k - 1)) ? k + 1 : k - 1;
+        if (standsApart(track, all[k], all[nearer].from)) {
+            ++k;
+            continue;
+        }
+        k = std::min(k, nearer);
+        all[k] = flatStretch(track, all[k].begin, all[k + 1].end);
+        all.erase(all.begin() + static_cast<std::ptrdiff_t>(k) + 1);
+    }
+}
+
+/// Normal noise goes this far on 1 night in 16,000.
+constexpr double jumpSigmas = 4;
+/// Anything smaller can wait until it is confirmed.
+constexpr double smallestJump = 0.07;
+/// A jump this large is news after any gap.
+constexpr double alwaysLargeJump = 0.25;
+
+/// Levels wander while nobody looks, like a random walk, so the jump that is worth an early warning grows with the
+/// square root of the time that it had.
+double leastJump(std::span<const Night> nights, const Track& track, int begin) {
+    constexpr double ordinaryPause = 3; // a weekend, in usual intervals
+    std::vector<double> intervals;
+    for (int i = 1; i < track.size(); ++i)
+        intervals.push_back(nights[track.nights[i]].day - nights[track.nights[i - 1]].day);
+    const double longest = *std::max_element(intervals.begin() + begin - 1, intervals.end());
+    const double ordinary = ordinaryPause * std::max(median(std::move(intervals)), 1.0);
+    return std::min(smallestJump * std::sqrt(std::max(longest / ordinary, 1.0)), alwaysLargeJump);
+}
+
+/// Whether the series is known to go about this far in this direction, and to come back.
+bool isHabit(const Track& track, int begin, double jump) {
+    constexpr int memory = 40;
+    constexpr double aboutAsFar = 0.6;
+    constexpr double habitualShare = 0.1;
+    int seen = 0;
+    int excursions = 0;
+    for (const Stretch& stretch : track.stretches) {
+        for (int i = std::max(stretch.begin, begin - memory); i < std::min(stretch.end, begin); ++i) {
+            ++seen;
+            excursions += (track.levels[i] - stretch.levelAt(i)) / jump > aboutAsFar ? 1 : 0;
+        }
+    }
+    return excursions >= std::max(2.0, habitualShare * seen);
+}
+
+/// Where the nights of a jump have arrived. It may have come in stages, which are no part of its level.
+double levelReached(std::span<const double> newest, double unit) {
+    const auto differs = [&](double level) { return std::abs(level - newest.back()) > jumpSigmas * unit; };
+    const auto backwards = std::views::reverse(newest);
+    const auto agreeing = std::ranges::find_if(backwards, differs) - backwards.begin();
+    // A step that is no longer provisional must not take its size from one night.
+    if (agreeing > 1 || std::ssize(newest) < lastingNights)
+        newest = newest.last(agreeing);
+    return median({newest.begin(), newest.end()});
+}
+
+} // namespace
+
+void screenStretches(Track& track) {
+    absorbBriefStretches(track);
+    joinWhere(track, [&](const Stretch& before, const Stretch& after) {
+        return merelyAlternates(track, before, after) || lostInLocalNoise(track, before, after);
+    });
+}
+
+void splitNewestJump(std::span<const Night> nights, Track& track) {
+    Stretch before = track.stretches.back();
+    const double unit = track.noise.ofNight();
+    const double side = track.levels.back() > before.to ? 1 : -1;
+    int begin = track.size();
+    while (begin > before.begin && side * (track.levels[begin - 1] - before.to) > outlierSigmas * unit)
+        --begin;
+    if (begin == track.size() || begin - before.begin < lastingNights)
+        return;
+
+    const std::span<const double> newest = track.slice(begin, track.size());
+    const double level = levelReached(newest, unit);
+    const Stretch after{begin, track.size(), level, level, true, std::ssize(newest) < lastingNights};
+    before.to = before.levelAt(begin - 1);
+    before.end = begin;
+    const double jump = level - before.to;
+    if (std::abs(jump) < jumpSigmas * unit ||
+        track.scale.relativeChange(before.to, level) < leastJump(nights, track, begin) || isHabit(track, begin, jump) ||
+        (!after.provisional && merelyAlternates(track, before, after)))
+        return;
+    track.stretches.back() = before;
+    track.stretches.push_back(after);
+}
+
+} // namespace nightjar::detection

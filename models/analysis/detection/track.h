@@ -1,0 +1,72 @@
+#pragma once
+
+#include "models/analysis/detection/value_scale.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <vector>
+
+// What the stages of the detector share. Costs and penalties are in units of -2 ln(likelihood).
+namespace nightjar::detection {
+
+/// Fewer nights at a level than this are spikes.
+inline constexpr int lastingNights = 3;
+/// Nothing precedes the first level of a series, so it may be the end of a long one.
+inline constexpr int openingNights = 2;
+/// A night further than this from its level, in standard deviations, does not help to estimate it.
+inline constexpr double outlierSigmas = 3;
+
+/// The observations [begin, end) and the levels fitted to the first and the last of them.
+struct Stretch {
+    int begin = 0;
+    int end = 0;
+    double from = 0;
+    double to = 0;
+    bool stepsIn = false;
+    bool provisional = false;
+
+    int size() const { return end - begin; }
+    bool slopes() const { return from != to; }
+    double levelAt(int index) const { return slopes() ? from + (to - from) * (index - begin) / (size() - 1) : from; }
+};
+
+struct Noise {
+    double measured = 0;        ///< standard deviation of a night, outliers apart
+    double sigma = 0;           ///< the same, but no finer than the series can resolve
+    double doubt = 1;           ///< widens sigma where few nights were there to measure it
+    double autocorrelation = 0; ///< after weighing it against the rest of the lane
+    double outlierCost = 0;     ///< the most that one night can cost; lower where outliers are common
+    double swing = 0;           ///< the distance to a second level on which many nights lie; 0 without one
+
+    /// The yardstick for one night.
+    double ofNight() const { return sigma * doubt; }
+    /// The yardstick for a run of nights, which hold less evidence when each resembles the one before.
+    double ofRun() const { return ofNight() * std::sqrt((1 + autocorrelation) / (1 - autocorrelation)); }
+
+    /// Squared near the level, as for normal noise; then linear, and at last flat, so that no spike buys a step.
+    double cost(double sigmas) const {
+        constexpr double linearOffset = outlierSigmas * (outlierSigmas - 1);
+        const double uncapped = std::min(sigmas * sigmas, linearOffset + std::abs(sigmas));
+        return std::min(uncapped, outlierCost);
+    }
+};
+
+/// A series while it is being fitted.
+struct Track {
+    int cell = 0;
+    std::span<const int> nights;
+    ValueScale scale;
+    std::vector<double> levels; ///< the values, on that scale
+    double resolution = 0;      ///< the least noise to assume
+    Noise noise;
+    double penalty = 0;            ///< of a change on an ordinary night
+    double creepPenalty = 0;       ///< before the handicap of a short ramp
+    std::vector<double> penalties; ///< of a step into each observation
+    std::vector<Stretch> stretches;
+
+    int size() const { return static_cast<int>(levels.size()); }
+    std::span<const double> slice(int begin, int end) const { return std::span(levels).subspan(begin, end - begin); }
+};
+
+} // namespace nightjar::detection

@@ -1,0 +1,136 @@
+#include "models/analysis/findings/grouping.h"
+
+#include "models/core/build.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace nightjar {
+namespace {
+
+/// A cell's metrics mostly say the same thing. The lowest rank says it best.
+int tellingRank(const FindingItem& item) {
+    const MetricInfo info = metricInfo(item.metric);
+    const auto mentions = [&](const char* word) { return item.metric.contains(QLatin1String(word)); };
+    if (!info.isNoisy())
+        return 0;
+    if (info.direction == Direction::Higher)
+        return item.metric == "tokens_per_sec" ? 1 : 2;
+    if (item.metric == entryDurationMetric)
+        return 9;
+    if (item.metric == wallClockMetric)
+        return 8;
+    if (item.includesStartUp)
+        return item.metric == stepTimeMetric ? 6 : 7;
+    if (mentions("p99") || mentions("p90") || mentions("std_"))
+        return 5;
+    return item.metric == stepTimeMetric || mentions("p50") || mentions("median") ? 3 : 4;
+}
+
+/// Where a creep begins is uncertain, so the overlapping creeps of one cell all take the start of the most telling one.
+void alignCreeps(std::vector<Change>& changes) {
+    std::vector<Change*> creeps;
+    for (Change& change : changes) {
+        if (change.item.gradualUntil != nullptr)
+            creeps.push_back(&change);
+    }
+    std::ranges::stable_sort(creeps, {}, [](const Change* change) { return tellingRank(change->item); });
+    for (auto creep = creeps.begin(); creep != creeps.end(); ++creep) {
+        FindingItem& item = (*creep)->item;
+        const auto lead = std::find_if(creeps.begin(), creep, [&](const Change* other) {
+            return other->kind == (*creep)->kind && other->item.cell == item.cell &&
+                   other->item.metric != item.metric &&
+                   other->item.episode.firstSeen->generatedAt < item.gradualUntil->generatedAt &&
+                   item.episode.firstSeen->generatedAt < other->item.gradualUntil->generatedAt;
+        });
+        if (lead != creep) {
+            item.episode.lastGood = (*lead)->item.episode.lastGood;
+            item.episode.firstSeen = (*lead)->item.episode.firstSeen;
+        }
+    }
+}
+
+const Build* laterOf(const Build* first, const Build* second) {
+    return first->generatedAt < second->generatedAt ? second : first;
+}
+
+} // namespace
+
+std::vector<Finding> groupChanges(std::vector<Change> changes) {
+    alignCreeps(changes);
+    std::map<std::pair<FindingKind, Timestamp>, Finding> groups;
+    for (Change& change : changes) {
+        Finding& finding = groups[{change.kind, change.item.episode.firstSeen->generatedAt}];
+        finding.kind = change.kind;
+        finding.items.push_back(std::move(change.item));
+    }
+    std::vector<Finding> findings;
+    for (auto& [key, finding] : groups) {
+        arrangeItems(finding);
+        findings.push_back(std::move(finding));
+    }
+    return findings;
+}
+
+void arrangeItems(Finding& finding) {
+    std::vector<std::pair<std::tuple<bool, bool, int, double>, FindingItem>> keyed;
+    for (FindingItem& item : finding.items) {
+        const double size = std::abs(item.changePercent().value_or(0));
+        keyed.emplace_back(std::tuple(!item.episode.isActive(), item.provisional, tellingRank(item), -size),
+                           std::move(item));
+    }
+    std::ranges::stable_sort(keyed, [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::ranges::transform(keyed, finding.items.begin(), [](auto& pair) { return std::move(pair.second); });
+
+    // When many cells move, what most of them share says more than what one of them shows best.
+    constexpr qsizetype manyCells = 5;
+    if (finding.cells().size() >= manyCells) {
+        const auto groups = leadItems(finding);
+        const auto largest = std::ranges::max_element(groups, {}, [](const auto& group) { return group.size(); });
+        const auto lead = finding.items.begin() + (largest->front() - finding.items.data());
+        std::rotate(finding.items.begin(), lead, lead + 1);
+    }
+
+    finding.episode = finding.items.front().episode;
+    for (const FindingItem& item : finding.items) {
+        // The narrowest bracket: a cell that was not measured just before must not widen it for the others.
+        if (const Build* good = item.episode.lastGood)
+            finding.episode.lastGood =
+                finding.episode.lastGood != nullptr ? laterOf(finding.episode.lastGood, good) : good;
+        finding.episode.lastSeen = laterOf(finding.episode.lastSeen, item.episode.lastSeen);
+        if (!finding.isActive())
+            finding.episode.recovered = laterOf(finding.episode.recovered, item.episode.recovered);
+    }
+}
+
+std::vector<std::vector<const FindingItem*>> leadItems(const Finding& finding) {
+    std::vector<std::vector<const FindingItem*>> groups;
+    QSet<QString> spokenFor;
+    for (const FindingItem& item : finding.items) {
+        if (spokenFor.contains(item.cell) || item.episode.isActive() != finding.items.front().episode.isActive())
+            continue;
+        spokenFor.insert(item.cell);
+        const auto sameMetric = [&](const auto& group) { return group.front()->metric == item.metric; };
+        if (const auto group = std::ranges::find_if(groups, sameMetric); group != groups.end())
+            group->push_back(&item);
+        else
+            groups.push_back({&item});
+    }
+    return groups;
+}
+
+std::tuple<bool, bool, bool, bool, FindingKind> urgencyOf(bool isActive, const Triage& triage, bool gates,
+                                                          FindingKind kind) {
+    return {!isActive, kind == FindingKind::Improvement, triage.state != TriageState::Open, !gates,
+            kind == FindingKind::Outage ? FindingKind::Failure : kind};
+}
+
+void sortByUrgency(std::vector<Finding>& findings) {
+    std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
+        return std::tuple(urgencyOf(finding.isActive(), finding.triage, isGateLane(finding.lane()), finding.kind),
+                          finding.isProvisional(), -finding.episode.firstSeen->generatedAt.time_since_epoch());
+    });
+}
+
+} // namespace nightjar

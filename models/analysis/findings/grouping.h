@@ -1,0 +1,25 @@
+#pragma once
+
+#include "models/analysis/findings/finding.h"
+
+namespace nightjar {
+
+/// One finding for each kind and first build.
+std::vector<Finding> groupChanges(std::vector<Change> changes);
+
+/// Orders the items, and takes the finding's episode from them. Call after changing a finding's items.
+void arrangeItems(Finding& finding);
+
+/// The items that a headline speaks of: each cell's most telling one, grouped by metric. While a finding is active,
+/// cells that have recovered are left out.
+std::vector<std::vector<const FindingItem*>> leadItems(const Finding& finding);
+
+/// The least is the most urgent: active before recovered, problems before improvements, open before triaged, the gate
+/// before other lanes; then by kind.
+std::tuple<bool, bool, bool, bool, FindingKind> urgencyOf(bool isActive, const Triage& triage, bool gates,
+                                                          FindingKind kind);
+
+/// Of equally urgent findings, the confirmed and then the newest come first.
+void sortByUrgency(std::vector<Finding>& findings);
+
+} // namespace nightjar

@@ -1,0 +1,176 @@
+#include "models/analysis/findings/identity.h"
+
+#include "models/analysis/findings/grouping.h"
+#include "models/core/error.h"
+
+#include <QCryptographicHash>
+
+#include <algorithm>
+
+namespace nightjar {
+namespace {
+
+/// The same finding gets the same id in every database, unless that one is taken.
+QString unusedId(const FindingAnchor& anchor, const QSet<QString>& taken) {
+    QByteArray hash = (anchor.lane + '\n' + nameOf(anchor.kind) + '\n' + isoText(anchor.firstSeen)).toUtf8();
+    while (true) {
+        hash = QCryptographicHash::hash(hash, QCryptographicHash::Sha256);
+        if (const QString id = "F-" + hash.toHex().left(6); !taken.contains(id))
+            return id;
+    }
+}
+
+QSet<QString> anchoredIds(const Annotations& annotations) {
+    QSet<QString> ids;
+    for (const FindingAnchor& anchor : annotations.anchors)
+        ids.insert(anchor.id);
+    return ids;
+}
+
+/// More nights can show that a step was a creep, or that a failure was the first of many.
+FindingKind familyOf(FindingKind kind) {
+    return kind == FindingKind::Creep   ? FindingKind::Regression
+           : kind == FindingKind::Flaky ? FindingKind::Failure
+                                        : kind;
+}
+
+qsizetype sharedCells(const QStringList& first, const QStringList& second) {
+    return std::ranges::count_if(first, [&](const QString& cell) { return second.contains(cell); });
+}
+
+/// By how many builds the finding lies from the anchor, if it can be the same finding at all.
+std::optional<std::ptrdiff_t> distanceToAnchor(const Finding& finding, const FindingAnchor& anchor,
+                                               const BuildList& ran) {
+    if (anchor.lane != finding.lane() || familyOf(anchor.kind) != familyOf(finding.kind))
+        return std::nullopt;
+    const auto indexOf = [&](Timestamp time) {
+        return std::ranges::lower_bound(ran, time, {}, &Build::generatedAt) - ran.begin();
+    };
+    const Episode& episode = finding.episode;
+    const std::ptrdiff_t moved = indexOf(episode.firstSeen->generatedAt) - indexOf(anchor.firstSeen);
+
+    bool near = false;
+    if (const Build* until = finding.gradualUntil()) {
+        constexpr std::ptrdiff_t uncertainStart = 20;
+        near = moved <= uncertainStart && anchor.firstSeen <= until->generatedAt;
+    } else if (finding.kind == FindingKind::Regression || finding.kind == FindingKind::Improvement) {
+        // A provisional jump that now starts later was withdrawn. Its triage must not hide the real one.
+        constexpr std::ptrdiff_t furthestMove = 2;
+        near = moved >= -furthestMove && moved <= (anchor.provisional ? 0 : furthestMove);
+    } else {
+        // These are exact, and move only when nights are filled in or excluded.
+        near = (episode.lastGood == nullptr || anchor.firstSeen > episode.lastGood->generatedAt) &&
+               anchor.firstSeen <= episode.lastSeen->generatedAt;
+    }
+    const bool sameCells =
+        anchor.cells.isEmpty() ? finding.items.empty() : near && sharedCells(finding.cells(), anchor.cells) > 0;
+    return near && sameCells ? std::optional(std::abs(moved)) : std::nullopt;
+}
+
+void splitOff(std::vector<Finding>& findings, const FindingAnchor& part, const BuildList& ran) {
+    auto whole = findings.end();
+    std::optional<std::ptrdiff_t> nearest;
+    for (auto finding = findings.begin(); finding != findings.end(); ++finding) {
+        const auto distance = distanceToAnchor(*finding, part, ran);
+        // A part may be split again, and then holds all of the smaller part's cells.
+        if (distance && (!nearest || distance < nearest) &&
+            (!finding->isPart || sharedCells(part.cells, finding->cells()) < finding->cells().size())) {
+            nearest = distance;
+            whole = finding;
+        }
+    }
+    if (whole == findings.end())
+        return;
+    Finding split{.id = part.id, .kind = whole->kind, .isPart = true};
+    const auto belongs = [&](const FindingItem& item) { return part.cells.contains(item.cell); };
+    std::ranges::copy_if(whole->items, std::back_inserter(split.items), belongs);
+    std::erase_if(whole->items, belongs);
+    arrangeItems(split);
+    if (whole->items.empty())
+        findings.erase(whole);
+    else
+        arrangeItems(*whole);
+    findings.push_back(std::move(split));
+}
+
+Triage triageOf(const FindingAnchor& anchor, const Annotations& annotations) {
+    return annotations.triage.value(anchor.id, annotations.triage.value(anchor.parentId));
+}
+
+struct AnchorMatch {
+    Finding* finding = nullptr;
+    const FindingAnchor* anchor = nullptr;
+    std::tuple<bool, std::ptrdiff_t, qsizetype> rank;
+};
+
+/// Triaged anchors choose first, so that triage survives when two findings merge.
+std::vector<AnchorMatch> rankedMatches(std::vector<Finding>& findings, const BuildList& ran,
+                                       const Annotations& annotations) {
+    std::vector<AnchorMatch> matches;
+    for (Finding& finding : findings) {
+        for (const FindingAnchor& anchor : annotations.anchors) {
+            const auto distance =
+                finding.isPart || anchor.isPart ? std::nullopt : distanceToAnchor(finding, anchor, ran);
+            // A failure that was fixed and has come back is news.
+            const bool cameBack = finding.kind == FindingKind::Flaky && anchor.kind == FindingKind::Failure &&
+                                  triageOf(anchor, annotations).state == TriageState::Fixed;
+            if (distance && !cameBack) {
+                const bool untouched = triageOf(anchor, annotations) == Triage();
+                matches.push_back(
+                    {&finding, &anchor, {untouched, *distance, -sharedCells(finding.cells(), anchor.cells)}});
+            }
+        }
+    }
+    std::ranges::stable_sort(matches, {}, &AnchorMatch::rank);
+    return matches;
+}
+
+} // namespace
+
+void identifyFindings(std::vector<Finding>& findings, const BuildList& ran, const Annotations& annotations) {
+    std::vector<FindingAnchor> parts = annotations.anchors;
+    std::erase_if(parts, [&](const FindingAnchor& anchor) { return !annotations.splitParts.contains(anchor.id); });
+    std::ranges::stable_sort(parts, std::greater(), [](const FindingAnchor& anchor) { return anchor.cells.size(); });
+    for (const FindingAnchor& part : parts)
+        splitOff(findings, part, ran);
+
+    const std::vector<AnchorMatch> matches = rankedMatches(findings, ran, annotations);
+    QMap<QString, const Finding*> claims;
+    for (const auto& [finding, anchor, rank] : matches) {
+        if (finding->id.isEmpty() && !claims.contains(anchor->id)) {
+            finding->id = anchor->id;
+            finding->parentId = anchor->parentId;
+            claims.insert(anchor->id, finding);
+        }
+    }
+    // Cells that moved a night away from the rest of their finding. A second change in a cell that stayed is news.
+    for (const auto& [finding, anchor, rank] : matches) {
+        if (!finding->id.isEmpty() || !finding->parentId.isEmpty())
+            continue;
+        const QStringList cells = finding->cells();
+        if (sharedCells(cells, anchor->cells) == cells.size() &&
+            sharedCells(cells, claims.value(anchor->id)->cells()) == 0)
+            finding->parentId =
+                annotations.triage.contains(anchor->id) || anchor->parentId.isEmpty() ? anchor->id : anchor->parentId;
+    }
+    QSet<QString> taken = anchoredIds(annotations);
+    for (Finding& finding : findings) {
+        if (finding.id.isEmpty())
+            finding.id = unusedId(finding.anchor(), taken);
+        taken.insert(finding.id);
+        finding.triage = triageOf(finding.anchor(), annotations);
+    }
+}
+
+FindingAnchor partAnchor(const Finding& finding, const QStringList& cells, const Annotations& annotations) {
+    FindingAnchor part = finding.anchor();
+    const qsizetype before = part.cells.size();
+    part.cells.removeIf([&](const QString& cell) { return !cells.contains(cell); });
+    if (part.cells.isEmpty() || part.cells.size() == before)
+        throw InputError("to split " + finding.id + ", name some of its cells, but not all");
+    part.id = unusedId(part, anchoredIds(annotations) << finding.id);
+    part.isPart = true;
+    return part;
+}
+
+} // namespace nightjar

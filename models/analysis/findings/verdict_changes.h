@@ -1,0 +1,17 @@
+#pragma once
+
+#include "models/analysis/findings/finding.h"
+
+namespace nightjar {
+
+/// Failures, flaky cells and cells that went missing. `ran` is a lane's builds in which something ran, so that a dead
+/// night is no news about any cell.
+std::vector<Change> verdictChanges(const BuildList& ran, const Annotations& annotations);
+
+/// One for each run of builds in which nothing ran.
+std::vector<Finding> outages(const BuildList& lane);
+
+/// One for each break in the lane's own rhythm. `lane` must include excluded builds: they did arrive.
+std::vector<Finding> missingNights(const BuildList& lane);
+
+} // namespace nightjar

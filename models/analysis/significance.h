@@ -1,0 +1,39 @@
+#pragma once
+
+#include "models/analysis/comparison.h"
+
+namespace nightjar {
+
+/// How much a series scatters about its fitted levels, in natural logarithms.
+struct SeriesNoise {
+    double sigma = 0;
+    double autocorrelation = 0;
+    int degreesOfFreedom = 0;
+
+    auto operator<=>(const SeriesNoise&) const = default;
+};
+
+/// Not robust, on purpose: a series with spikes or two levels does put a single night far off. Nothing when there are
+/// too few nights to tell.
+std::optional<SeriesNoise> noiseOf(std::span<const MetricSeries> series);
+
+/// The size that Student's t exceeds, on either side, with this probability.
+double criticalT(double twoSidedProbability, int degreesOfFreedom);
+
+/// The difference between two groups of positive values, against their series' own noise.
+class NoiseTest {
+public:
+    NoiseTest(const SeriesNoise& noise, const std::vector<double>& before, const std::vector<double>& after,
+              Direction direction);
+
+    /// Sets the row's judgement, interval and effect size. With `testCount` rows judged at once, each must clear a
+    /// higher bar, or a few in every hundred would be called worse by chance.
+    void judge(MetricComparison& row, int testCount) const;
+
+private:
+    SeriesNoise m_noise;
+    double m_standardError;
+    Direction m_direction;
+};
+
+} // namespace nightjar

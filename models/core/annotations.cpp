@@ -1,0 +1,86 @@
+#include "models/core/annotations.h"
+
+#include "models/core/error.h"
+#include "models/core/overloaded.h"
+
+#include <QUrl>
+
+#include <algorithm>
+
+namespace nightjar {
+
+QString checkedIssueUrl(const QString& text) {
+    if (text.trimmed().isEmpty())
+        return {};
+    const QUrl url(text.trimmed(), QUrl::StrictMode);
+    if (!url.isValid() || url.host().isEmpty() || (url.scheme() != "https" && url.scheme() != "http"))
+        throw InputError("'" + text + "' is no link to an issue; it must begin with https:// or http://");
+    return url.toString(QUrl::FullyEncoded);
+}
+
+bool Exclusion::hasSameTarget(const Exclusion& other) const {
+    return std::tie(lane, buildTime, cell, metric) == std::tie(other.lane, other.buildTime, other.cell, other.metric);
+}
+
+QString Exclusion::targetText() const {
+    return (metric.isEmpty() ? QString() : metric + " of ") + (cell.isEmpty() ? QString() : cell + " in ") + lane +
+           ' ' + dateText(buildTime);
+}
+
+QString editText(const Edit& edit) {
+    return std::visit(
+        Overloaded{[](const TriageEdit& e) { return "triage of " + e.findingId; },
+                   [](const SplitEdit& e) { return "splitting off " + e.partId; },
+                   [](const ExclusionEdit& e) {
+                       return (e.excluded ? "excluding " : "including ") + e.exclusion.targetText();
+                   },
+                   [](const BaselineEdit& e) {
+                       return "accepting the run of " + minuteText(e.runTime) + " as the baseline of " + e.cell;
+                   },
+                   [](const DateEdit& e) { return "dating " + e.artifactName + " to " + minuteText(e.time); },
+                   [](const DirectionEdit& e) { return "setting the direction of " + e.metric; }},
+        edit);
+}
+
+void Annotations::apply(const Edit& edit) {
+    std::visit(Overloaded{[this](const TriageEdit& e) { triage.insert(e.findingId, e.triage); },
+                          [this](const SplitEdit& e) {
+                              splitParts.insert(e.partId);
+                              triage.insert(e.partId, e.triage);
+                          },
+                          [this](const ExclusionEdit& e) {
+                              std::erase_if(exclusions,
+                                            [&](const Exclusion& x) { return x.hasSameTarget(e.exclusion); });
+                              if (e.excluded)
+                                  exclusions.push_back(e.exclusion);
+                          },
+                          [this](const BaselineEdit& e) { acceptedBaselines.emplace(e.cell, e.runTime); },
+                          [this](const DateEdit& e) { artifactTimes.insert(e.artifactName, e.time); },
+                          [this](const DirectionEdit& e) {
+                              directions.remove(e.metric);
+                              if (e.direction)
+                                  directions.insert(e.metric, *e.direction);
+                          }},
+               edit);
+    lastEdit = edit;
+}
+
+const Exclusion* Annotations::exclusionOf(const Build& build, const QString& cell, const QString& metric) const {
+    const auto found = std::ranges::find_if(exclusions, [&](const Exclusion& x) {
+        return x.buildTime == build.generatedAt && x.lane == build.lane && (x.cell.isEmpty() || x.cell == cell) &&
+               (x.metric.isEmpty() || x.metric == metric);
+    });
+    return found == exclusions.end() ? nullptr : &*found;
+}
+
+MetricInfo Annotations::infoOf(const QString& metric) const {
+    MetricInfo info = metricInfo(metric);
+    if (directions.contains(metric)) {
+        info.direction = directions.value(metric);
+        info.describesSetup = false;
+        info.isFingerprint = info.isFingerprint && !info.isNoisy();
+    }
+    return info;
+}
+
+} // namespace nightjar

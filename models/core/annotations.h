@@ -1,0 +1,128 @@
+#pragma once
+
+#include "models/core/build.h"
+#include "models/core/enum_names.h"
+#include "models/core/metric.h"
+
+#include <QSet>
+
+#include <set>
+#include <variant>
+
+// What users add to the imported data. None of it can be imported again from anywhere.
+
+namespace nightjar {
+
+/// Most urgent first.
+enum class FindingKind { Failure, Outage, Regression, NumericDrift, Creep, Flaky, Missing, Improvement };
+template <>
+struct EnumNames<FindingKind> {
+    static constexpr std::array names{"failure", "outage", "regression", "numeric_drift",
+                                      "creep",   "flaky",  "missing",    "improvement"};
+};
+
+inline QString kindText(FindingKind kind) {
+    return nameOf(kind).replace('_', ' ');
+}
+
+enum class TriageState { Open, Acknowledged, Expected, Fixed };
+template <>
+struct EnumNames<TriageState> {
+    static constexpr std::array names{"open", "acknowledged", "expected", "fixed"};
+};
+
+struct Triage {
+    TriageState state = TriageState::Open;
+    QString note{};
+    QString issueUrl{};
+
+    bool operator==(const Triage&) const = default;
+};
+
+/// The link in its encoded form. Throws InputError unless it is empty or an http(s) address.
+QString checkedIssueUrl(const QString& text);
+
+/// Where a finding was last seen.
+struct FindingAnchor {
+    QString id;
+    QString lane;
+    FindingKind kind = FindingKind::Failure;
+    Timestamp firstSeen;
+    QStringList cells;
+    bool provisional = false;
+    bool isPart = false;
+    QString parentId{}; ///< see Finding::parentId
+
+    bool operator==(const FindingAnchor&) const = default;
+};
+
+/// A build, one cell of it, or one metric of that cell, left out of findings and comparisons.
+struct Exclusion {
+    QString lane;
+    Timestamp buildTime;
+    QString cell{};
+    QString metric{};
+    QString reason{};
+
+    bool operator==(const Exclusion&) const = default;
+    bool hasSameTarget(const Exclusion& other) const;
+    /// "gpu_smoke::baseline-local in gate 2026-08-26"
+    QString targetText() const;
+};
+
+struct TriageEdit {
+    QString findingId;
+    Triage triage;
+};
+
+/// The part starts with its parent's triage.
+struct SplitEdit {
+    QString partId;
+    Triage triage;
+};
+
+struct ExclusionEdit {
+    Exclusion exclusion;
+    bool excluded = true;
+};
+
+struct DirectionEdit {
+    QString metric;
+    std::optional<Direction> direction; ///< none goes back to the one from the name
+};
+
+/// Later runs of the cell on that device are compared with this local run and those after it.
+struct BaselineEdit {
+    QString cell;
+    Timestamp runTime;
+};
+
+struct DateEdit {
+    QString artifactName;
+    Timestamp time;
+};
+
+using Edit = std::variant<TriageEdit, SplitEdit, ExclusionEdit, DirectionEdit, BaselineEdit, DateEdit>;
+
+/// "triage of F-3fa9c1", to follow "Undo".
+QString editText(const Edit& edit);
+
+/// The sum of the edits that have not been undone.
+struct Annotations {
+    std::vector<FindingAnchor> anchors;
+    QMap<QString, Triage> triage;
+    QSet<QString> splitParts;
+    std::vector<Exclusion> exclusions;
+    QMap<QString, Direction> directions;
+    std::set<std::pair<QString, Timestamp>> acceptedBaselines;
+    QMap<QString, Timestamp> artifactTimes;
+    std::optional<Edit> lastEdit;
+
+    void apply(const Edit& edit);
+    /// What excludes this build or, given a cell or a cell and a metric, that part of it. Null if nothing does.
+    const Exclusion* exclusionOf(const Build& build, const QString& cell = {}, const QString& metric = {}) const;
+    /// metricInfo(), with the user's direction if there is one.
+    MetricInfo infoOf(const QString& metric) const;
+};
+
+} // namespace nightjar

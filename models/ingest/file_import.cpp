@@ -1,0 +1,174 @@
+#include "models/ingest/file_import.h"
+
+#include "models/ingest/json_import.h"
+#include "models/readers/aorta/baselines_file.h"
+#include "models/readers/archives.h"
+#include "models/readers/artifacts/artifact_readers.h"
+#include "models/readers/json/json.h"
+#include "models/readers/json/json_parser.h"
+#include "models/readers/limits.h"
+#include "models/readers/look_alikes.h"
+
+#include <QBuffer>
+#include <QStringDecoder>
+
+namespace nightjar {
+namespace {
+
+constexpr qint64 longestTextFile = 16 << 20;
+
+QString decodedText(const QByteArray& bytes) {
+    return QStringDecoder(QStringConverter::encodingForData(bytes).value_or(QStringConverter::Utf8)).decode(bytes);
+}
+
+QString withPlainLineEnds(QString text) {
+    return text.replace("\r\n", "\n").replace('\r', '\n');
+}
+
+QString wholeText(const Stream& stream) {
+    const QByteArray bytes = stream.device.read(longestTextFile + 1);
+    if (bytes.size() > longestTextFile)
+        throw InputError("larger than the limit of 16 MiB for a text file");
+    return decodedText(bytes);
+}
+
+void importBaselines(const Stream& stream, Harvest& harvest) {
+    const std::string text = withPlainLineEnds(wholeText(stream)).toStdString();
+    readBaselines(text); // only to refuse a damaged one
+    harvest.report.count(harvest.writer.addBaselines(harvest.document(text, contentDigest(text), stream)),
+                         "baselines file");
+}
+
+void importChecksumList(const Stream& stream, Harvest& harvest) {
+    const auto text = checksumListAsJson(wholeText(stream).toUtf8());
+    if (!text)
+        throw NotAReport("a list of checksums with other lines in it");
+    QByteArray bytes = QByteArray::fromStdString(*text);
+    QBuffer buffer(&bytes);
+    buffer.open(QIODevice::ReadOnly);
+    importJson({buffer, stream.path, stream.source, stream.modified}, harvest);
+}
+
+void importDocuments(const Stream& stream, const QByteArray& headBytes, Harvest& harvest) {
+    const QString head = decodedText(headBytes);
+    const QString start = head.trimmed();
+    const bool mayBeJson = start.startsWith('{') || start.startsWith('[') ||
+                           (start.isEmpty() && stream.device.peek(headBytes.size() + 1) != headBytes);
+    if (stream.bytes > limits::fileBytes && (stream.namedDirectly || beginsLikeReport(headBytes)))
+        throw InputError(limits::fileTooLarge);
+    if (stream.bytes > limits::fileBytes)
+        throw NotAReport(limits::fileTooLarge);
+    if (headBytes.startsWith("\3757zXZ") || headBytes.startsWith("BZh") || headBytes.startsWith("\x28\xB5\x2F\xFD"))
+        throw NotAReport("compressed with xz, bzip2 or zstd; only zip, tar and gzip are read, so unpack it into "
+                         "'nightjar import -'");
+    if (mayBeJson)
+        return importJson(stream, harvest);
+    if (beginsLikeBaselines(withPlainLineEnds(head)))
+        return importBaselines(stream, harvest);
+    if (checksumListAsJson(head.section('\n', 0, 0).toUtf8()))
+        return importChecksumList(stream, harvest);
+    if (start.isEmpty() && stream.path.endsWith(".json", Qt::CaseInsensitive))
+        throw InputError("the file is empty");
+    throw NotAReport(describeUnreadText(head));
+}
+
+class StreamImport {
+public:
+    explicit StreamImport(Harvest& harvest) : m_harvest(harvest) {}
+
+    /// Lets only an ArchiveError through.
+    void read(const Stream& stream) {
+        try {
+            dispatch(stream);
+        } catch (const ArchiveError&) {
+            m_expansion.check(); // the first fault says more than those that follow from it
+            throw;
+        } catch (const NotAReport& error) {
+            (stream.namedDirectly ? m_harvest.report.rejected : m_harvest.report.ignored)
+                .push_back({stream.path, error.message()});
+        } catch (const InputError& error) {
+            m_harvest.report.rejected.push_back({stream.path, error.message()});
+        }
+        m_expansion.check();
+    }
+
+private:
+    void dispatch(const Stream& stream) {
+        if (!stream.namedDirectly &&
+            (stream.path.contains("/__MACOSX/") || stream.path.section('/', -1).startsWith("._")))
+            throw NotAReport("metadata that macOS adds to copies");
+        if (isUnfinishedRankFile(stream.path)) {
+            m_harvest.unfinishedFiles << stream.source;
+            throw NotAReport("a rank file that was never finished");
+        }
+        constexpr qint64 headBytes = 4096;
+        const QByteArray head = stream.device.peek(headBytes);
+        if (!beginsLikeGzip(head) && !beginsLikeArchive(head))
+            return importDocuments(stream, head, m_harvest);
+        if (stream.bytes > limits::fileBytes)
+            throw InputError(limits::fileTooLarge);
+        if (stream.nesting >= limits::archiveNesting)
+            throw ArchiveError(QString("archives are nested more than %1 deep").arg(limits::archiveNesting));
+        if (beginsLikeGzip(head)) {
+            const auto content = openGzip(stream.device, m_expansion);
+            readExpanded(*content, {*content, stream.path, stream.source, stream.modified, 0, stream.namedDirectly,
+                                    stream.nesting + 1});
+        } else {
+            readArchive(stream.device, m_expansion, [&](const ArchiveMember& member, ExpandedStream& content) {
+                readMember(stream, member, content);
+            });
+        }
+    }
+
+    void readMember(const Stream& archive, const ArchiveMember& member, ExpandedStream& content) {
+        const QString name = '/' + member.name;
+        m_harvest.onProgress();
+        if (member.type == ArchiveMember::Type::Folder)
+            m_harvest.folders << archive.source + name;
+        else if (member.type == ArchiveMember::Type::Other)
+            m_harvest.report.ignored.push_back({archive.path + name, "not a regular file"});
+        else
+            readExpanded(content, {content, archive.path + name, archive.source + name, member.modified, member.bytes,
+                                   false, archive.nesting + 1});
+    }
+
+    void readExpanded(ExpandedStream& content, const Stream& stream) {
+        const std::size_t before = m_harvest.yield();
+        read(stream);
+        if (m_harvest.yield() > before)
+            content.drain();
+    }
+
+    Harvest& m_harvest;
+    Expansion m_expansion;
+};
+
+} // namespace
+
+Harvest importFile(const InputFile& file, StoreWriter& writer, const QString& project,
+                   const std::function<void(qint64)>& onBytesRead) {
+    QFile own(file.path);
+    QFile& device = file.copy ? *file.copy : own;
+    Harvest harvest{writer, project, [&] { onBytesRead(device.pos()); }};
+    if (writer.isOwnFile(file.path)) {
+        (file.namedDirectly ? harvest.report.rejected : harvest.report.ignored)
+            .push_back({file.path, "the database itself"});
+        return {writer, project, {}, harvest.report};
+    }
+    try {
+        if (!(file.copy ? device.seek(0) : device.open(QIODevice::ReadOnly)))
+            throw InputError("cannot open: " + device.errorString());
+        writer.allOrNothing([&] {
+            StreamImport(harvest).read(
+                {device, file.path, file.sourceName(), file.modified, file.bytes, file.namedDirectly});
+        });
+        harvest.onProgress = {};
+        return harvest;
+    } catch (const InputError& error) {
+        Harvest nothing{writer, project, {}};
+        nothing.report.rejected.push_back({file.path, error.message()});
+        return nothing;
+    }
+}
+
+} // namespace nightjar

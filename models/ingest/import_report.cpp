@@ -1,0 +1,67 @@
+#include "models/ingest/import_report.h"
+
+#include "models/core/wording.h"
+
+namespace nightjar {
+
+void ImportReport::count(StoreEffect effect, const QString& noun) {
+    ++(effect == StoreEffect::Added ? added : effect == StoreEffect::Revised ? revised : unchanged);
+    if (effect == StoreEffect::Added)
+        ++addedByNoun[noun];
+}
+
+void ImportReport::merge(const ImportReport& other) {
+    for (const auto number :
+         {&ImportReport::added, &ImportReport::revised, &ImportReport::unchanged, &ImportReport::attached})
+        this->*number += other.*number;
+    for (const auto& [noun, number] : other.addedByNoun.asKeyValueRange())
+        addedByNoun[noun] += number;
+    for (const auto list :
+         {&ImportReport::ignored, &ImportReport::rejected, &ImportReport::warnings, &ImportReport::waiting})
+        (this->*list).insert((this->*list).end(), (other.*list).begin(), (other.*list).end());
+    wasUnreachable = wasUnreachable || other.wasUnreachable;
+    cancelled = cancelled || other.cancelled;
+}
+
+QString ImportReport::additions() const {
+    QStringList parts;
+    for (const auto& [noun, number] : addedByNoun.asKeyValueRange())
+        parts << counted(number, noun);
+    if (attached > 0)
+        parts << counted(attached, "matrix file");
+    return listed(parts);
+}
+
+QString ImportReport::text() const {
+    if (cancelled && !changedAnything())
+        return "Import cancelled. Nothing was stored.";
+
+    QStringList sentences{additions().isEmpty() ? QString("Nothing added.") : "Added " + additions() + '.'};
+    if (revised > 0)
+        sentences << QString::number(revised) + " revised.";
+    if (unchanged > 0)
+        sentences << QString::number(unchanged) + " already stored.";
+    if (!rejected.empty())
+        sentences << QString::number(rejected.size()) + " rejected.";
+    if (!waiting.empty())
+        sentences << QString::number(waiting.size()) + " still being written.";
+    if (!ignored.empty())
+        sentences << counted(std::ssize(ignored), "file") + " ignored.";
+    if (!warnings.empty())
+        sentences << counted(std::ssize(warnings), "warning") + '.';
+    return sentences.join(' ');
+}
+
+QStringList ImportReport::remarks() const {
+    QStringList lines;
+    for (const auto& [label, list] : {std::pair{"rejected ", &rejected},
+                                      {"warning: ", &warnings},
+                                      {"waiting for ", &waiting},
+                                      {"ignored ", &ignored}}) {
+        for (const FileRemark& remark : *list)
+            lines << label + remark.path + ": " + remark.reason;
+    }
+    return lines;
+}
+
+} // namespace nightjar

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "models/core/build.h"
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace nightjar {
+
+struct NightlyReport {
+    Build build;
+    QStringList warnings; ///< oddities that did not stop the reading
+};
+
+/// True also for a report that has lost one of its main keys, so that it is called damaged rather than unknown.
+bool isNightlyReport(const nlohmann::ordered_json& document);
+
+/// Throws InputError, naming the field.
+NightlyReport readNightlyReport(const nlohmann::ordered_json& document);
+
+} // namespace nightjar

@@ -1,0 +1,145 @@
+#include "models/report/finding_summary.h"
+
+#include "models/core/wording.h"
+#include "models/experiments/finding_target.h"
+#include "models/report/finding_text.h"
+#include "models/report/result_summary.h"
+#include "models/report/sections.h"
+
+#include <algorithm>
+
+namespace nightjar {
+namespace {
+
+QString itemNote(const Finding& finding, const FindingItem& item) {
+    QStringList notes{item.remark};
+    if (item.includesStartUp)
+        notes << "includes start-up";
+    if (item.provisional)
+        notes << "provisional";
+    if (item.episode.lastGood != finding.episode.lastGood && item.episode.lastGood != nullptr)
+        notes << "last good " + dateText(item.episode.lastGood->generatedAt);
+    if (!item.episode.isActive())
+        notes << "over by " + dateText(item.episode.recovered->generatedAt);
+    notes.removeAll(QString());
+    return notes.join("; ");
+}
+
+doc::Table findingItemsTable(const Analysis& analysis, const Finding& finding) {
+    using enum doc::Table::Align;
+    const bool hasMetrics =
+        std::ranges::any_of(finding.items, [](const FindingItem& item) { return !item.metric.isEmpty(); });
+    doc::Table table{{{"Cell"}, {"Note"}}};
+    if (hasMetrics)
+        table.columns.insert(table.columns.begin() + 1,
+                             {{"Metric"}, {"Before", Right}, {"After", Right}, {"Change", Right}});
+    for (const FindingItem& item : finding.items) {
+        auto& row = table.rows.emplace_back(std::vector{doc::code(item.cell), doc::Text(itemNote(finding, item))});
+        const MetricInfo info = analysis.history->annotations.infoOf(item.metric);
+        const auto value = [&](std::optional<double> number) {
+            return item.metric.isEmpty() ? QString() : valueText(info, number);
+        };
+        if (hasMetrics)
+            row.insert(row.begin() + 1, {doc::code(item.metric), value(item.before), value(item.after),
+                                         changeText(info, item.before, item.after)});
+    }
+    return table;
+}
+
+bool isNewestOfLane(const History& history, const Build& build) {
+    return history.inLane(build.lane).back() == &build;
+}
+
+} // namespace
+
+void addTriage(doc::Document& out, const Triage& triage) {
+    if (triage == Triage())
+        return;
+    doc::Text text =
+        "Triage: " + doc::strong(nameOf(triage.state)) + (triage.note.isEmpty() ? "." : ". " + triage.note);
+    if (!triage.issueUrl.isEmpty())
+        text += " " + doc::link("Issue", triage.issueUrl);
+    out.paragraph(text);
+}
+
+doc::Document summariseFinding(const SummaryContext& context, const Finding& finding) {
+    const Episode& episode = finding.episode;
+    doc::Document out;
+    out.title(
+        (finding.isProvisional() ? "Provisional " + kindText(finding.kind) : capitalised(kindText(finding.kind))) +
+        ", " + episode.firstSeen->label() + ": " + headlineOf(context.analysis, finding));
+    out.list(sentencesOf(context.analysis, finding));
+    addTriage(out, finding.triage);
+    if (const auto chart = chartOf(finding))
+        context.addChart(out, *chart);
+
+    if (!finding.items.empty())
+        out.heading("What was seen");
+    out.table(findingItemsTable(context.analysis, finding));
+    if (finding.kind == FindingKind::Outage)
+        out.list(episode.firstSeen->outageReasons());
+    if (finding.kind == FindingKind::Failure) {
+        const Result& lead = *episode.firstSeen->find(finding.items.front().cell);
+        out.table(boundsTable(lead.bounds));
+    }
+
+    out.heading("Builds");
+    const Build* until = finding.gradualUntil();
+    const bool isBad = finding.kind != FindingKind::Improvement && finding.kind != FindingKind::Missing &&
+                       finding.kind != FindingKind::Outage && until == nullptr;
+    if (episode.lastGood != nullptr)
+        addBuildDifferences(out, isBad ? "Last good" : "Before", *episode.lastGood, isBad ? "First bad" : "After",
+                            until != nullptr ? *until : *episode.firstSeen);
+    else if (finding.reference != nullptr)
+        addBuildDifferences(out, "Reference (passes)", *finding.reference, "First bad", *episode.firstSeen);
+    else
+        out.table(versionsTable(*episode.firstSeen));
+
+    if (const auto target = reproductionTarget(finding, context.nativeCells)) {
+        out.heading("Reproduce");
+        addReproduceCommands(out, context, *episode.firstSeen, target->cell, finding.id);
+        addLocalOutcome(out, context.history(), *episode.firstSeen, target->cell);
+        const QString& reason = std::ranges::find(finding.items, target->cell, &FindingItem::cell)->remark;
+        for (const FindingItem* item : finding.itemsByReason()) {
+            if (finding.kind != FindingKind::Failure || item->cell == target->cell || item->remark == reason)
+                continue;
+            out.paragraph(doc::code(item->cell) + " gives another reason.");
+            addReproduceCommands(out, context, *episode.firstSeen, item->cell, {});
+            addLocalOutcome(out, context.history(), *episode.firstSeen, item->cell);
+        }
+    }
+    out.paragraph("Nightjar finding " + doc::code(finding.id) + ".");
+    return out;
+}
+
+std::vector<const Finding*> findingsOfBuild(const Analysis& analysis, const Build& build) {
+    const bool newest = isNewestOfLane(*analysis.history, build);
+    std::vector<const Finding*> found;
+    for (const Finding& finding : analysis.findings) {
+        if (finding.lane() == build.lane && (newest ? finding.isActive() : finding.episode.firstSeen == &build))
+            found.push_back(&finding);
+    }
+    return found;
+}
+
+void addFindingsOfBuild(doc::Document& out, const SummaryContext& context, const Build& build) {
+    constexpr int mostCharts = 8;
+    const auto findings = findingsOfBuild(context.analysis, build);
+    if (findings.empty())
+        return;
+    out.heading(isNewestOfLane(context.history(), build) ? "Still active" : "Began with this build");
+    int charts = 0;
+    for (const Finding* finding : findings) {
+        out.paragraph(doc::strong(capitalised(kindText(finding->kind)) + ':') + " " +
+                      headlineOf(context.analysis, *finding) + ". " +
+                      sentencesOf(context.analysis, *finding).join(' ') + " (" + doc::code(finding->id) + ")");
+        addTriage(out, finding->triage);
+        if (const auto chart = chartOf(*finding);
+            chart && finding->kind != FindingKind::Improvement && charts < mostCharts) {
+            context.addChart(out, *chart);
+            ++charts;
+        }
+    }
+}
+
+} // namespace nightjar

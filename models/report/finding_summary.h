@@ -1,0 +1,16 @@
+#pragma once
+
+#include "models/report/subject.h"
+
+namespace nightjar {
+
+doc::Document summariseFinding(const SummaryContext& context, const Finding& finding);
+
+/// What a build's summary lists: for the lane's newest build all that is still active, else what began with it.
+std::vector<const Finding*> findingsOfBuild(const Analysis& analysis, const Build& build);
+void addFindingsOfBuild(doc::Document& out, const SummaryContext& context, const Build& build);
+
+/// State, note and issue link, unless nobody has touched the finding.
+void addTriage(doc::Document& out, const Triage& triage);
+
+} // namespace nightjar

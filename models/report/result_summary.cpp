@@ -1,0 +1,173 @@
+#include "models/report/result_summary.h"
+
+#include "models/analysis/catalog.h"
+#include "models/analysis/failure_span.h"
+#include "models/analysis/selector.h"
+#include "models/analysis/series.h"
+#include "models/core/metric.h"
+#include "models/core/wording.h"
+#include "models/experiments/command_text.h"
+#include "models/report/finding_summary.h"
+#include "models/report/sections.h"
+
+#include <algorithm>
+
+namespace nightjar {
+namespace {
+
+QString titleSuffix(const Build& build) {
+    const QString stack = build.stack.label();
+    return stack.isEmpty() ? QString() : " (" + stack + ')';
+}
+
+QString verdictPhrase(Verdict verdict) {
+    switch (verdict) {
+    case Verdict::Pass: return " passes on ";
+    case Verdict::Fail: return " fails on ";
+    case Verdict::Record: return " ran ungraded on ";
+    case Verdict::Skip: return " was skipped on ";
+    }
+    return {};
+}
+
+void addBuildVersions(doc::Document& out, const Build& build) {
+    doc::Table versions = versionsTable(build);
+    versions.columns = {{"Build"}, {build.lane}};
+    out.table(std::move(versions));
+}
+
+void addWhatFailed(doc::Document& out, const Result& result) {
+    out.list(result.explanations());
+    std::vector<Bound> broken = result.bounds;
+    std::erase_if(broken, [](const Bound& bound) { return bound.holds(); });
+    out.table(boundsTable(broken));
+    if (const auto trials = result.trials; trials && trials->failed + trials->errored > 0) {
+        out.paragraph(QString("Of %1, %2 failed and %3 errored.")
+                          .arg(counted(trials->total, "trial"))
+                          .arg(trials->failed)
+                          .arg(trials->errored));
+    }
+}
+
+void addSinceWhen(doc::Document& out, const History& history, const Build& build, const QString& cell,
+                  const Build* versionsShown = nullptr) {
+    out.paragraph(failureSpanText(history, build, cell));
+    const FailureSpan span = failureSpan(history, build, cell);
+    if (span.lastGood != nullptr)
+        addBuildDifferences(out, "Last good", *span.lastGood, "First bad", *span.firstBad);
+    else if (const Build* reference = referenceInOtherLane(history, *span.firstBad, cell))
+        addBuildDifferences(out, "Reference (passes)", *reference, "First bad", *span.firstBad);
+    else if (span.firstBad != versionsShown)
+        addBuildVersions(out, *span.firstBad);
+}
+
+void addMeasurements(doc::Document& out, const Result& result) {
+    doc::Table table{{{"Metric"}, {"Value", doc::Table::Align::Right}}};
+    for (const auto& [metric, value] : result.measurements) {
+        if (!metricInfo(metric).describesSetup)
+            table.rows.push_back({doc::code(metric), valueText(metric, value)});
+    }
+    out.table(std::move(table));
+    out.paragraph(startUpNote(result));
+}
+
+void addOtherCells(doc::Document& out, const Build& build) {
+    doc::Table table{{{"Cell"}, {"Verdict"}, {"Mean step time", doc::Table::Align::Right}, {"Note"}}};
+    for (const Result& result : build.results) {
+        if (result.verdict == Verdict::Fail)
+            continue;
+        QStringList notes = result.explanations();
+        if (stepTimeIncludesStartUp(result)) {
+            const auto p50 = result.value(medianStepTimeMetric);
+            notes << "includes start-up" + (p50 ? "; p50 " + valueText(medianStepTimeMetric, p50) : QString());
+        }
+        table.rows.push_back({doc::code(result.cell), nameOf(result.verdict),
+                              valueText(stepTimeMetric, result.value(stepTimeMetric)), notes.join("; ")});
+    }
+    if (!table.rows.empty())
+        out.heading(build.cellCounts()[Verdict::Fail] > 0 ? "Other cells" : "Cells");
+    out.table(std::move(table));
+}
+
+} // namespace
+
+void addReproduceCommands(doc::Document& out, const SummaryContext& context, const Build& build, const QString& cell,
+                          const QString& findingId) {
+    if (const auto native = findCell(context.nativeCells, cell)) {
+        out.paragraph("With Nightjar's native runner (the same computation, without PyTorch):");
+        const QStringList target = findingId.isEmpty()
+                                       ? QStringList{*native, "--build=" + selectorFor(context.history(), build)}
+                                       : QStringList{findingId};
+        out.commands({shellText(QStringList{"nightjar", "reproduce"} + target)});
+    }
+    const Result* result = build.find(cell);
+    if (const QStringList original = result != nullptr ? originalCommands(build, *result) : QStringList();
+        !original.isEmpty()) {
+        out.paragraph("With AORTA, in its checkout and on this build's stack (it runs every cell of the recipe):");
+        out.commands(original);
+    }
+}
+
+doc::Document summariseCell(const SummaryContext& context, const Build& build, const QString& cell) {
+    const Result& result = *build.find(cell);
+    doc::Document out;
+    out.title(doc::code(cell) + verdictPhrase(result.verdict) + build.label() + titleSuffix(build));
+    addInjectionNotice(out, build);
+    if (result.verdict == Verdict::Fail) {
+        out.heading("What failed");
+        addWhatFailed(out, result);
+        out.heading("Since when");
+        addSinceWhen(out, context.history(), build, cell);
+    } else {
+        out.list(result.explanations());
+        out.table(boundsTable(result.bounds));
+        addMeasurements(out, result);
+        addBuildVersions(out, build);
+    }
+    addMatrixDetails(out, result);
+    addChecks(out, result);
+    const auto broken = std::ranges::find_if_not(result.bounds, &Bound::holds);
+    if (!build.local)
+        context.addChart(out,
+                         {build.lane, cell, broken != result.bounds.end() ? broken->metric : stepTimeMetric, &build});
+    if (result.ran()) {
+        out.heading("Reproduce");
+        addReproduceCommands(out, context, build, cell);
+    }
+    addLocalOutcome(out, context.history(), build, cell);
+    return out;
+}
+
+doc::Document summariseBuild(const SummaryContext& context, const Build& build) {
+    const BuildStatus status = build.status();
+    const QString state = status == BuildStatus::Broken ? "nothing ran" : build.cellCounts().text();
+    doc::Document out;
+    out.title(capitalised(build.label()) + " is " + nameOf(status) + ": " + state + titleSuffix(build));
+    addInjectionNotice(out, build);
+    out.list(build.outageReasons());
+    if (status == BuildStatus::Broken)
+        out.paragraph("This is an outage of the nightly itself: it says nothing about the code, and there is nothing "
+                      "to reproduce.");
+    addBuildVersions(out, build);
+
+    for (const Result& result : build.results) {
+        if (result.verdict != Verdict::Fail || result.isOutageMarker())
+            continue;
+        out.heading(doc::code(result.cell) + " fails");
+        addWhatFailed(out, result);
+        out.list(result.matrix ? result.matrix->failureHints : QStringList());
+        addSinceWhen(out, context.history(), build, result.cell, &build);
+        addReproduceCommands(out, context, build, result.cell);
+        addLocalOutcome(out, context.history(), build, result.cell);
+    }
+    addFindingsOfBuild(out, context, build);
+    if (status != BuildStatus::Broken)
+        addOtherCells(out, build);
+    for (const Result& result : build.results) {
+        if (result.verdict != Verdict::Fail)
+            addLocalOutcome(out, context.history(), build, result.cell);
+    }
+    return out;
+}
+
+} // namespace nightjar

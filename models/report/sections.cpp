@@ -1,0 +1,188 @@
+#include "models/report/sections.h"
+
+#include "models/analysis/artifacts/assessment.h"
+#include "models/analysis/failure_span.h"
+#include "models/analysis/statistics.h"
+#include "models/analysis/versions.h"
+#include "models/core/metric.h"
+#include "models/core/wording.h"
+
+namespace nightjar {
+namespace {
+
+using doc::Text;
+using Align = doc::Table::Align;
+
+const QString upstreamRepository = "https://github.com/ROCm/aorta";
+
+Text versionText(const QString& version) {
+    return version.isEmpty() ? Text("not stated") : doc::code(version);
+}
+
+void addDifferencesAndNextStep(doc::Document& out, const Reproduction& run, const QString& target) {
+    if (!run.differences.isEmpty())
+        out.paragraph("How it ran, and what differs from " + target + ':');
+    out.list(run.differences);
+    if (!run.nextStep.isEmpty())
+        out.paragraph(doc::strong("Next step:") + " " + run.nextStep);
+}
+
+} // namespace
+
+Text commitText(const QString& sha) {
+    return isCommitId(sha) ? doc::link(sha.left(8), upstreamRepository + "/commit/" + sha) : versionText(sha);
+}
+
+Text commitRangeText(const Build& before, const Build& after) {
+    if (before.headSha.isEmpty() || after.headSha.isEmpty())
+        return "The commit range is unknown.";
+    if (before.headSha == after.headSha)
+        return "Both builds are of the same commit, so there is no commit range.";
+    const bool linkable = isCommitId(before.headSha) && isCommitId(after.headSha);
+    const QString url = upstreamRepository + "/compare/" + before.headSha + "..." + after.headSha;
+    return "Commit range: " + doc::link(before.shortSha() + "..." + after.shortSha(), linkable ? url : QString());
+}
+
+doc::Table boundsTable(const std::vector<Bound>& bounds) {
+    doc::Table table{{{"Metric"}, {"Observed", Align::Right}, {"Expected", Align::Right}, {"Result"}}};
+    for (const Bound& bound : bounds) {
+        table.rows.push_back({doc::code(bound.metric), observedText(bound), expectedText(bound),
+                              bound.holds() ? Text("holds") : doc::strong("broken")});
+    }
+    return table;
+}
+
+doc::Table versionsTable(const Build& build) {
+    doc::Table table{{{}, {}}};
+    const auto add = [&](const QString& name, const QString& version) {
+        if (!version.isEmpty())
+            table.rows.push_back({name, doc::code(version)});
+    };
+    table.rows.push_back({"time", minuteText(build.generatedAt)});
+    for (const StackPart& part : stackParts())
+        add(part.label, build.stack.*part.member);
+    add("AORTA", build.aortaVersion);
+    if (build.local) {
+        add("device", build.local->device);
+        add("backend", build.local->backend);
+        add("runner", build.local->runnerVersion);
+        for (const auto& [library, version] : build.local->libraries.asKeyValueRange())
+            add(library, version);
+    }
+    if (!build.headSha.isEmpty())
+        table.rows.push_back({"commit", commitText(build.headSha)});
+    return table;
+}
+
+void addBuildDifferences(doc::Document& out, const QString& beforeTitle, const Build& before, const QString& afterTitle,
+                         const Build& after) {
+    doc::Table table{{{}, {beforeTitle}, {afterTitle}}};
+    table.rows.push_back({"build", before.lane + ' ' + minuteText(before.generatedAt),
+                          after.lane + ' ' + minuteText(after.generatedAt)});
+    for (const StackPart& part : stackParts()) {
+        const QString& from = before.stack.*part.member;
+        const QString& to = after.stack.*part.member;
+        if (from.isEmpty() && to.isEmpty())
+            continue;
+        const bool differs = !from.isEmpty() && !to.isEmpty() && from != to;
+        table.rows.push_back(
+            {differs ? doc::strong(part.label + " (differs)") : Text(part.label), versionText(from), versionText(to)});
+    }
+    table.rows.push_back({"commit", commitText(before.headSha), commitText(after.headSha)});
+    out.table(std::move(table));
+    out.paragraph(commitRangeText(before, after));
+}
+
+Text failureSpanText(const History& history, const Build& build, const QString& cell) {
+    const FailureSpan span = failureSpan(history, build, cell);
+    QStringList sentences{"First bad: " + span.firstBad->label() + '.'};
+    if (span.lastGood != nullptr) {
+        const bool graded = span.lastGood->find(cell)->verdict == Verdict::Pass;
+        sentences << "Last good: " + span.lastGood->label() + (graded ? "." : " (it ran clean, but ungraded).");
+        if (const int days = daysBetween(span.lastGood->generatedAt, span.firstBad->generatedAt); days > 0)
+            sentences << "It broke between the two, with " + counted(days, "day") + " unobserved.";
+    } else {
+        // Local runs of another device, scale or fault were not looked at.
+        const QString where = build.local ? "with this set-up" : "in the " + build.lane + " lane";
+        sentences << "Last good: none; never seen passing " + where +
+                         (span.recovered != nullptr ? " before that." : ".");
+        if (const Build* reference = referenceInOtherLane(history, *span.firstBad, cell))
+            sentences << "The reference is " + reference->label() + ", where it passed.";
+    }
+    if (span.failingBuilds > 1)
+        sentences << "It failed in " + counted(span.failingBuilds, "build") + " in a row.";
+    if (span.recovered != nullptr)
+        sentences << "It ran clean again in " + span.recovered->label() + '.';
+    return sentences.join(' ');
+}
+
+void addMatrixDetails(doc::Document& out, const Result& result) {
+    constexpr std::size_t mostListed = 64;
+    if (!result.matrix)
+        return;
+    if (!result.matrix->failureHints.isEmpty())
+        out.heading("Failure hints");
+    out.list(result.matrix->failureHints);
+    const std::vector<double>& times = result.matrix->stepTimesMs;
+    if (times.empty())
+        return;
+    QStringList shown;
+    for (const double time : std::span(times).first(std::min(times.size(), mostListed)))
+        shown << roundedText(time);
+    out.heading("Step times");
+    out.paragraph(counted(std::ssize(times), "step") + ", warm-up included: median " + roundedText(median(times)) +
+                  " ms, from " + roundedText(quantile(times, 0)) + " to " + roundedText(quantile(times, 1)) +
+                  " ms. In order: " + shown.join("; ") + (times.size() > mostListed ? "; …" : "."));
+}
+
+void addInjectionNotice(doc::Document& out, const Build& build) {
+    if (build.local && build.hasInjectedFault())
+        out.paragraph(doc::strong("A fault (" + build.local->injectedFault + ") was injected on purpose."));
+}
+
+void addChecks(doc::Document& out, const Result& result) {
+    if (!result.local)
+        return;
+    std::vector<Text> checks;
+    for (const LocalCheck& check : result.local->checks) {
+        checks.push_back((check.passed ? Text("✓ " + check.name) : doc::strong("✕ " + check.name + " failed")) + ": " +
+                         check.detail);
+    }
+    out.list(std::move(checks));
+    out.paragraph(result.local->notes.join(' '));
+}
+
+void addReproduction(doc::Document& out, const Reproduction& run, const Build& localBuild) {
+    out.paragraph(doc::strong(capitalised(outcomeText(run.outcome)) + '.') + " " + run.explanation);
+    addInjectionNotice(out, localBuild);
+    if (const Result* result = localBuild.find(run.cell)) {
+        out.paragraph("The local run's own verdict is " + doc::strong(nameOf(result->verdict)) + " (" +
+                      localBuild.track().setup + ", " + minuteText(localBuild.generatedAt) + ").");
+        out.list(result->explanations());
+        if (result->local && !result->local->checks.empty())
+            out.paragraph("What was checked:");
+        addChecks(out, *result);
+    }
+    addDifferencesAndNextStep(out, run, "the nightly");
+}
+
+void addReproduction(doc::Document& out, const Reproduction& run, const Artifact& local) {
+    const Assessment assessment = assess(local);
+    if (run.targetArtifactId != 0)
+        out.paragraph(doc::strong(capitalised(outcomeText(run.outcome)) + '.') + " " + run.explanation);
+    out.paragraph("The local run's own verdict is " + doc::strong(assessment.word()) + " (" +
+                  (local.isRepeatable() ? local.provenance().setup() : local.label()) + ", " +
+                  minuteText(local.fileTime) + "). " + assessment.reason);
+    out.list(assessment.warnings + assessment.notes);
+    addDifferencesAndNextStep(out, run, "what it reproduces");
+}
+
+void addLocalOutcome(doc::Document& out, const History& history, const Build& build, const QString& cell) {
+    const Reproduction* run = history.latestReproduction(build, cell);
+    if (const Build* localBuild = run != nullptr ? history.buildWithId(run->localBuildId) : nullptr) {
+        out.heading("Local run of " + doc::code(run->cell));
+        addReproduction(out, *run, *localBuild);
+    }
+}
+
+} // namespace nightjar

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "models/analysis/analysis.h"
+#include "models/analysis/comparison.h"
+#include "models/report/document.h"
+
+#include <functional>
+#include <variant>
+
+namespace nightjar {
+
+struct BuildSubject {
+    const Build* build = nullptr;
+    QString cell{}; ///< empty for the whole build
+
+    /// The build's rows, or just the cell's.
+    std::vector<const Result*> rows() const;
+};
+
+/// What a summary is about. It points into an Analysis.
+using Subject = std::variant<BuildSubject, const Finding*, Comparison, const Artifact*>;
+
+struct ChartRequest {
+    QString lane;
+    QString cell;
+    QString metric;
+    const Build* focus = nullptr; ///< a long history is cut to the builds around this one
+};
+
+/// Returns a PNG. Charts need widgets, so the application supplies this.
+using ChartRenderer = std::function<QByteArray(const Analysis&, const ChartRequest&)>;
+
+struct SummaryContext {
+    const Analysis& analysis;
+    QStringList nativeCells{};   ///< what the bundled runner can run, so that no other cell is offered to it
+    ChartRenderer renderChart{}; ///< without one, there are no charts
+
+    const History& history() const { return *analysis.history; }
+    void addChart(doc::Document& out, const ChartRequest& request) const;
+};
+
+/// The chart of a finding's most telling item. Nothing for a finding without cells.
+std::optional<ChartRequest> chartOf(const Finding& finding);
+
+} // namespace nightjar

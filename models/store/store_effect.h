@@ -1,7 +1,0 @@
-#pragma once
-
-namespace nightjar {
-
-enum class StoreEffect { Added, Revised, Unchanged };
-
-} // namespace nightjar

@@ -1,0 +1,112 @@
+#include "models/experiments/reproduction_job.h"
+#include "models/store/history_loader.h"
+#include "tests/support/synthetic.h"
+
+namespace nightjar::test {
+
+class Job : public testing::Test {
+protected:
+    using State = RunRecord::State;
+
+    RunPlan plan() const { return planRun(RunnerProgram(), nullptr, inferenceCell, options); }
+
+    RunRecord runWith(const QString& program = {}) {
+        RunPlan chosen = plan();
+        if (!program.isEmpty())
+            chosen.program = program;
+        ReproductionJob job(chosen, scratch.database());
+        job.start(std::make_shared<History>());
+        EXPECT_TRUE(eventually([&] { return !job.record().isActive(); }));
+        return job.record();
+    }
+
+    int processes() const { return processesWithVariable("NIGHTJAR_TEST_TAG=" + scratch.database()); }
+
+    void expectNothingLeft() const {
+        EXPECT_TRUE(eventually([this] { return processes() == 0; }));
+        EXPECT_TRUE(loadHistory(scratch.database())->isEmpty());
+    }
+
+    Scratch scratch;
+    ScopedVariable tag{"NIGHTJAR_TEST_TAG", scratch.database()};
+    RunnerOptions options{.backend = "cpu", .scale = "small"};
+};
+
+TEST_F(Job, StoresTheRunInTheLocalLaneWithItsOutcome) {
+    const RunRecord record = runWith();
+    EXPECT_EQ(record.verdict(), Verdict::Pass);
+    EXPECT_GT(record.progress.done, 0);
+    const HistoryPtr history = loadHistory(scratch.database());
+    ASSERT_EQ(history->inLane(localLane).size(), 1U);
+    EXPECT_THAT(history->builds[0].track().setup, Says("small scale"));
+    ASSERT_EQ(history->reproductions.size(), 1U);
+    EXPECT_EQ(history->reproductions[0].command, record.run.command);
+    EXPECT_THAT(history->reproductions[0].log, Says("finite logits"));
+}
+
+TEST_F(Job, ACrashOrHangOfTheWorkloadIsAFailingRun) {
+    options.inject = "crash";
+    EXPECT_EQ(runWith().verdict(), Verdict::Fail);
+    options.inject = "hang";
+    options.timeoutSeconds = 1;
+    EXPECT_EQ(runWith().verdict(), Verdict::Fail);
+    const HistoryPtr history = loadHistory(scratch.database());
+    EXPECT_EQ(symptomOf(history->builds.at(0), inferenceCell).fault, Fault::Crash);
+    EXPECT_EQ(symptomOf(history->builds.at(1), inferenceCell).fault, Fault::Hang);
+    EXPECT_THAT(history->builds.at(1).track().setup, Says("injected hang"));
+}
+
+TEST_F(Job, CancellingLeavesNoProcess) {
+    options.inject = "hang";
+    ReproductionJob job(plan(), scratch.database());
+    job.start(std::make_shared<History>());
+    ASSERT_TRUE(eventually([&] { return job.record().progress.done > 0; }));
+    EXPECT_EQ(processes(), 2);
+    job.cancel();
+    ASSERT_TRUE(eventually([&] { return job.record().state == State::Cancelled; }));
+    expectNothingLeft();
+}
+
+TEST_F(Job, DestroyingItLeavesNoProcess) {
+    options.inject = "hang";
+    {
+        ReproductionJob job(plan(), scratch.database());
+        job.start(std::make_shared<History>());
+        ASSERT_TRUE(eventually([&] { return processes() == 2; }));
+    }
+    expectNothingLeft();
+}
+
+TEST_F(Job, ARunnerThatHangsAndIgnoresSignalsIsKilledWithItsChildren) {
+    options.timeoutSeconds = 0.01;
+    EXPECT_THAT(runWith(scratch.writeScript("stuck", "trap '' TERM; sleep 100 & sleep 100")).problem, Says("hung"));
+    expectNothingLeft();
+}
+
+TEST_F(Job, ABrokenRunnerEndsInAMessage) {
+    EXPECT_THAT(runWith(scratch.path("absent")).problem, Says("could not be started"));
+    EXPECT_THAT(runWith(scratch.writeScript("crashes", "kill -KILL $$")).problem, Says("crashed"));
+    EXPECT_THAT(runWith(scratch.writeScript("silent", "exit 0")).problem, Says("without writing a report"));
+    expectNothingLeft();
+}
+
+TEST_F(Job, NoDeviceEndsInAMessage) {
+    const ScopedVariable hidden("CUDA_VISIBLE_DEVICES", "-1");
+    options.backend = "cuda";
+    const RunRecord record = runWith();
+    EXPECT_EQ(record.state, State::CouldNotRun);
+    EXPECT_THAT(record.problem, Says("cuda"));
+    expectNothingLeft();
+}
+
+TEST_F(Job, RunningOutOfMemoryEndsInAMessage) {
+    options.scale = "full";
+    const ScopedVariable oneThread("OPENBLAS_NUM_THREADS", "1");
+    const RunRecord record =
+        runWith(scratch.writeScript("limited", R"(ulimit -v 120000; exec "$NIGHTJAR_RUNNER" "$@")"));
+    EXPECT_EQ(record.state, State::CouldNotRun);
+    EXPECT_THAT(record.problem, Says("memory"));
+    expectNothingLeft();
+}
+
+} // namespace nightjar::test

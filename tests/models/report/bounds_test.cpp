@@ -1,0 +1,93 @@
+#include "models/ingest/importer.h"
+#include "models/readers/aorta/baselines_file.h"
+#include "models/report/lane_health.h"
+#include "models/report/suggested_bounds.h"
+#include "models/store/history_loader.h"
+#include "tests/support/synthetic.h"
+
+#include <random>
+
+namespace nightjar::test {
+
+namespace {
+
+const std::string someBaselines =
+    "# blessed\nbaselines:\n  a::b:\n    step_time_ms: {max: 2.5}\n    metrics:\n"
+    "      tokens_per_sec: {value: '900'}\n      logits_checksum: {policy: EQUAL, value: 33904201.0}\nversion: 1\n";
+
+} // namespace
+
+TEST(Baselines, AreReadWithTheNightlysDefaultPolicies) {
+    const std::vector<Bound> bounds = readBaselines(someBaselines).value("a::b");
+    ASSERT_EQ(bounds.size(), 3U);
+    EXPECT_EQ(std::tie(bounds[0].metric, bounds[0].policy, bounds[0].limit), std::tuple(stepTimeMetric, "max", 2.5));
+    EXPECT_EQ(std::tie(bounds[1].policy, bounds[1].limit), std::tuple("min", 900));
+    EXPECT_EQ(std::tie(bounds[2].policy, bounds[2].limit), std::tuple("equal", 33904201));
+    EXPECT_THAT(errorOf([] { readBaselines("baselines:\n  a::b:\n    step_time_ms:\n      max: 2,5\n"); }),
+                Says("line 4: '2,5' is not a number"));
+}
+
+TEST(Baselines, JunkAnywhereIsReadOrRefusedWithItsLine) {
+    std::mt19937 random(3);
+    int refusals = 0;
+    for (int trial = 0; trial < 500; ++trial) {
+        std::string text = someBaselines;
+        text[random() % text.size()] = std::string_view("[]{}:,-&*'\n x")[random() % 13];
+        refusals += errorOf([&] { readBaselines(text); }).startsWith("line ") ? 1 : 0;
+    }
+    EXPECT_GT(refusals, 100);
+}
+
+TEST(Baselines, TheFileImportedLastCounts) {
+    const Scratch scratch;
+    const auto limitAfter = [&](const std::string& text) {
+        importPaths(scratch.database(), {scratch.write("any", text)});
+        return loadHistory(scratch.database())->baselines.value({}).value("a::b").at(0).limit;
+    };
+    EXPECT_EQ(limitAfter(someBaselines), 2.5);
+    EXPECT_EQ(limitAfter("\xEF\xBB\xBF"
+                         "baselines:\r\n  a::b: {step_time_ms: {max: 3}}\r\n"),
+              3);
+    EXPECT_EQ(limitAfter(someBaselines), 2.5);
+}
+
+TEST(SuggestedBounds, FollowEachSeriesOwnNoiseAndHoldOnFreshNights) {
+    std::mt19937 random(11);
+    const auto draw = [&](double sigma) { return 100 * std::exp(std::normal_distribution(0.0, sigma)(random)); };
+    std::vector<Json> nights;
+    nights.reserve(60);
+    for (int day = 0; day < 60; ++day)
+        nights.push_back(night(
+            day, {row("quiet::a", "pass", draw(0.01), {{"tokens_per_sec", draw(0.01)}, {"logits_checksum", 5e15}}),
+                  row("noisy::#: b\n", "pass", draw(0.05))}));
+    const Baselines suggested = readBaselines(suggestedBaselines(*analysisOf(nights), gateLane).toStdString());
+    const auto limit = [&](const QString& cell, int index) {
+        return suggested.value(cell).at(index).limit.value_or(0);
+    };
+    EXPECT_NEAR(limit("quiet::a", 0), 104, 1.5);
+    EXPECT_NEAR(limit("quiet::a", 1), 96, 1.5);
+    EXPECT_EQ(limit("quiet::a", 2), 5e15);
+    int alarms = 0;
+    for (int fresh = 0; fresh < 1000; ++fresh)
+        alarms += draw(0.05) > limit("noisy::#: b", 0) ? 1 : 0;
+    EXPECT_LE(alarms, 2);
+    EXPECT_LT(limit("noisy::#: b", 0), 130);
+}
+
+TEST(SuggestedBounds, SayWhenTheyAcceptARegressionAndNeedEnoughNights) {
+    EXPECT_THAT(suggestedBaselines(*analysisOf(nightsTaking(levels({{20, 40}, {10, 50}}))), gateLane),
+                Says("Review: these bounds accept the regression F-"));
+    EXPECT_THAT(suggestedBaselines(*analysisOf(nightsTaking(levels({{5, 40}}))), gateLane), testing::Not(Says("max:")));
+}
+
+TEST(LaneHealth, ALaneIsStaleByItsOwnRhythm) {
+    const auto stale = [](int spacingDays, int ageDays) {
+        const History history = historyOf({deadCanary(0), deadCanary(spacingDays), deadCanary(2 * spacingDays)});
+        return stalenessText(history.allBuilds(), history.builds.back().generatedAt + std::chrono::days(ageDays));
+    };
+    EXPECT_EQ(stale(1, 2), "");
+    EXPECT_THAT(stale(1, 3), Says("Stale: the newest canary night is from 3 days ago"));
+    EXPECT_EQ(stale(7, 10), "");
+}
+
+} // namespace nightjar::test
