@@ -1,11 +1,7 @@
 #include "models/analysis/detection/change_detection.h"
 
-#include "models/analysis/detection/noise.h"
-#include "models/analysis/detection/placement.h"
 #include "models/analysis/detection/ramp.h"
-#include "models/analysis/detection/screening.h"
-#include "models/analysis/detection/shapes.h"
-#include "models/analysis/detection/staircase.h"
+#include "models/analysis/detection/stages.h"
 #include "models/core/parallel.h"
 
 #include <utility>
@@ -23,23 +19,23 @@ bool canBeFitted(const Observations& series, std::size_t nightCount) {
            std::ranges::all_of(series.values, [](double value) { return std::isfinite(value); });
 }
 
-Track trackOf(const Observations& series) {
-    Track track;
-    track.cell = series.cell;
-    track.nights = series.nights;
-    track.scale = ValueScale(series.values);
-    track.levels.reserve(series.values.size());
+DraftFit draftOf(const Observations& series) {
+    DraftFit draft;
+    draft.cell = series.cell;
+    draft.nights = series.nights;
+    draft.scale = ValueScale(series.values);
+    draft.levels.reserve(series.values.size());
     for (const double value : series.values)
-        track.levels.push_back(track.scale.toLevel(value));
-    guessNoise(track);
-    return track;
+        draft.levels.push_back(draft.scale.toLevel(value));
+    guessNoise(draft);
+    return draft;
 }
 
-Fit fitOf(const Track& track) {
-    Fit fit{{}, track.scale.asFraction(track.noise.measured), track.noise.autocorrelation};
-    for (const Stretch& stretch : track.stretches) {
-        fit.segments.push_back({stretch.begin, stretch.end - 1, track.scale.toValue(stretch.from),
-                                track.scale.toValue(stretch.to), creeps(track, stretch), stretch.stepsIn,
+Fit fitOf(const DraftFit& draft) {
+    Fit fit{{}, draft.scale.asFraction(draft.noise.measured), draft.noise.autocorrelation};
+    for (const Stretch& stretch : draft.stretches) {
+        fit.segments.push_back({stretch.begin, stretch.end - 1, draft.scale.toValue(stretch.from),
+                                draft.scale.toValue(stretch.to), creeps(draft, stretch), stretch.stepsIn,
                                 stretch.provisional});
     }
     return fit;
@@ -53,24 +49,24 @@ std::vector<Fit> fitLane(std::span<const Night> nights, std::span<const Observat
         if (canBeFitted(series[i], nights.size()))
             origins.push_back(i);
     }
-    std::vector<Track> tracks(origins.size());
-    forEachInParallel(tracks.size(), [&](std::size_t i) { tracks[i] = trackOf(series[origins[i]]); });
+    std::vector<DraftFit> drafts(origins.size());
+    forEachInParallel(drafts.size(), [&](std::size_t i) { drafts[i] = draftOf(series[origins[i]]); });
     for (int round = 0; round < fittingRounds; ++round) {
         if (round > 0)
-            measureNoise(tracks);
-        setPenalties(nights, tracks);
-        forEachInParallel(tracks.size(), [&](std::size_t i) {
-            tracks[i].stretches = fitStaircase(tracks[i]);
-            screenStretches(tracks[i]);
-            fitShapes(tracks[i]);
+            measureNoise(drafts);
+        setPenalties(nights, drafts);
+        forEachInParallel(drafts.size(), [&](std::size_t i) {
+            drafts[i].stretches = fitStaircase(drafts[i]);
+            screenStretches(drafts[i]);
+            fitShapes(drafts[i]);
         });
-        placeSteps(nights, tracks);
+        placeSteps(nights, drafts);
     }
     std::vector<Fit> fits(series.size());
-    forEachInParallel(tracks.size(), [&](std::size_t i) {
-        splitNewestJump(nights, tracks[i]);
-        joinCreeps(tracks[i]);
-        fits[origins[i]] = fitOf(tracks[i]);
+    forEachInParallel(drafts.size(), [&](std::size_t i) {
+        splitNewestJump(nights, drafts[i]);
+        joinCreeps(drafts[i]);
+        fits[origins[i]] = fitOf(drafts[i]);
     });
     return fits;
 }

@@ -30,10 +30,21 @@ struct Segment {
     bool provisional = false; ///< that step is on the newest nights, and too young to be told from a spike
 };
 
+/// A spell in which a series that had one level keeps leaving it for another, and coming back.
+struct Alternation {
+    int first = 0; ///< indices of the first and the last observation at the other level
+    int last = 0;
+    double usual = 0;
+    double other = 0;
+    bool provisional = false; ///< too young to be told from a few spikes
+    bool isOver = false;      ///< enough ordinary nights have followed
+};
+
 struct Fit {
     std::vector<Segment> segments; ///< they cover the observations in order; none for a series that cannot be fitted
     double noise = 0;              ///< robust standard deviation of a night about its level, as a fraction of it
     double autocorrelation = 0;    ///< of one night's residual with the next
+    std::vector<Alternation> alternations{}; ///< in order; none for a series that always had two levels
 };
 
 /// A fit for each series, in order. They are fitted together, because a night on which many cells move is evidence for

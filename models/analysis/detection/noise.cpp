@@ -1,5 +1,4 @@
-#include "models/analysis/detection/noise.h"
-
+#include "models/analysis/detection/stages.h"
 #include "models/analysis/statistics.h"
 #include "models/core/parallel.h"
 
@@ -71,19 +70,35 @@ double trimmedSigma(const std::vector<double>& residuals, double resolution) {
     return sigma;
 }
 
-Correlation measureTrack(Track& track) {
+struct Correlation {
+    double estimate = 0;
+    int nights = 0; ///< behind the estimate; none when the series has no noise to measure
+};
+
+/// Of residuals about a number of fitted levels, corrected for what the fitting took out.
+Correlation lagOneCorrelation(std::span<const double> residuals, int fittedLevels) {
+    const double squares = std::inner_product(residuals.begin(), residuals.end(), residuals.begin(), 0.0);
+    if (squares == 0)
+        return {};
+    const double raw = std::inner_product(residuals.begin() + 1, residuals.end(), residuals.begin(), 0.0) / squares;
+    const auto nights = static_cast<int>(residuals.size());
+    // The small-sample bias is -(1 + 3r) / n for one fitted mean, and about (1 + r) / n more for each further one.
+    return {raw + (fittedLevels * (1 + raw) + 2 * raw) / nights, nights - fittedLevels};
+}
+
+Correlation measureSeries(DraftFit& draft) {
     std::vector<double> residuals;
-    residuals.reserve(track.levels.size());
-    for (const Stretch& stretch : track.stretches) {
+    residuals.reserve(draft.levels.size());
+    for (const Stretch& stretch : draft.stretches) {
         for (int i = stretch.begin; i < stretch.end; ++i)
-            residuals.push_back(track.levels[i] - stretch.levelAt(i));
+            residuals.push_back(draft.levels[i] - stretch.levelAt(i));
     }
-    const auto fitted = static_cast<int>(track.stretches.size());
-    const double freedom = std::max(track.size() - fitted, 1);
-    Noise& noise = track.noise;
-    noise.measured = trimmedSigma(residuals, track.resolution) * std::sqrt(track.size() / freedom);
+    const auto fitted = static_cast<int>(draft.stretches.size());
+    const double freedom = std::max(draft.size() - fitted, 1);
+    Noise& noise = draft.noise;
+    noise.measured = trimmedSigma(residuals, draft.resolution) * std::sqrt(draft.size() / freedom);
     noise.doubt = doubtFor(freedom);
-    noise.sigma = std::max(noise.measured, track.resolution / noise.doubt);
+    noise.sigma = std::max(noise.measured, draft.resolution / noise.doubt);
 
     const double limit = outlierSigmas * noise.sigma;
     std::vector<double> outliers;
@@ -93,11 +108,11 @@ Correlation measureTrack(Track& track) {
         if (std::abs(residual) > limit)
             residual = 0;
     }
-    noise.outlierCost = outlierCostFor(static_cast<int>(outliers.size()), track.size());
-    const bool twoLevels = static_cast<double>(outliers.size()) > secondLevelShare * track.size();
+    noise.outlierCost = outlierCostFor(static_cast<int>(outliers.size()), draft.size());
+    const bool twoLevels = static_cast<double>(outliers.size()) > secondLevelShare * draft.size();
     noise.swing = twoLevels ? median(std::move(outliers)) : 0;
     // Residuals below the resolution are the rounding of the fit, not the noise of the series.
-    return noise.measured < track.resolution / 4 ? Correlation{} : lagOneCorrelation(residuals, fitted);
+    return noise.measured < draft.resolution / 4 ? Correlation{} : lagOneCorrelation(residuals, fitted);
 }
 
 /// The autocorrelations considered are 0, 0.1, ... 0.8. Beyond that, noise cannot be told from change.
@@ -129,82 +144,52 @@ Odds posteriorOf(Odds likelihood, const Odds& prior) {
     return likelihood;
 }
 
-/// Closer levels overlap in their noise, which then carries the series from one to the other anyway.
-constexpr double distinctSigmas = 4;
-/// How far to look, on each side of the step, for other visits to its levels.
-constexpr int alternationReach = 60;
-/// A regression, its fix and its return are two visits to each level.
-constexpr int habitualVisits = 3;
-/// Two stays this long are a change that an engineer would want to see, however often it has happened.
-constexpr int settledNights = 14;
-
-/// Consecutive nights at one of the two levels.
-struct Visit {
-    bool toAfter = false;
-    int begin = 0;
-    int nights = 0;
-};
-
-std::vector<Visit> visitsAround(const Track& track, const Stretch& before, const Stretch& after) {
-    const double near = std::abs(after.from - before.to) / 2;
-    std::vector<Visit> visits;
-    const int end = std::min(track.size(), after.begin + alternationReach);
-    for (int i = std::max(0, after.begin - alternationReach); i < end; ++i) {
-        const bool toAfter = std::abs(track.levels[i] - after.from) < near;
-        if (!toAfter && std::abs(track.levels[i] - before.to) >= near)
-            continue;
-        if (visits.empty() || visits.back().toAfter != toAfter)
-            visits.push_back({toAfter, i, 0});
-        ++visits.back().nights;
+/// Empirical Bayes: learns which autocorrelations occur in the lane, and gives each series its posterior mean. A few
+/// correlated series among many independent ones keep their own value.
+std::vector<double> poolCorrelations(std::span<const Correlation> measured) {
+    constexpr int learningRounds = 20;
+    std::vector<Odds> likelihoods(measured.size());
+    std::ranges::transform(measured, likelihoods.begin(), likelihoodOf);
+    // However large the lane, a part of the belief stays open, or a rare kind of series would be ruled out.
+    constexpr double seriesPerPrior = 40;
+    Odds start = priorSeries;
+    for (double& weight : start)
+        weight *= std::max(1.0, static_cast<double>(measured.size()) / seriesPerPrior);
+    Odds prior = start;
+    for (int round = 0; round < learningRounds; ++round) {
+        Odds counts = start;
+        for (const Odds& likelihood : likelihoods)
+            std::ranges::transform(counts, posteriorOf(likelihood, prior), counts.begin(), std::plus{});
+        prior = counts;
     }
-    return visits;
-}
-
-struct Stays {
-    int count = 0;
-    int nights = 0;
-    int longestInside = 0; ///< among those in the stretch itself
-
-    /// Of the longest stay, were its length drawn like the others: geometrically. Each stay was a chance of it.
-    double surprise() const {
-        const double others = nights - longestInside;
-        const double staysOn = (others - (count - 1) + 0.5) / (others + 1);
-        return -2 * (longestInside - 1) * std::log(staysOn) - 2 * std::log(count);
+    std::vector<double> pooled(measured.size());
+    for (std::size_t i = 0; i < measured.size(); ++i) {
+        const Odds posterior = posteriorOf(likelihoods[i], prior);
+        for (int k = 0; k < correlationCount && measured[i].nights > 0; ++k)
+            pooled[i] += posterior[k] * k * correlationSpacing;
     }
-};
-
-Stays staysAt(const std::vector<Visit>& visits, bool toAfter, const Stretch& stretch) {
-    Stays stays;
-    for (const Visit& visit : visits) {
-        if (visit.toAfter != toAfter)
-            continue;
-        ++stays.count;
-        stays.nights += visit.nights;
-        if (visit.begin < stretch.end && visit.begin + visit.nights > stretch.begin)
-            stays.longestInside = std::max(stays.longestInside, visit.nights);
-    }
-    return stays;
+    return pooled;
 }
 
 } // namespace
 
-void guessNoise(Track& track) {
+void guessNoise(DraftFit& draft) {
     std::vector<double> jumps;
-    for (int i = 1; i < track.size(); ++i)
-        jumps.push_back(std::abs(track.levels[i] - track.levels[i - 1]));
-    track.resolution = std::max(finestNoise, roundingNoise(jumps));
-    Noise& noise = track.noise;
+    for (int i = 1; i < draft.size(); ++i)
+        jumps.push_back(std::abs(draft.levels[i] - draft.levels[i - 1]));
+    draft.resolution = std::max(finestNoise, roundingNoise(jumps));
+    Noise& noise = draft.noise;
     noise.measured = jumps.empty() ? 0 : sigmaPerMedianDeviation * median(std::move(jumps)) / std::numbers::sqrt2;
-    noise.sigma = std::max(noise.measured, track.resolution);
-    noise.outlierCost = outlierCostFor(0, track.size());
+    noise.sigma = std::max(noise.measured, draft.resolution);
+    noise.outlierCost = outlierCostFor(0, draft.size());
 }
 
-void measureNoise(std::span<Track> tracks) {
-    std::vector<Correlation> measured(tracks.size());
-    forEachInParallel(tracks.size(), [&](std::size_t i) { measured[i] = measureTrack(tracks[i]); });
+void measureNoise(std::span<DraftFit> drafts) {
+    std::vector<Correlation> measured(drafts.size());
+    forEachInParallel(drafts.size(), [&](std::size_t i) { measured[i] = measureSeries(drafts[i]); });
     const std::vector<double> pooled = poolCorrelations(measured);
-    for (std::size_t i = 0; i < tracks.size(); ++i)
-        tracks[i].noise.autocorrelation = pooled[i];
+    for (std::size_t i = 0; i < drafts.size(); ++i)
+        drafts[i].noise.autocorrelation = pooled[i];
 }
 
 double robustLevel(std::span<const double> levels, double sigma) {
@@ -235,53 +220,6 @@ double robustLevel(std::span<const double> levels, double sigma) {
         level += sum / std::max(count, 1);
     }
     return level;
-}
-
-Correlation lagOneCorrelation(std::span<const double> residuals, int fittedLevels) {
-    const double squares = std::inner_product(residuals.begin(), residuals.end(), residuals.begin(), 0.0);
-    if (squares == 0)
-        return {};
-    const double raw = std::inner_product(residuals.begin() + 1, residuals.end(), residuals.begin(), 0.0) / squares;
-    const auto nights = static_cast<int>(residuals.size());
-    // The small-sample bias is -(1 + 3r) / n for one fitted mean, and about (1 + r) / n more for each further one.
-    return {raw + (fittedLevels * (1 + raw) + 2 * raw) / nights, nights - fittedLevels};
-}
-
-std::vector<double> poolCorrelations(std::span<const Correlation> measured) {
-    constexpr int learningRounds = 20;
-    std::vector<Odds> likelihoods(measured.size());
-    std::ranges::transform(measured, likelihoods.begin(), likelihoodOf);
-    // However large the lane, a part of the belief stays open, or a rare kind of series would be ruled out.
-    constexpr double seriesPerPrior = 40;
-    Odds start = priorSeries;
-    for (double& weight : start)
-        weight *= std::max(1.0, static_cast<double>(measured.size()) / seriesPerPrior);
-    Odds prior = start;
-    for (int round = 0; round < learningRounds; ++round) {
-        Odds counts = start;
-        for (const Odds& likelihood : likelihoods)
-            std::ranges::transform(counts, posteriorOf(likelihood, prior), counts.begin(), std::plus{});
-        prior = counts;
-    }
-    std::vector<double> pooled(measured.size());
-    for (std::size_t i = 0; i < measured.size(); ++i) {
-        const Odds posterior = posteriorOf(likelihoods[i], prior);
-        for (int k = 0; k < correlationCount && measured[i].nights > 0; ++k)
-            pooled[i] += posterior[k] * k * correlationSpacing;
-    }
-    return pooled;
-}
-
-bool merelyAlternates(const Track& track, const Stretch& before, const Stretch& after) {
-    if (std::abs(after.from - before.to) < distinctSigmas * track.noise.sigma)
-        return false;
-    const std::vector<Visit> visits = visitsAround(track, before, after);
-    const Stays old = staysAt(visits, false, before);
-    const Stays recent = staysAt(visits, true, after);
-    if (std::min(old.count, recent.count) < habitualVisits ||
-        std::min(old.longestInside, recent.longestInside) >= settledNights)
-        return false;
-    return std::max(old.surprise(), recent.surprise()) < track.penalty;
 }
 
 } // namespace nightjar::detection

@@ -1,6 +1,4 @@
-#include "models/analysis/detection/placement.h"
-
-#include "models/analysis/detection/shapes.h"
+#include "models/analysis/detection/stages.h"
 #include "models/analysis/statistics.h"
 #include "models/core/parallel.h"
 
@@ -23,15 +21,15 @@ double penaltyAmong(double chances) {
     return singleNightPenalty + 2 * std::log(std::max(chances, 1.0));
 }
 
-std::vector<bool> suspectNights(std::span<const Night> nights, std::span<const Track> tracks) {
+std::vector<bool> suspectNights(std::span<const Night> nights, std::span<const DraftFit> drafts) {
     constexpr double leastShareOfCells = 0.2; // far more than the false steps that one slow night could line up
     std::set<int> cells;
     std::vector<std::set<int>> witnesses(nights.size());
-    for (const Track& track : tracks) {
-        cells.insert(track.cell);
-        for (const Stretch& stretch : track.stretches) {
+    for (const DraftFit& draft : drafts) {
+        cells.insert(draft.cell);
+        for (const Stretch& stretch : draft.stretches) {
             if (stretch.stepsIn)
-                witnesses[track.nights[stretch.begin]].insert(track.cell);
+                witnesses[draft.nights[stretch.begin]].insert(draft.cell);
         }
     }
     const double needed = std::max(leastWitnesses, leastShareOfCells * static_cast<double>(cells.size()));
@@ -43,16 +41,16 @@ std::vector<bool> suspectNights(std::span<const Night> nights, std::span<const T
 
 /// A faint creep fits a step about as well. The odds between the two in the rest of the lane then decide, or else one
 /// drifting host would be reported as steps on a dozen different nights.
-double creepDiscount(std::span<const Track> tracks, const std::vector<bool>& suspect) {
+double creepDiscount(std::span<const DraftFit> drafts, const std::vector<bool>& suspect) {
     constexpr double largestDiscount = 3; // any more, and true steps among creeps are called creeps too
     std::set<int> creeping;
     std::set<int> stepping;
-    for (const Track& track : tracks) {
-        for (const Stretch& stretch : track.stretches) {
-            if (creeps(track, stretch))
-                creeping.insert(track.cell);
-            if (stretch.stepsIn && !suspect[track.nights[stretch.begin]])
-                stepping.insert(track.cell);
+    for (const DraftFit& draft : drafts) {
+        for (const Stretch& stretch : draft.stretches) {
+            if (creeps(draft, stretch))
+                creeping.insert(draft.cell);
+            if (stretch.stepsIn && !suspect[draft.nights[stretch.begin]])
+                stepping.insert(draft.cell);
         }
     }
     const auto witnesses = static_cast<double>(creeping.size());
@@ -70,14 +68,14 @@ constexpr double stackChangeWeight = 0.5; // shared among the stack changes with
 
 /// Where one step may be. The vectors run over the observations from `first` that could begin the new level.
 struct Placement {
-    Track* track = nullptr;
+    DraftFit* draft = nullptr;
     std::size_t stretch = 0;
     int first = 0;
     std::vector<double> likelihood;
     std::vector<double> belief;
 
     int count() const { return static_cast<int>(likelihood.size()); }
-    int night(int k) const { return track->nights[first + k]; }
+    int night(int k) const { return draft->nights[first + k]; }
 };
 
 void normalise(std::vector<double>& weights) {
@@ -86,21 +84,21 @@ void normalise(std::vector<double>& weights) {
         weight /= total;
 }
 
-Placement placementOf(Track& track, std::size_t stretch) {
-    const Stretch& before = track.stretches[stretch - 1];
-    const Stretch& after = track.stretches[stretch];
+Placement placementOf(DraftFit& draft, std::size_t stretch) {
+    const Stretch& before = draft.stretches[stretch - 1];
+    const Stretch& after = draft.stretches[stretch];
     // A stretch between two steps lends each of them only half of what it can spare.
     const auto spare = [&](const Stretch& side) {
         const int nights = side.size() - (side.begin == 0 ? openingNights : lastingNights);
-        return std::clamp(side.begin == 0 || side.end == track.size() ? nights : nights / 2, 0, placementReach);
+        return std::clamp(side.begin == 0 || side.end == draft.size() ? nights : nights / 2, 0, placementReach);
     };
-    Placement placement{&track, stretch, after.begin - spare(before), {}, {}};
-    const double unit = track.noise.ofRun();
+    Placement placement{&draft, stretch, after.begin - spare(before), {}, {}};
+    const double unit = draft.noise.ofRun();
     double cost = 0;
     std::vector<double> costs{cost};
     for (int i = placement.first; i < after.begin + spare(after); ++i) {
-        cost += track.noise.cost((track.levels[i] - before.to) / unit) -
-                track.noise.cost((track.levels[i] - after.from) / unit);
+        cost += draft.noise.cost((draft.levels[i] - before.to) / unit) -
+                draft.noise.cost((draft.levels[i] - after.from) / unit);
         costs.push_back(cost);
     }
     for (const double least = std::ranges::min(costs); const double each : costs)
@@ -116,7 +114,7 @@ public:
     explicit Votes(std::span<const Night> nights) : m_nights(nights), m_cells(nights.size()) {}
 
     void add(const Placement& placement, double sign) {
-        std::map<int, double>& own = m_byCell[placement.track->cell];
+        std::map<int, double>& own = m_byCell[placement.draft->cell];
         for (int k = 0; k < placement.count(); ++k) {
             double& votes = own[placement.night(k)];
             const double before = std::min(votes, 1.0); // a cell is one witness
@@ -127,19 +125,19 @@ public:
 
     /// How well the other steps of its cell predict a step that has voted, and how well they would by chance.
     std::pair<double, double> agreementOf(const Placement& placement) const {
-        const std::map<int, double>& own = m_byCell.at(placement.track->cell);
+        const std::map<int, double>& own = m_byCell.at(placement.draft->cell);
         double agreement = 0;
         for (int k = 0; k < placement.count(); ++k)
             agreement += placement.likelihood[k] * std::max(own.at(placement.night(k)) - placement.belief[k], 0.0);
         double steps = 0;
         for (const auto& [night, votes] : own)
             steps += votes;
-        return {agreement, std::max(steps - 1, 0.0) / placement.track->size()};
+        return {agreement, std::max(steps - 1, 0.0) / placement.draft->size()};
     }
 
     /// The prior of a step that has not voted itself.
     std::vector<double> priorOf(const Placement& placement, double ownCellWeight) const {
-        const std::map<int, double>& own = m_byCell.at(placement.track->cell);
+        const std::map<int, double>& own = m_byCell.at(placement.draft->cell);
         std::vector<double> prior(placement.count());
         std::vector<double> stack(placement.count());
         for (int k = 0; k < placement.count(); ++k) {
@@ -197,10 +195,10 @@ int choose(const std::vector<double>& belief) {
 /// A night that is far from both levels costs the same on either side of a step, and the lane can outvote any one
 /// night. Yet the night before a step is taken for the last good one, so it must not have left the old level already.
 /// Nor does a step begin with a spike the other way.
-int onsetNear(const Track& track, const Stretch& before, const Stretch& after, int begin) {
+int onsetNear(const DraftFit& draft, const Stretch& before, const Stretch& after, int begin) {
     const double side = after.from > before.to ? 1 : -1;
-    const double limit = outlierSigmas * track.noise.ofNight();
-    const auto progress = [&](int i) { return side * (track.levels[i] - before.levelAt(std::min(i, before.end - 1))); };
+    const double limit = outlierSigmas * draft.noise.ofNight();
+    const auto progress = [&](int i) { return side * (draft.levels[i] - before.levelAt(std::min(i, before.end - 1))); };
     while (after.end - begin > lastingNights && progress(begin) < -limit)
         ++begin;
     while (begin - 1 > before.begin && progress(begin - 1) > limit)
@@ -210,9 +208,9 @@ int onsetNear(const Track& track, const Stretch& before, const Stretch& after, i
 
 /// Fixes a step's night, so that the steps placed after it can follow it.
 void settle(Placement& placement) {
-    Stretch& before = placement.track->stretches[placement.stretch - 1];
-    Stretch& after = placement.track->stretches[placement.stretch];
-    const int begin = onsetNear(*placement.track, before, after, placement.first + choose(placement.belief));
+    Stretch& before = placement.draft->stretches[placement.stretch - 1];
+    Stretch& after = placement.draft->stretches[placement.stretch];
+    const int begin = onsetNear(*placement.draft, before, after, placement.first + choose(placement.belief));
     before.end = after.begin = begin;
     for (int k = 0; k < placement.count(); ++k)
         placement.belief[k] = placement.first + k == begin ? 1 : 0;
@@ -220,37 +218,37 @@ void settle(Placement& placement) {
 
 } // namespace
 
-void setPenalties(std::span<const Night> nights, std::span<Track> tracks) {
+void setPenalties(std::span<const Night> nights, std::span<DraftFit> drafts) {
     constexpr int shortestHistory = 60; // a young series is looked at again every night, so it gets no discount
-    const std::vector<bool> suspect = suspectNights(nights, tracks);
-    const double discountOnCreeps = creepDiscount(tracks, suspect);
+    const std::vector<bool> suspect = suspectNights(nights, drafts);
+    const double discountOnCreeps = creepDiscount(drafts, suspect);
     std::vector<int> suspectsSoFar(suspect.begin(), suspect.end());
     std::partial_sum(suspectsSoFar.begin(), suspectsSoFar.end(), suspectsSoFar.begin());
-    forEachInParallel(tracks.size(), [&](std::size_t index) {
-        Track& track = tracks[index];
+    forEachInParallel(drafts.size(), [&](std::size_t index) {
+        DraftFit& draft = drafts[index];
         std::vector<int> favoured;
-        for (int i = 1; i < track.size(); ++i) {
-            if (suspectsSoFar[track.nights[i]] > suspectsSoFar[track.nights[i - 1]])
+        for (int i = 1; i < draft.size(); ++i) {
+            if (suspectsSoFar[draft.nights[i]] > suspectsSoFar[draft.nights[i - 1]])
                 favoured.push_back(i);
         }
-        track.penalty = penaltyAmong(std::max(track.size(), shortestHistory) / nightsPerChance);
-        track.creepPenalty = track.penalty - discountOnCreeps;
-        track.penalties.assign(track.levels.size(), track.penalty);
+        draft.penalty = penaltyAmong(std::max(draft.size(), shortestHistory) / nightsPerChance);
+        draft.creepPenalty = draft.penalty - discountOnCreeps;
+        draft.penalties.assign(draft.levels.size(), draft.penalty);
         // The favoured nights share one allowance of false alarms, however many they are.
-        const double discounted = std::min(track.penalty, penaltyAmong(static_cast<double>(favoured.size())));
+        const double discounted = std::min(draft.penalty, penaltyAmong(static_cast<double>(favoured.size())));
         for (const int i : favoured)
-            track.penalties[i] = discounted;
+            draft.penalties[i] = discounted;
     });
 }
 
-void placeSteps(std::span<const Night> nights, std::span<Track> tracks) {
+void placeSteps(std::span<const Night> nights, std::span<DraftFit> drafts) {
     constexpr int votingRounds = 4;
     std::vector<Placement> placements;
     Votes votes(nights);
-    for (Track& track : tracks) {
-        for (std::size_t k = 1; k < track.stretches.size(); ++k) {
-            if (track.stretches[k].stepsIn)
-                votes.add(placements.emplace_back(placementOf(track, k)), 1);
+    for (DraftFit& draft : drafts) {
+        for (std::size_t k = 1; k < draft.stretches.size(); ++k) {
+            if (draft.stretches[k].stepsIn)
+                votes.add(placements.emplace_back(placementOf(draft, k)), 1);
         }
     }
     const double ownCellWeight = learnOwnCellWeight(placements, votes);

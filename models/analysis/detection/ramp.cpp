@@ -1,5 +1,6 @@
 #include "models/analysis/detection/ramp.h"
 
+#include "models/analysis/detection/stages.h"
 #include "models/analysis/statistics.h"
 
 namespace nightjar::detection {
@@ -15,34 +16,34 @@ constexpr double rampHandicap = 150;
 
 /// Whether a night that is far from its stretch is on a smooth way to the next or the previous one. In a quiet series
 /// most nights of a steep creep are, as they move on too quickly to form stretches.
-bool isUnderWay(const Track& track, std::size_t stretch, int index) {
+bool isUnderWay(const DraftFit& draft, std::size_t stretch, int index) {
     constexpr int reach = 2;
-    if (index < reach || index + reach >= track.size())
+    if (index < reach || index + reach >= draft.size())
         return false;
-    const double level = track.levels[index];
-    const double limit = outlierSigmas * track.noise.ofNight();
+    const double level = draft.levels[index];
+    const double limit = outlierSigmas * draft.noise.ofNight();
     const auto leadsTo = [&](std::size_t other) {
-        const double goal = track.stretches[other].from;
-        return (level - track.stretches[stretch].from) * (goal - level) > 0 && std::abs(goal - level) > limit;
+        const double goal = draft.stretches[other].from;
+        return (level - draft.stretches[stretch].from) * (goal - level) > 0 && std::abs(goal - level) > limit;
     };
     const bool between =
-        (stretch > 0 && leadsTo(stretch - 1)) || (stretch + 1 < track.stretches.size() && leadsTo(stretch + 1));
+        (stretch > 0 && leadsTo(stretch - 1)) || (stretch + 1 < draft.stretches.size() && leadsTo(stretch + 1));
     if (!between)
         return false;
-    const std::span<const double> around = track.slice(index - reach, index + reach + 1);
+    const std::span<const double> around = draft.slice(index - reach, index + reach + 1);
     return std::abs(level - median({around.begin(), around.end()})) <= limit;
 }
 
 /// For each night, the length of the run of nights off their level that it is part of; 0 if it is on its level.
-std::vector<int> absencesOf(const Track& track) {
-    const double limit = outlierSigmas * track.noise.ofNight();
-    std::vector<int> lengths(track.levels.size());
+std::vector<int> absencesOf(const DraftFit& draft) {
+    const double limit = outlierSigmas * draft.noise.ofNight();
+    std::vector<int> lengths(draft.levels.size());
     int run = 0;
-    for (const Stretch& stretch : track.stretches) {
+    for (const Stretch& stretch : draft.stretches) {
         for (int i = stretch.begin; i < stretch.end; ++i)
-            lengths[i] = run = std::abs(track.levels[i] - stretch.from) > limit ? run + 1 : 0;
+            lengths[i] = run = std::abs(draft.levels[i] - stretch.from) > limit ? run + 1 : 0;
     }
-    for (int i = track.size() - 2; i >= 0; --i) {
+    for (int i = draft.size() - 2; i >= 0; --i) {
         if (lengths[i] > 0)
             lengths[i] = std::max(lengths[i], lengths[i + 1]);
     }
@@ -71,19 +72,19 @@ RampFitter::Sums RampFitter::Sums::with(double index, double level) const {
     return {n + 1, x + index, xx + index * index, y + level, xy + index * level, yy + level * level};
 }
 
-RampFitter::RampFitter(const Track& track)
-    : m_usable(track.levels.size() + 1),
+RampFitter::RampFitter(const DraftFit& draft)
+    : m_usable(draft.levels.size() + 1),
       m_withoutStages(m_usable.size()),
-      m_unit(track.noise.ofRun()),
-      m_penalty(track.creepPenalty),
-      m_outlierCost(track.noise.outlierCost) {
-    const std::vector<int> absences = absencesOf(track);
+      m_unit(draft.noise.ofRun()),
+      m_penalty(draft.creepPenalty),
+      m_outlierCost(draft.noise.outlierCost) {
+    const std::vector<int> absences = absencesOf(draft);
     Sums ofUsable;
     Sums withoutStages;
-    for (std::size_t k = 0; k < track.stretches.size(); ++k) {
-        for (int i = track.stretches[k].begin; i < track.stretches[k].end; ++i) {
-            const double level = track.levels[i] / m_unit;
-            const bool usable = absences[i] == 0 || isUnderWay(track, k, i);
+    for (std::size_t k = 0; k < draft.stretches.size(); ++k) {
+        for (int i = draft.stretches[k].begin; i < draft.stretches[k].end; ++i) {
+            const double level = draft.levels[i] / m_unit;
+            const bool usable = absences[i] == 0 || isUnderWay(draft, k, i);
             const bool stage = absences[i] > 0 && absences[i] <= mostStages;
             if (usable)
                 ofUsable = ofUsable.with(i, level);
@@ -161,9 +162,9 @@ Ramp RampFitter::fitTo(std::span<const Sums> sums, int begin, int end) const {
     return best.cost < flat.cost ? best : flat;
 }
 
-void joinCreeps(Track& track) {
+void joinCreeps(DraftFit& draft) {
     std::vector<Stretch> joined;
-    for (const Stretch& stretch : track.stretches) {
+    for (const Stretch& stretch : draft.stretches) {
         // At most the flat ends of the two ramps lie between them.
         const auto searched = joined.rbegin() + std::min<std::ptrdiff_t>(std::ssize(joined), 3);
         const auto earlier = std::find_if(joined.rbegin(), searched, [](const Stretch& s) { return s.slopes(); });
@@ -175,7 +176,7 @@ void joinCreeps(Track& track) {
             joined.push_back(stretch);
         }
     }
-    track.stretches = std::move(joined);
+    draft.stretches = std::move(joined);
 }
 
 } // namespace nightjar::detection

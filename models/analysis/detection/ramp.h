@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/analysis/detection/track.h"
+#include "models/analysis/detection/draft_fit.h"
 
 namespace nightjar::detection {
 
@@ -14,10 +14,10 @@ struct Ramp {
     double cost = 0; ///< with the penalty of its slope
 };
 
-/// Least-squares fits to any part of a track, without its spikes.
+/// Least-squares fits to any part of a series, without its spikes.
 class RampFitter {
 public:
-    explicit RampFitter(const Track& track);
+    explicit RampFitter(const DraftFit& draft);
 
     /// The flat level or the ramp, whichever costs less, for the observations [begin, end).
     Ramp fit(int begin, int end) const;
@@ -40,8 +40,5 @@ private:
     double m_penalty;
     double m_outlierCost;
 };
-
-/// A creep that bends is fitted as several ramps. This joins them, since they are one change to report.
-void joinCreeps(Track& track);
 
 } // namespace nightjar::detection

@@ -1,7 +1,4 @@
-#include "models/analysis/detection/screening.h"
-
-#include "models/analysis/detection/noise.h"
-#include "models/analysis/detection/staircase.h"
+#include "models/analysis/detection/stages.h"
 #include "models/analysis/statistics.h"
 
 #include <ranges>
@@ -10,68 +7,68 @@ namespace nightjar::detection {
 namespace {
 
 /// Whether enough nights speak for a stretch's level against another, even with the loudest of them left out.
-bool standsApart(const Track& track, const Stretch& stretch, double otherLevel) {
+bool standsApart(const DraftFit& draft, const Stretch& stretch, double otherLevel) {
     constexpr double evidenceWithoutLoudest = 0.55; // of the penalty; three equal nights keep two thirds
-    const double unit = track.noise.ofRun();
+    const double unit = draft.noise.ofRun();
     int supporters = 0;
     double evidence = 0;
     double loudest = 0;
-    for (const double level : track.slice(stretch.begin, stretch.end)) {
+    for (const double level : draft.slice(stretch.begin, stretch.end)) {
         const double gain =
-            track.noise.cost((level - otherLevel) / unit) - track.noise.cost((level - stretch.from) / unit);
+            draft.noise.cost((level - otherLevel) / unit) - draft.noise.cost((level - stretch.from) / unit);
         supporters += gain > 0 ? 1 : 0;
         evidence += gain;
         loudest = std::max(loudest, gain);
     }
-    const double penalty = track.penalties[stretch.begin == 0 ? stretch.end : stretch.begin];
+    const double penalty = draft.penalties[stretch.begin == 0 ? stretch.end : stretch.begin];
     return supporters >= (stretch.begin == 0 ? openingNights : lastingNights) &&
            evidence - loudest >= evidenceWithoutLoudest * penalty;
 }
 
 /// Whether the nights around a step are much noisier than the series as a whole, and the step is lost in that noise.
-bool lostInLocalNoise(const Track& track, const Stretch& before, const Stretch& after) {
+bool lostInLocalNoise(const DraftFit& draft, const Stretch& before, const Stretch& after) {
     constexpr int reach = 15;
     constexpr double sigmaPerMedianJump = 1.048; // 1.4826 / sqrt(2)
     constexpr double clearlyNoisier = 2;         // chance seldom moves a median of 30 jumps this far
     std::vector<double> jumps;
-    for (int i = std::max(1, after.begin - reach); i < std::min(track.size(), after.begin + reach); ++i) {
+    for (int i = std::max(1, after.begin - reach); i < std::min(draft.size(), after.begin + reach); ++i) {
         if (i != after.begin)
-            jumps.push_back(std::abs(track.levels[i] - track.levels[i - 1]));
+            jumps.push_back(std::abs(draft.levels[i] - draft.levels[i - 1]));
     }
     if (std::ssize(jumps) < reach)
         return false;
-    const double excess = sigmaPerMedianJump * median(std::move(jumps)) / track.noise.ofNight();
-    const double sigmas = (after.from - before.to) / (excess * track.noise.ofRun());
+    const double excess = sigmaPerMedianJump * median(std::move(jumps)) / draft.noise.ofNight();
+    const double sigmas = (after.from - before.to) / (excess * draft.noise.ofRun());
     const double evidence = sigmas * sigmas / (1.0 / before.size() + 1.0 / after.size());
-    return excess > clearlyNoisier && evidence < 2 * track.penalties[after.begin];
+    return excess > clearlyNoisier && evidence < 2 * draft.penalties[after.begin];
 }
 
 /// Joins each stretch to the one before it for as long as the test says so.
 template <typename Test>
-void joinWhere(Track& track, const Test& belongTogether) {
+void joinWhere(DraftFit& draft, const Test& belongTogether) {
     std::vector<Stretch> kept;
-    for (Stretch stretch : track.stretches) {
+    for (Stretch stretch : draft.stretches) {
         while (!kept.empty() && belongTogether(kept.back(), stretch)) {
-            stretch = flatStretch(track, kept.back().begin, stretch.end);
+            stretch = flatStretch(draft, kept.back().begin, stretch.end);
             kept.pop_back();
         }
         kept.push_back(stretch);
     }
-    track.stretches = std::move(kept);
+    draft.stretches = std::move(kept);
 }
 
 /// A brief stretch joins the neighbour that it resembles more, so that a real step beside it keeps its night.
-void absorbBriefStretches(Track& track) {
-    std::vector<Stretch>& all = track.stretches;
+void absorbBriefStretches(DraftFit& draft) {
+    std::vector<Stretch>& all = draft.stretches;
     for (std::size_t k = 0; k < all.size() && all.size() > 1;) {
         const auto distance = [&](std::size_t other) { return std::abs(all[other].from - all[k].from); };
         const std::size_t nearer = k == 0 || (k + 1 < all.size() && distance(k + 1) < distance(k - 1)) ? k + 1 : k - 1;
-        if (standsApart(track, all[k], all[nearer].from)) {
+        if (standsApart(draft, all[k], all[nearer].from)) {
             ++k;
             continue;
         }
         k = std::min(k, nearer);
-        all[k] = flatStretch(track, all[k].begin, all[k + 1].end);
+        all[k] = flatStretch(draft, all[k].begin, all[k + 1].end);
         all.erase(all.begin() + static_cast<std::ptrdiff_t>(k) + 1);
     }
 }
@@ -85,27 +82,27 @@ constexpr double alwaysLargeJump = 0.25;
 
 /// Levels wander while nobody looks, like a random walk, so the jump that is worth an early warning grows with the
 /// square root of the time that it had.
-double leastJump(std::span<const Night> nights, const Track& track, int begin) {
+double leastJump(std::span<const Night> nights, const DraftFit& draft, int begin) {
     constexpr double ordinaryPause = 3; // a weekend, in usual intervals
     std::vector<double> intervals;
-    for (int i = 1; i < track.size(); ++i)
-        intervals.push_back(nights[track.nights[i]].day - nights[track.nights[i - 1]].day);
+    for (int i = 1; i < draft.size(); ++i)
+        intervals.push_back(nights[draft.nights[i]].day - nights[draft.nights[i - 1]].day);
     const double longest = *std::max_element(intervals.begin() + begin - 1, intervals.end());
     const double ordinary = ordinaryPause * std::max(median(std::move(intervals)), 1.0);
     return std::min(smallestJump * std::sqrt(std::max(longest / ordinary, 1.0)), alwaysLargeJump);
 }
 
 /// Whether the series is known to go about this far in this direction, and to come back.
-bool isHabit(const Track& track, int begin, double jump) {
+bool isHabit(const DraftFit& draft, int begin, double jump) {
     constexpr int memory = 40;
     constexpr double aboutAsFar = 0.6;
     constexpr double habitualShare = 0.1;
     int seen = 0;
     int excursions = 0;
-    for (const Stretch& stretch : track.stretches) {
+    for (const Stretch& stretch : draft.stretches) {
         for (int i = std::max(stretch.begin, begin - memory); i < std::min(stretch.end, begin); ++i) {
             ++seen;
-            excursions += (track.levels[i] - stretch.levelAt(i)) / jump > aboutAsFar ? 1 : 0;
+            excursions += (draft.levels[i] - stretch.levelAt(i)) / jump > aboutAsFar ? 1 : 0;
         }
     }
     return excursions >= std::max(2.0, habitualShare * seen);
@@ -124,35 +121,35 @@ double levelReached(std::span<const double> newest, double unit) {
 
 } // namespace
 
-void screenStretches(Track& track) {
-    absorbBriefStretches(track);
-    joinWhere(track, [&](const Stretch& before, const Stretch& after) {
-        return merelyAlternates(track, before, after) || lostInLocalNoise(track, before, after);
+void screenStretches(DraftFit& draft) {
+    absorbBriefStretches(draft);
+    joinWhere(draft, [&](const Stretch& before, const Stretch& after) {
+        return merelyAlternates(draft, before, after) || lostInLocalNoise(draft, before, after);
     });
 }
 
-void splitNewestJump(std::span<const Night> nights, Track& track) {
-    Stretch before = track.stretches.back();
-    const double unit = track.noise.ofNight();
-    const double side = track.levels.back() > before.to ? 1 : -1;
-    int begin = track.size();
-    while (begin > before.begin && side * (track.levels[begin - 1] - before.to) > outlierSigmas * unit)
+void splitNewestJump(std::span<const Night> nights, DraftFit& draft) {
+    Stretch before = draft.stretches.back();
+    const double unit = draft.noise.ofNight();
+    const double side = draft.levels.back() > before.to ? 1 : -1;
+    int begin = draft.size();
+    while (begin > before.begin && side * (draft.levels[begin - 1] - before.to) > outlierSigmas * unit)
         --begin;
-    if (begin == track.size() || begin - before.begin < lastingNights)
+    if (begin == draft.size() || begin - before.begin < lastingNights)
         return;
 
-    const std::span<const double> newest = track.slice(begin, track.size());
+    const std::span<const double> newest = draft.slice(begin, draft.size());
     const double level = levelReached(newest, unit);
-    const Stretch after{begin, track.size(), level, level, true, std::ssize(newest) < lastingNights};
+    const Stretch after{begin, draft.size(), level, level, true, std::ssize(newest) < lastingNights};
     before.to = before.levelAt(begin - 1);
     before.end = begin;
     const double jump = level - before.to;
     if (std::abs(jump) < jumpSigmas * unit ||
-        track.scale.relativeChange(before.to, level) < leastJump(nights, track, begin) || isHabit(track, begin, jump) ||
-        (!after.provisional && merelyAlternates(track, before, after)))
+        draft.scale.relativeChange(before.to, level) < leastJump(nights, draft, begin) || isHabit(draft, begin, jump) ||
+        (!after.provisional && merelyAlternates(draft, before, after)))
         return;
-    track.stretches.back() = before;
-    track.stretches.push_back(after);
+    draft.stretches.back() = before;
+    draft.stretches.push_back(after);
 }
 
 } // namespace nightjar::detection

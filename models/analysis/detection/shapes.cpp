@@ -1,6 +1,5 @@
-#include "models/analysis/detection/shapes.h"
-
 #include "models/analysis/detection/ramp.h"
+#include "models/analysis/detection/stages.h"
 
 namespace nightjar::detection {
 namespace {
@@ -12,9 +11,9 @@ constexpr double smallestCreep = 0.035;
 
 /// A series that swings between two levels is fitted on one of them, where a change that is tiny beside the swing
 /// says little about the series.
-bool isLargeEnough(const Track& track, double from, double to, double smallest) {
+bool isLargeEnough(const DraftFit& draft, double from, double to, double smallest) {
     constexpr double shareOfSwing = 0.1;
-    return track.scale.relativeChange(from, to) >= smallest && std::abs(to - from) >= shareOfSwing * track.noise.swing;
+    return draft.scale.relativeChange(from, to) >= smallest && std::abs(to - from) >= shareOfSwing * draft.noise.swing;
 }
 
 /// The best fit that ends at an edge of the staircase.
@@ -25,9 +24,9 @@ struct Prefix {
 };
 
 /// Optimal partitioning over the edges. An edge that falls too far behind cannot win later, and is dropped.
-std::vector<Prefix> bestPrefixes(const Track& track, const std::vector<int>& edges) {
-    const RampFitter fitter(track);
-    const double hopeless = 3 * track.penalty; // more than cutting a ramp in two can cost
+std::vector<Prefix> bestPrefixes(const DraftFit& draft, const std::vector<int>& edges) {
+    const RampFitter fitter(draft);
+    const double hopeless = 3 * draft.penalty; // more than cutting a ramp in two can cost
     std::vector<Prefix> prefixes(edges.size());
     std::vector<std::pair<int, double>> open{{0, 0.0}}; // an edge, and the cost of the latest fit from it
     for (int edge = 1; edge < std::ssize(edges); ++edge) {
@@ -35,7 +34,7 @@ std::vector<Prefix> bestPrefixes(const Track& track, const std::vector<int>& edg
         best.cost = HUGE_VAL;
         for (auto& [from, cost] : open) {
             const Ramp piece = fitter.fit(edges[from], edges[edge]);
-            cost = prefixes[from].cost + (from > 0 ? track.penalties[edges[from]] : 0) + piece.cost;
+            cost = prefixes[from].cost + (from > 0 ? draft.penalties[edges[from]] : 0) + piece.cost;
             if (cost < best.cost)
                 best = {cost, from, piece};
         }
@@ -61,34 +60,34 @@ void appendBackwards(std::vector<Stretch>& stretches, const Ramp& piece, int beg
 }
 
 /// An edge beside a slope may have paid its penalty by a change of slope alone, so there the jump is tested itself.
-bool isStep(const Track& track, const Stretch& before, const Stretch& after) {
-    if (!isLargeEnough(track, before.to, after.from, smallestStep))
+bool isStep(const DraftFit& draft, const Stretch& before, const Stretch& after) {
+    if (!isLargeEnough(draft, before.to, after.from, smallestStep))
         return false;
     // The end of a fitted line has four times the variance of a mean.
     const auto variance = [](const Stretch& stretch) { return (stretch.slopes() ? 4.0 : 1.0) / stretch.size(); };
-    const double sigmas = (after.from - before.to) / track.noise.ofRun();
-    return sigmas * sigmas >= track.penalties[after.begin] * (variance(before) + variance(after));
+    const double sigmas = (after.from - before.to) / draft.noise.ofRun();
+    return sigmas * sigmas >= draft.penalties[after.begin] * (variance(before) + variance(after));
 }
 
 } // namespace
 
-void fitShapes(Track& track) {
+void fitShapes(DraftFit& draft) {
     std::vector<int> edges{0};
-    for (const Stretch& stretch : track.stretches)
+    for (const Stretch& stretch : draft.stretches)
         edges.push_back(stretch.end);
-    const std::vector<Prefix> prefixes = bestPrefixes(track, edges);
+    const std::vector<Prefix> prefixes = bestPrefixes(draft, edges);
 
     std::vector<Stretch> stretches;
     for (auto edge = std::ssize(edges) - 1; edge > 0; edge = prefixes[edge].previousEdge)
         appendBackwards(stretches, prefixes[edge].lastPiece, edges[prefixes[edge].previousEdge], edges[edge]);
     std::ranges::reverse(stretches);
     for (std::size_t k = 1; k < stretches.size(); ++k)
-        stretches[k].stepsIn = isStep(track, stretches[k - 1], stretches[k]);
-    track.stretches = std::move(stretches);
+        stretches[k].stepsIn = isStep(draft, stretches[k - 1], stretches[k]);
+    draft.stretches = std::move(stretches);
 }
 
-bool creeps(const Track& track, const Stretch& stretch) {
-    return isLargeEnough(track, stretch.from, stretch.to, smallestCreep);
+bool creeps(const DraftFit& draft, const Stretch& stretch) {
+    return isLargeEnough(draft, stretch.from, stretch.to, smallestCreep);
 }
 
 } // namespace nightjar::detection

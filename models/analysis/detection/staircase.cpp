@@ -1,6 +1,4 @@
-#include "models/analysis/detection/staircase.h"
-
-#include "models/analysis/detection/noise.h"
+#include "models/analysis/detection/stages.h"
 
 namespace nightjar::detection {
 namespace {
@@ -113,26 +111,26 @@ private:
 
 } // namespace
 
-Stretch flatStretch(const Track& track, int begin, int end) {
-    const double level = robustLevel(track.slice(begin, end), track.noise.ofNight());
+Stretch flatStretch(const DraftFit& draft, int begin, int end) {
+    const double level = robustLevel(draft.slice(begin, end), draft.noise.ofNight());
     return {begin, end, level, level};
 }
 
 // Optimal partitioning with the level as the state, so that the work is nights x levels and not nights squared.
-std::vector<Stretch> fitStaircase(const Track& track) {
-    const Noise noise = track.noise;
-    std::vector<double> scaled = track.levels;
+std::vector<Stretch> fitStaircase(const DraftFit& draft) {
+    const Noise noise = draft.noise;
+    std::vector<double> scaled = draft.levels;
     for (const double unit = noise.ofRun(); double& value : scaled)
         value /= unit;
 
     LevelFits fits(candidateLevels(scaled), noise);
     std::vector<int> bestBegins(scaled.size());
-    for (int i = 0; i < track.size(); ++i)
+    for (int i = 0; i < draft.size(); ++i)
         bestBegins[i] =
-            fits.addNight(i, scaled[i], track.penalties[i], i + 1 < track.size() ? track.penalties[i + 1] : 0);
+            fits.addNight(i, scaled[i], draft.penalties[i], i + 1 < draft.size() ? draft.penalties[i + 1] : 0);
     std::vector<Stretch> stretches;
-    for (int end = track.size(); end > 0; end = bestBegins[end - 1])
-        stretches.push_back(flatStretch(track, bestBegins[end - 1], end));
+    for (int end = draft.size(); end > 0; end = bestBegins[end - 1])
+        stretches.push_back(flatStretch(draft, bestBegins[end - 1], end));
     std::ranges::reverse(stretches);
     return stretches;
 }

@@ -54,10 +54,13 @@ QByteArray keyOfLane(std::span<const detection::Night> nights, std::span<const d
 QByteArray packFits(const Fits& fits) {
     QByteArray bytes;
     QDataStream out(&bytes, QIODevice::WriteOnly);
-    for (const auto& [segments, noise, autocorrelation] : fits) {
+    for (const auto& [segments, noise, autocorrelation, alternations] : fits) {
         out << noise << autocorrelation << static_cast<qint32>(segments.size());
         for (const auto& [first, last, startValue, endValue, creeps, stepsIn, provisional] : segments)
             out << first << last << startValue << endValue << creeps << stepsIn << provisional;
+        out << static_cast<qint32>(alternations.size());
+        for (const auto& [first, last, usual, other, provisional, isOver] : alternations)
+            out << first << last << usual << other << provisional << isOver;
     }
     return bytes;
 }
@@ -74,6 +77,12 @@ std::optional<Fits> unpackFits(const QByteArray& bytes, std::span<const detectio
             if (first != next || last < first || last >= std::ssize(series[i].values))
                 return std::nullopt;
             next = last + 1;
+        }
+        for (in >> count; count > 0; --count) {
+            auto& [first, last, usual, other, provisional, isOver] = fits[i].alternations.emplace_back();
+            in >> first >> last >> usual >> other >> provisional >> isOver;
+            if (first < 1 || last < first || last >= std::ssize(series[i].values))
+                return std::nullopt;
         }
     }
     return in.status() == QDataStream::Ok && in.atEnd() ? std::optional(fits) : std::nullopt;

@@ -52,8 +52,8 @@ struct Noise {
     }
 };
 
-/// A series while it is being fitted.
-struct Track {
+/// A series and its fit so far, which each stage refines.
+struct DraftFit {
     int cell = 0;
     std::span<const int> nights;
     ValueScale scale;
