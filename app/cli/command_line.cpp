@@ -6,7 +6,7 @@
 #include "app/window/launch.h"
 #include "models/core/error.h"
 #include "models/store/source_store.h"
-#include "runner/report/build_info.h"
+#include "runner/base/build_info.h"
 #include "views/theme/theme.h"
 
 #include <QApplication>

@@ -10,7 +10,7 @@
 #include "models/report/summary.h"
 #include "models/store/backup.h"
 #include "models/store/documents.h"
-#include "runner/report/build_info.h"
+#include "runner/base/build_info.h"
 #include "views/inspector/selection_actions.h"
 #include "views/runs/targets_dialog.h"
 #include "views/sources/sources_dialog.h"

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "runner/backends/device.h"
-#include "runner/protocol/messages.h"
-#include "runner/ranks/collectives.h"
+#include "runner/base/vocabulary.h"
 #include "runner/ranks/world.h"
 
 #include <memory>

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "runner/backends/formulas.h"
-#include "runner/backends/matmul.h"
 #include "runner/base/bf16.h"
 #include "runner/tree_gemm/tree_gemm.h"
 
@@ -13,6 +12,28 @@
 #include <string>
 
 namespace nightjar::runner {
+
+/// A batch of row-major matrices in device memory. Strides count elements.
+template <typename Element>
+struct Matrices {
+    Element* data = nullptr;
+    int row_stride = 0;
+    std::int64_t batch_stride = 0;
+};
+
+/// C[m, n] = A[m, k] B[k, n] for each matrix of the batch, summed in FP32 and rounded once.
+struct Matmul {
+    int m = 0;
+    int n = 0;
+    int k = 0;
+    int batch = 1;
+    Matrices<const Bf16> a;
+    Matrices<const Bf16> b;
+    Matrices<Bf16> c;
+    bool transpose_b = false; ///< B is stored [n, k].
+    bool transpose_a = false; ///< A is stored [k, m].
+    bool accumulate = false;  ///< What C held is one more term of the sum.
+};
 
 struct Operation; // operations/operation.h
 
@@ -42,8 +63,8 @@ struct NormBackward {
 };
 
 /// A queue beside the main one: a stream on a GPU, a thread on the CPU.
-enum class Lane { copies, collectives };
-inline constexpr std::size_t lane_count = 2;
+enum class Stream { copies, collectives };
+inline constexpr std::size_t stream_count = 2;
 
 /// One in-order queue of work on one device.
 ///
@@ -120,11 +141,11 @@ public:
     /// Host memory that `upload_pinned` can read while the host goes on.
     virtual std::shared_ptr<Bf16[]> allocate_pinned(std::size_t count) = 0;
     virtual void upload_pinned(std::span<Bf16> out, const Bf16* pinned) = 0;
-    /// What `work` queues goes to `lane`: it starts after all that is queued so far, and runs beside what follows.
+    /// What `work` queues goes to `stream`: it starts after all that is queued so far, and runs beside what follows.
     /// It may only copy and call collectives, and what it refers to must live until `join`.
-    virtual void fork(Lane lane, std::function<void()> work) = 0;
-    /// What is queued from now on waits for `lane`.
-    virtual void join(Lane lane) = 0;
+    virtual void fork(Stream stream, std::function<void()> work) = 0;
+    /// What is queued from now on waits for `stream`.
+    virtual void join(Stream stream) = 0;
 
     virtual void run(const Operation& operation) = 0;
 };

@@ -2,8 +2,13 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <map>
 #include <optional>
+#include <stdexcept>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace nightjar::runner {
 
@@ -11,7 +16,8 @@ namespace nightjar::runner {
 enum class Backend { cuda, hip, cpu };
 enum class Scale { small, full };
 enum class Injection { bitflip, nan, slow, hang, crash };
-enum class Verdict { pass, fail, skip };
+/// Only a cell is skipped, and only a parity sweep or a kernel check is inconclusive.
+enum class Verdict { pass, fail, inconclusive, skip };
 enum class Fault { non_finite, corruption, divergence, crash, hang, out_of_memory, no_device, error };
 
 /// The words used on the command line and in reports, in the order of the enumerators.
@@ -25,7 +31,7 @@ constexpr auto names_of(Injection) {
     return std::to_array<std::string_view>({"bitflip", "nan", "slow", "hang", "crash"});
 }
 constexpr auto names_of(Verdict) {
-    return std::to_array<std::string_view>({"pass", "fail", "skip"});
+    return std::to_array<std::string_view>({"pass", "fail", "inconclusive", "skip"});
 }
 constexpr auto names_of(Fault) {
     return std::to_array<std::string_view>(
@@ -53,5 +59,28 @@ constexpr std::optional<Enum> from_name(std::string_view name) {
 constexpr std::string_view vendor_of(Backend backend) {
     return std::to_array<std::string_view>({"nvidia", "amd", "cpu"}).at(static_cast<std::size_t>(backend));
 }
+
+struct Judgement {
+    Verdict verdict = Verdict::inconclusive;
+    std::string reason{};
+};
+
+struct DeviceInfo {
+    std::string name;
+    std::uint64_t memory_bytes = 0;
+};
+
+/// What a backend finds on this host. The ranks of a host take the devices in turn.
+struct Inventory {
+    std::vector<DeviceInfo> devices{};
+    std::map<std::string, std::string> libraries{};
+    std::string reason{}; ///< Why there are no devices.
+};
+
+/// Kept apart from other errors because it says nothing about the health of the stack under test.
+class OutOfMemory : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
 
 } // namespace nightjar::runner

@@ -1,6 +1,5 @@
-#include "runner/cli/command.h"
-#include "runner/supervisor/console.h"
-#include "runner/supervisor/narrator.h"
+#include "runner/cli/commands.h"
+#include "runner/supervisor/progress.h"
 #include "runner/supervisor/worker_launcher.h"
 #include "runner/tree_gemm/gemm_timing_json.h"
 
@@ -23,13 +22,13 @@ struct BenchReport {
 BenchReport supervise_bench(const BenchJob& job, const Supervision& supervision) {
     StopRequest stop;
     const WorkerLauncher launcher(supervision.timeout_sec, stop);
-    Narrator narrator(false, 1);
+    ProgressReporter reporter(false, 1);
     BenchReport report;
     const auto take = [&](const Message& message) {
         if (const auto* setup = std::get_if<Setup>(&message))
             report.setup = *setup;
         else if (const auto* progress = std::get_if<Progress>(&message))
-            narrator.progressed("bench gemm", *progress);
+            reporter.progressed("bench gemm", *progress);
         else if (const auto* timing = std::get_if<GemmTiming>(&message))
             report.timings.push_back(*timing);
     };
@@ -87,30 +86,22 @@ void print_bench_table(const BenchReport& report) {
     std::ranges::for_each(report.setup.notes, print_line);
 }
 
-class BenchCommand final : public Command {
-public:
-    explicit BenchCommand(CLI::App& app) : Command(app, "bench", "Time our kernels beside the vendor's library") {
-        parser().add_option("name", "Which benchmark")->required()->check(CLI::IsMember({"gemm"}));
-    }
-
-private:
-    ExitCode run() override {
-        if (const int ranks = common().ranks.value_or(BenchJob::ranks); ranks != BenchJob::ranks)
-            throw UsageError(fmt::format("bench takes --ranks {}, not {}", BenchJob::ranks, ranks));
-        const BenchReport report = supervise_bench({.scale = common().scale, .seed = common().seed}, supervision());
-        if (common().json)
-            print_line(bench_json(report, common().seed));
-        else
-            print_bench_table(report);
-        const bool correct = std::ranges::all_of(report.timings, &GemmAccuracy::correct, &GemmTiming::accuracy);
-        return correct ? ExitCode::fine : ExitCode::found_failure;
-    }
-};
+void run_bench(const CommonOptions& common) {
+    common.require_ranks("bench", BenchJob::ranks);
+    const BenchReport report = supervise_bench({.scale = common.scale, .seed = common.seed}, common.supervision());
+    if (common.json)
+        print_line(bench_json(report, common.seed));
+    else
+        print_bench_table(report);
+    exit_with_failure_if(!std::ranges::all_of(report.timings, &GemmAccuracy::correct, &GemmTiming::accuracy));
+}
 
 } // namespace
 
-std::unique_ptr<Command> bench_command(CLI::App& app) {
-    return std::make_unique<BenchCommand>(app);
+void add_bench_command(CLI::App& app, CommonOptions& common) {
+    CLI::App& command = add_command(app, "bench", "Time our kernels beside the vendor's library", common);
+    command.add_option("name", "Which benchmark")->required()->check(CLI::IsMember({"gemm"}));
+    command.callback([&common] { run_bench(common); });
 }
 
 } // namespace nightjar::runner

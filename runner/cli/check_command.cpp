@@ -1,15 +1,89 @@
-#include "runner/cli/command.h"
-#include "runner/kernel_checks/framework/check_catalog.h"
-#include "runner/report/atomic_file.h"
-#include "runner/supervisor/check_supervisor.h"
-#include "runner/supervisor/console.h"
+#include "runner/base/files.h"
+#include "runner/cli/commands.h"
+#include "runner/protocol/messages.h"
+#include "runner/supervisor/progress.h"
+#include "runner/supervisor/supervisor.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What the command line knows of each kernel check. Only workers link its function: see worker/kernel_check_job.cpp.
 
 namespace nightjar::runner {
 namespace {
+
+struct OptionDescription {
+    std::string key; ///< `disable_stream_k` is given as --disable-stream-k.
+    std::string help;
+    std::vector<std::string> choices{}; ///< The first is the default. None: a flag, which is off by default.
+};
+
+struct KernelCheckDescription {
+    std::string name;
+    std::string help;
+    std::vector<int> ranks{1}; ///< The counts that it takes. The first is the default.
+    std::vector<OptionDescription> options{};
+    /// One sentence: whose kernels it tests, and what a pass covers.
+    std::string (*covers)(const KernelCheckOptions& options) = nullptr;
+};
+
+KernelCheckDescription gemm_description() {
+    return {.name = "gemm",
+            .help = "The tree GEMM: repeatability, batch invariance, TP invariance and accuracy",
+            .options = {{"leaf", "Products in an FP32 leaf; wide is K/8", {"both", "32", "wide"}}},
+            .covers = [](const KernelCheckOptions&) -> std::string {
+                return "This tests Nightjar's own tree GEMM and observes the vendor's library; a pass covers these "
+                       "shapes on this device, and no kernel of yours.";
+            }};
+}
+
+KernelCheckDescription ffn_description() {
+    return {.name = "ffn",
+            .help = "The Qwen3 dense FFN and its gradients: disable_split_k x TP x CP x SP",
+            .ranks = {8, 4, 2, 1},
+            .options = {{"leaf", "Products in an FP32 leaf; wide is K/8", {"32", "wide"}}},
+            .covers = [](const KernelCheckOptions&) -> std::string {
+                return "This tests Nightjar's own FFN, tree GEMM and fixed-tree collectives and observes the vendor's "
+                       "library; a pass covers this layer on these ranks, and no kernel of yours.";
+            }};
+}
+
+KernelCheckDescription nvfp4_description() {
+    return {.name = "nvfp4",
+            .help = "A grouped NVFP4 kernel with 8-row against 16-row blocks, with own and with equal K cuts",
+            .covers = [](const KernelCheckOptions&) -> std::string {
+                return "This tests Nightjar's own NVFP4 kernels; a pass covers this shape on this device, and settles "
+                       "nothing about Marlin or a kernel of yours.";
+            }};
+}
+
+KernelCheckDescription streamk_description() {
+    return {.name = "streamk",
+            .help = "Packed against unpacked scales in a Stream-K GEMM, with ordered and with atomic BF16 adds",
+            .options = {{"disable_stream_k", "Give each tile to one block; a pass then covers storage only"}},
+            .covers = [](const KernelCheckOptions& options) -> std::string {
+                return std::string("This tests Nightjar's own Stream-K kernel and packing, and no kernel of yours; ") +
+                       (options.flag("disable_stream_k")
+                            ? "with Stream-K off a pass covers storage only, and not the Stream-K default."
+                            : "a pass covers packing with ordered adds, and not that atomic adds repeat.");
+            }};
+}
+
+std::span<const KernelCheckDescription> all_checks() {
+    static const std::vector<KernelCheckDescription> checks{
+        gemm_description(),
+        ffn_description(),
+        nvfp4_description(),
+        streamk_description(),
+    };
+    return checks;
+}
 
 std::string flag_of(std::string key) {
     std::ranges::replace(key, '_', '-');
@@ -35,7 +109,7 @@ void print_section(const Section& section) {
     print_line("");
 }
 
-void print_artifact(const CheckArtifact& artifact) {
+void print_artifact(const KernelCheckArtifact& artifact) {
     std::ranges::for_each(artifact.sections, print_section);
     if (artifact.scale && !artifact.device.empty())
         print_line(fmt::format("On {}, at {} scale.", artifact.device, name_of(*artifact.scale)));
@@ -48,92 +122,93 @@ void print_artifact(const CheckArtifact& artifact) {
     print_line(fmt::format("Verdict: {}. {}", name_of(artifact.judgement.verdict), artifact.judgement.reason));
 }
 
-class CheckCommand final : public Command {
-public:
-    explicit CheckCommand(CLI::App& app) : Command(app, "check", "Run a kernel check and write its artifact") {
-        std::vector<std::string> names;
-        std::string footer = "Checks:";
-        for (const CheckDescription& check : all_checks()) {
-            names.push_back(check.name);
-            footer += fmt::format("\n  {:<9}{}", check.name, check.help);
-            for (const OptionDescription& option : check.options)
-                add_own_option(check, option);
-        }
-        parser().footer(footer);
-        parser().add_option("name", m_job.check, "Which check")->required()->check(CLI::IsMember(names));
-        parser().add_option("--out", m_out, "Where to write the artifact")->required();
-        add_choice("--inject", m_job.injection, "Cause this fault on purpose", {"bitflip", "crash", "hang"});
-        add_launch_options();
-    }
-
-private:
-    /// Checks may share an option, each with choices of its own, so values are judged once the check is known.
-    void add_own_option(const CheckDescription& check, const OptionDescription& option) {
-        const std::string flag = flag_of(option.key);
-        std::string help = fmt::format("{}: {}", check.name, option.help);
-        if (!option.choices.empty())
-            help += fmt::format(" ({}; by default the first)", fmt::join(option.choices, ", "));
-        const auto remember = [this, key = option.key](CheckOptions::Value value) { m_given[key] = std::move(value); };
-        if (CLI::Option* shared = parser().get_option_no_throw(flag))
-            shared->description(shared->get_description() + "\n" + help);
-        else if (option.choices.empty())
-            parser().add_flag_callback(flag, [remember] { remember(true); }, help);
-        else
-            parser().add_option_function<std::string>(flag, remember, help);
-    }
-
-    CheckOptions own_options(const CheckDescription& check) const {
-        CheckOptions options = check.default_options();
-        for (const auto& [key, value] : m_given) {
-            const auto option = std::ranges::find(check.options, key, &OptionDescription::key);
-            if (option == check.options.end())
-                throw UsageError(fmt::format("check {} takes no {}", check.name, flag_of(key)));
-            if (const auto* word = std::get_if<std::string>(&value);
-                word && std::ranges::count(option->choices, *word) == 0) {
-                throw UsageError(fmt::format("check {} takes {} {}, not '{}'", check.name, flag_of(key),
-                                             fmt::join(option->choices, " or "), *word));
-            }
-            options.values[key] = value;
-        }
-        return options;
-    }
-
-    ExitCode run() override {
-        const CheckDescription& check = check_named(m_job.check);
-        m_job.options = own_options(check);
-        m_job.scale = common().scale;
-        m_job.seed = common().seed;
-        m_job.ranks = common().ranks.value_or(check.ranks.front());
-        if (std::ranges::count(check.ranks, m_job.ranks) == 0) {
-            throw UsageError(fmt::format("check {} takes --ranks {}, not {}", check.name,
-                                         fmt::join(check.ranks, " or "), m_job.ranks));
-        }
-        const Supervision watching = supervision();
-        StopRequest stop;
-        require_writable(m_out);
-
-        const CheckRun result = supervise_check(m_job, watching, stop);
-        const std::string artifact = artifact_json(result.artifact);
-        write_atomically(m_out, artifact + '\n');
-
-        if (common().json)
-            print_line(artifact);
-        else if (!common().progress)
-            print_artifact(result.artifact);
-        if (result.obstacle)
-            throw std::runtime_error(*result.obstacle);
-        return result.artifact.judgement.verdict == CheckVerdict::fail ? ExitCode::found_failure : ExitCode::fine;
-    }
-
-    CheckJob m_job;
-    std::string m_out;
-    std::map<std::string, CheckOptions::Value> m_given;
+struct CheckArguments {
+    KernelCheckJob job; ///< With only the options that were given.
+    std::string out;
 };
+
+/// Checks may share an option, each with choices of its own, so values are judged once the check is known.
+void add_own_option(CLI::App& command, const std::string& check, const OptionDescription& option,
+                    KernelCheckOptions& given) {
+    const std::string flag = flag_of(option.key);
+    std::string help = fmt::format("{}: {}", check, option.help);
+    if (!option.choices.empty())
+        help += fmt::format(" ({}; by default the first)", fmt::join(option.choices, ", "));
+    const auto remember = [&given, key = option.key](KernelCheckOptions::Value value) {
+        given.values[key] = std::move(value);
+    };
+    if (CLI::Option* shared = command.get_option_no_throw(flag))
+        shared->description(shared->get_description() + "\n" + help);
+    else if (option.choices.empty())
+        command.add_flag_callback(flag, [remember] { remember(true); }, help);
+    else
+        command.add_option_function<std::string>(flag, remember, help);
+}
+
+void complete_options(KernelCheckOptions& options, const KernelCheckDescription& check) {
+    for (const auto& [key, value] : options.values) {
+        const auto option = std::ranges::find(check.options, key, &OptionDescription::key);
+        if (option == check.options.end())
+            throw UsageError(fmt::format("check {} takes no {}", check.name, flag_of(key)));
+        if (const auto* word = std::get_if<std::string>(&value);
+            word && std::ranges::count(option->choices, *word) == 0) {
+            throw UsageError(fmt::format("check {} takes {} {}, not '{}'", check.name, flag_of(key),
+                                         fmt::join(option->choices, " or "), *word));
+        }
+    }
+    for (const OptionDescription& option : check.options) {
+        if (option.choices.empty())
+            options.values.try_emplace(option.key, false);
+        else
+            options.values.try_emplace(option.key, option.choices.front());
+    }
+}
+
+void run_kernel_check(CheckArguments& own, const CommonOptions& common) {
+    KernelCheckJob& job = own.job;
+    const KernelCheckDescription& check = *std::ranges::find(all_checks(), job.check, &KernelCheckDescription::name);
+    complete_options(job.options, check);
+    job.scale = common.scale;
+    job.seed = common.seed;
+    job.ranks = common.ranks.value_or(check.ranks.front());
+    if (std::ranges::count(check.ranks, job.ranks) == 0)
+        throw UsageError(
+            fmt::format("check {} takes --ranks {}, not {}", check.name, fmt::join(check.ranks, " or "), job.ranks));
+    const Supervision supervision = common.supervision();
+    StopRequest stop;
+    require_writable(own.out);
+
+    const KernelCheckRun result = supervise_kernel_check(job, check.covers(job.options), supervision, stop);
+    const std::string artifact = artifact_json(result.artifact);
+    write_atomically(own.out, artifact + '\n');
+    if (common.json)
+        print_line(artifact);
+    else if (!common.progress)
+        print_artifact(result.artifact);
+    if (result.abort_reason)
+        throw std::runtime_error(*result.abort_reason);
+    exit_with_failure_if(result.artifact.judgement.verdict == Verdict::fail);
+}
 
 } // namespace
 
-std::unique_ptr<Command> check_command(CLI::App& app) {
-    return std::make_unique<CheckCommand>(app);
+void add_check_command(CLI::App& app, CommonOptions& common) {
+    const auto own = std::make_shared<CheckArguments>();
+    CLI::App& command = add_command(app, "check", "Run a kernel check and write its artifact", common);
+    std::vector<std::string> names;
+    std::string footer = "Checks:";
+    for (const KernelCheckDescription& check : all_checks()) {
+        names.push_back(check.name);
+        footer += fmt::format("\n  {:<9}{}", check.name, check.help);
+        for (const OptionDescription& option : check.options)
+            add_own_option(command, check.name, option, own->job.options);
+    }
+    command.footer(footer);
+    command.add_option("name", own->job.check, "Which check")->required()->check(CLI::IsMember(names));
+    command.add_option("--out", own->out, "Where to write the artifact")->required();
+    add_choice(command, "--inject", own->job.injection, "Cause this fault on purpose", {"bitflip", "crash", "hang"});
+    add_launch_options(command, common);
+    command.callback([own, &common] { run_kernel_check(*own, common); });
 }
 
 } // namespace nightjar::runner

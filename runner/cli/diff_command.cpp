@@ -1,10 +1,10 @@
-#include "runner/cli/command.h"
-#include "runner/diff/diagnosis_json.h"
+#include "runner/base/files.h"
+#include "runner/base/json.h"
+#include "runner/cli/commands.h"
+#include "runner/diff/diagnosis.h"
 #include "runner/diff/file_diff.h"
-#include "runner/kernel_checks/framework/check_artifact.h"
-#include "runner/protocol/json.h"
-#include "runner/report/atomic_file.h"
-#include "runner/supervisor/console.h"
+#include "runner/report/kernel_check_artifact.h"
+#include "runner/supervisor/progress.h"
 
 #include <fmt/format.h>
 
@@ -36,23 +36,24 @@ void print_diagnosis(const Diagnosis& diagnosis) {
     print_line(fmt::format("\nVerdict: {}. {}", name_of(diagnosis.verdict), diagnosis.reason));
 }
 
-CheckArtifact diff_artifact(const FileDiff& files, const Diagnosis& diagnosis) {
+KernelCheckArtifact diff_artifact(const FileDiff& files, const Diagnosis& diagnosis) {
     Case comparison{.name = "first against second",
                     .subject = Subject::user,
                     .detail = diagnosis.reason,
                     .launch = {{"first", files.first}, {"second", files.second}},
                     .diagnosis_json = json_text(diagnosis)};
-    CheckArtifact artifact{.check = "diff",
-                           .device = "none (files)",
-                           .judgement = {CheckVerdict::inconclusive, diagnosis.reason},
-                           .covers = "This compares two saved tensors, and runs no kernel. A pass means that their "
+    KernelCheckArtifact artifact{.check = "diff",
+                                 .device = "none (files)",
+                                 .judgement = {Verdict::inconclusive, diagnosis.reason},
+                                 .covers =
+                                     "This compares two saved tensors, and runs no kernel. A pass means that their "
                                      "bits are equal."};
     if (diagnosis.verdict == DiffVerdict::identical) {
         comparison.outcome = CaseOutcome::pass;
-        artifact.judgement.verdict = CheckVerdict::pass;
+        artifact.judgement.verdict = Verdict::pass;
     } else if (diagnosis.verdict == DiffVerdict::defect) {
         comparison.outcome = CaseOutcome::fail;
-        artifact.judgement.verdict = CheckVerdict::fail;
+        artifact.judgement.verdict = Verdict::fail;
     }
     std::string note = "Without the inputs, differing finite values cannot be judged.";
     if (files.lhs && files.rhs) {
@@ -65,69 +66,61 @@ CheckArtifact diff_artifact(const FileDiff& files, const Diagnosis& diagnosis) {
     return artifact;
 }
 
-class DiffCommand final : public Command {
-public:
-    explicit DiffCommand(CLI::App& app)
-        : Command(app, "diff", "Compare two saved tensors, and say whether rounding or a defect separates them") {
-        parser().add_option("tensors", m_tensors, "FIRST and SECOND: .npy or .safetensors, as FILE or FILE:NAME");
-        CLI::Option* lhs = parser().add_option("--lhs", m_files.lhs, "A [M, K], if both claim to be A x B");
-        CLI::Option* rhs = parser().add_option("--rhs", m_files.rhs, "B [K, N]");
-        lhs->needs(rhs);
-        rhs->needs(lhs);
-        add_choice("--accumulate", m_files.accumulator, "What the products were added up in; by default fp32");
-        parser().get_option("--accumulate")->needs(lhs);
-        parser().add_option("--tensor", m_files.choice.name, "Which tensor of FIRST and SECOND, if they hold several");
-        add_choice("--dtype", m_files.choice.integers_as, "What 16-bit integers are the bits of", {"bf16", "fp16"});
-        parser().add_option("--out", m_out, "Also write an artifact that Nightjar imports");
+void require_safe_to_write(const std::string& out, const FileDiff& files) {
+    for (const std::string& source : {files.first, files.second, files.lhs.value_or(""), files.rhs.value_or("")}) {
+        if (std::error_code ignored; std::filesystem::equivalent(out, path_of_source(source), ignored))
+            throw UsageError(fmt::format("--out would overwrite the input {}", source));
     }
+    require_writable(out);
+}
 
-private:
-    void take_operands(const std::vector<std::string>& operands) override {
-        m_tensors.insert(m_tensors.end(), operands.begin(), operands.end());
-        if (m_tensors.size() != 2)
-            throw UsageError("diff takes two tensors, FIRST and SECOND (see --help)");
-        m_files.first = m_tensors.front();
-        m_files.second = m_tensors.back();
-    }
-
-    void require_safe_to_write(const std::string& out) const {
-        for (const std::string& source :
-             {m_files.first, m_files.second, m_files.lhs.value_or(""), m_files.rhs.value_or("")}) {
-            if (std::error_code ignored; std::filesystem::equivalent(out, path_of_source(source), ignored))
-                throw UsageError(fmt::format("--out would overwrite the input {}", source));
-        }
-        require_writable(out);
-    }
-
-    ExitCode run() override {
-        if (m_out)
-            require_safe_to_write(*m_out);
-        Diagnosis diagnosis;
-        try {
-            diagnosis = diagnose_files(m_files);
-        } catch (const TensorError& error) {
-            throw UsageError(error.what());
-        } catch (const std::bad_alloc&) {
-            throw std::runtime_error("there is not enough memory for these tensors");
-        }
-        if (m_out)
-            write_atomically(*m_out, artifact_json(diff_artifact(m_files, diagnosis)) + '\n');
-        if (common().json)
-            print_line(json_text(diagnosis));
-        else
-            print_diagnosis(diagnosis);
-        return diagnosis.verdict == DiffVerdict::identical ? ExitCode::fine : ExitCode::found_failure;
-    }
-
-    std::vector<std::string> m_tensors;
-    FileDiff m_files;
-    std::optional<std::string> m_out;
+struct DiffArguments {
+    std::vector<std::string> tensors;
+    FileDiff files;
+    std::optional<std::string> out;
 };
+
+void run_diff(DiffArguments& own, const CommonOptions& common) {
+    own.tensors.insert(own.tensors.end(), common.operands.begin(), common.operands.end());
+    if (own.tensors.size() != 2)
+        throw UsageError("diff takes two tensors, FIRST and SECOND (see --help)");
+    own.files.first = own.tensors.front();
+    own.files.second = own.tensors.back();
+    if (own.out)
+        require_safe_to_write(*own.out, own.files);
+    Diagnosis diagnosis;
+    try {
+        diagnosis = diagnose_files(own.files);
+    } catch (const TensorError& error) {
+        throw UsageError(error.what());
+    } catch (const std::bad_alloc&) {
+        throw std::runtime_error("there is not enough memory for these tensors");
+    }
+    if (own.out)
+        write_atomically(*own.out, artifact_json(diff_artifact(own.files, diagnosis)) + '\n');
+    if (common.json)
+        print_line(json_text(diagnosis));
+    else
+        print_diagnosis(diagnosis);
+    exit_with_failure_if(diagnosis.verdict != DiffVerdict::identical);
+}
 
 } // namespace
 
-std::unique_ptr<Command> diff_command(CLI::App& app) {
-    return std::make_unique<DiffCommand>(app);
+void add_diff_command(CLI::App& app, CommonOptions& common) {
+    const auto own = std::make_shared<DiffArguments>();
+    FileDiff& files = own->files;
+    CLI::App& command = add_command(
+        app, "diff", "Compare two saved tensors, and say whether rounding or a defect separates them", common);
+    command.add_option("tensors", own->tensors, "FIRST and SECOND: .npy or .safetensors, as FILE or FILE:NAME");
+    CLI::Option* lhs = command.add_option("--lhs", files.lhs, "A [M, K], if both claim to be A x B");
+    lhs->needs(command.add_option("--rhs", files.rhs, "B [K, N]")->needs(lhs));
+    add_choice(command, "--accumulate", files.accumulator, "What the products were added up in; by default fp32")
+        ->needs(lhs);
+    command.add_option("--tensor", files.choice.name, "Which tensor of FIRST and SECOND, if they hold several");
+    add_choice(command, "--dtype", files.choice.integers_as, "What 16-bit integers are the bits of", {"bf16", "fp16"});
+    command.add_option("--out", own->out, "Also write an artifact that Nightjar imports");
+    command.callback([own, &common] { run_diff(*own, common); });
 }
 
 } // namespace nightjar::runner

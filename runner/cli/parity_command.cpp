@@ -1,8 +1,8 @@
-#include "runner/cli/command.h"
-#include "runner/parity/model/compute_points.h"
-#include "runner/report/parity_report.h"
-#include "runner/supervisor/console.h"
-#include "runner/supervisor/parity_supervisor.h"
+#include "runner/cli/commands.h"
+#include "runner/parity_model/compute_points.h"
+#include "runner/report/sweep.h"
+#include "runner/supervisor/progress.h"
+#include "runner/supervisor/supervisor.h"
 #include "runner/supervisor/worker_launcher.h"
 
 #include <fmt/format.h>
@@ -59,25 +59,25 @@ void print_choices(Backend backend) {
         print_line(fmt::format("{:<34}{}", point.name, name_of(point.block)));
 }
 
-std::string remark_on(const std::string& point, const parity::Judgement& judgement) {
+std::string remark_on(const std::string& point, const parity::SweepSummary& summary) {
     const auto among = [&point](const auto& points) { return std::ranges::count(points, point) > 0; };
     std::string remark;
     if (point == parity::control_point)
         remark += "  control, meant to vary";
-    if (among(judgement.varying_points))
+    if (among(summary.varying_points))
         remark += "  VARIES";
-    if (among(judgement.repeat_varying_points))
+    if (among(summary.repeat_varying_points))
         remark += "  also under one setting";
-    if (among(judgement.disagreeing_points))
+    if (among(summary.disagreeing_points))
         remark += "  RANKS DISAGREE";
     return remark;
 }
 
-void print_sweep_table(const parity::Sweep& sweep, const parity::Judgement& judgement) {
+void print_sweep_table(const parity::Sweep& sweep, const parity::SweepSummary& summary) {
     print_line(fmt::format("{:<34}{}", "POINT", "DIFFERENT DIGESTS ON RANKS 0 TO 3"));
     for (const std::string& point : sweep.job.points) {
-        const auto counts = judgement.counts.contains(point) ? judgement.counts.at(point) : parity::DigestCounts{};
-        print_line(fmt::format("{:<33}{:>2}{}", point, fmt::join(counts, " "), remark_on(point, judgement)));
+        const auto counts = summary.counts.contains(point) ? summary.counts.at(point) : parity::DigestCounts{};
+        print_line(fmt::format("{:<33}{:>2}{}", point, fmt::join(counts, " "), remark_on(point, summary)));
     }
     print_line(fmt::format("\n{} of {} launches on {}, at {} scale, in {:.1f} s.", sweep.launches.size(),
                            sweep.planned.size(), sweep.device, name_of(sweep.scale), sweep.duration_sec));
@@ -86,107 +86,96 @@ void print_sweep_table(const parity::Sweep& sweep, const parity::Judgement& judg
         if (launch.error)
             print_line(fmt::format("{}: {}", launch.setting.name, *launch.error));
     }
-    print_line(fmt::format("Verdict: {}. {}", name_of(judgement.outcome), judgement.reason));
+    print_line(fmt::format("Verdict: {}. {}", name_of(summary.judgement.verdict), summary.judgement.reason));
 }
 
-class ParityCommand final : public Command {
-public:
-    explicit ParityCommand(CLI::App& app)
-        : Command(app, "parity", "Check that 4 ranks give the same bits under every setting of their collectives") {
-        parser().add_option("--out", m_out, "Folder for the rank files and the report");
-        parser().add_option("--settings", m_settings, "Only these, separated by commas")->delimiter(',');
-        parser().add_option("--points", m_points, "Only these and the control, separated by commas")->delimiter(',');
-        parser()
-            .add_option("--plain-collective", m_plain_blocks, "A fault on purpose: the library sums for these blocks")
-            ->delimiter(',')
-            ->check(CLI::IsMember(blocks_with_a_sum()));
-        add_choice("--inject", m_injection, "The last rank does this on purpose, in one setting", {"crash", "hang"});
-        parser().add_flag("--list", m_list, "Show the settings and points, and run nothing");
-        add_launch_options();
-    }
+std::vector<std::string> blocks_with_a_sum() {
+    auto words = words_for<parity::Block>();
+    std::erase_if(words, [](const std::string& word) {
+        const auto block = from_name<parity::Block>(word);
+        return !block || !takes_plain_collective(*block);
+    });
+    return words;
+}
 
-private:
-    ExitCode run() override {
-        if (const int ranks = common().ranks.value_or(ParityJob::ranks); ranks != ParityJob::ranks)
-            throw UsageError(fmt::format("parity takes --ranks {}, not {}", ParityJob::ranks, ranks));
-        const parity::SweepPlan plan{.job = job(),
-                                     .candidates = backends_with_settings(common().backend, m_settings),
-                                     .settings = m_settings,
-                                     .supervision = supervision()};
-        StopRequest stop;
-        return m_list ? list(plan, stop) : sweep(plan, stop);
-    }
+void list_choices(const parity::SweepPlan& plan, bool json, StopRequest& stop) {
+    const WorkerLauncher launcher(plan.supervision.timeout_sec, stop);
+    const auto has_device = [&launcher](Backend backend) { return !launcher.probe(backend).devices.empty(); };
+    // The last candidate is not probed, so that any machine can list a named backend's settings.
+    const Backend backend = *std::find_if(plan.candidates.begin(), plan.candidates.end() - 1, has_device);
+    if (stop.requested())
+        throw std::runtime_error(stop.message());
+    if (json)
+        print_line(parity::choices_json(backend));
+    else
+        print_choices(backend);
+}
 
-    static std::vector<std::string> blocks_with_a_sum() {
-        auto words = words_for<parity::Block>();
-        std::erase_if(words, [](const std::string& word) {
-            const auto block = from_name<parity::Block>(word);
-            return !block || !takes_plain_collective(*block);
-        });
-        return words;
+parity::SweepFolder open_folder(const std::string& out) {
+    if (out.empty())
+        throw UsageError("--out is required (see --help)");
+    try {
+        return parity::SweepFolder(out);
+    } catch (const parity::ForeignFile& error) {
+        throw UsageError(fmt::format("{}; choose another --out", error.what()));
     }
+}
 
-    ParityJob job() const {
-        ParityJob job{.scale = common().scale,
-                      .seed = common().seed,
-                      .points = requested_points(m_points),
-                      .injection = m_injection};
-        for (const std::string& word : blocks_with_a_sum()) {
-            if (const auto block = from_name<parity::Block>(word);
-                block && std::ranges::count(m_plain_blocks, word) > 0)
-                job.plain_collective.push_back(*block);
-        }
-        return job;
-    }
-
-    ExitCode list(const parity::SweepPlan& plan, StopRequest& stop) const {
-        const WorkerLauncher launcher(plan.supervision.timeout_sec, stop);
-        const auto has_device = [&launcher](Backend backend) { return !launcher.probe(backend).devices.empty(); };
-        // The last candidate is not probed, so that any machine can list a named backend's settings.
-        const Backend backend = *std::find_if(plan.candidates.begin(), plan.candidates.end() - 1, has_device);
-        if (stop.requested())
-            throw std::runtime_error(stop.message());
-        if (common().json)
-            print_line(parity::choices_json(backend));
-        else
-            print_choices(backend);
-        return ExitCode::fine;
-    }
-
-    parity::SweepFolder open_folder() const {
-        if (m_out.empty())
-            throw UsageError("--out is required (see --help)");
-        try {
-            return parity::SweepFolder(m_out);
-        } catch (const parity::ForeignFile& error) {
-            throw UsageError(fmt::format("{}; choose another --out", error.what()));
-        }
-    }
-
-    ExitCode sweep(const parity::SweepPlan& plan, StopRequest& stop) const {
-        parity::SweepFolder folder = open_folder();
-        const parity::SweepResult result = supervise_sweep(plan, folder, stop);
-        if (common().json)
-            print_line(result.report);
-        else if (!common().progress)
-            print_sweep_table(result.sweep, result.judgement);
-        if (result.sweep.obstacle)
-            throw std::runtime_error(*result.sweep.obstacle);
-        return result.judgement.outcome == parity::Outcome::pass ? ExitCode::fine : ExitCode::found_failure;
-    }
-
-    std::string m_out;
-    std::vector<std::string> m_settings;
-    std::vector<std::string> m_points;
-    std::vector<std::string> m_plain_blocks;
-    std::optional<Injection> m_injection;
-    bool m_list = false;
+struct ParityArguments {
+    std::string out;
+    std::vector<std::string> settings;
+    std::vector<std::string> points;
+    std::vector<std::string> plain_blocks;
+    std::optional<Injection> injection;
+    bool list = false;
 };
+
+void run_parity(const ParityArguments& own, const CommonOptions& common) {
+    common.require_ranks("parity", ParityJob::ranks);
+    std::vector<std::string> plain_blocks = blocks_with_a_sum(); // Each once, in model order.
+    std::erase_if(plain_blocks,
+                  [&own](const std::string& block) { return std::ranges::count(own.plain_blocks, block) == 0; });
+    const parity::SweepPlan plan{.job = {.scale = common.scale,
+                                         .seed = common.seed,
+                                         .points = requested_points(own.points),
+                                         .plain_collective = plain_blocks,
+                                         .injection = own.injection},
+                                 .candidates = backends_with_settings(common.backend, own.settings),
+                                 .settings = own.settings,
+                                 .supervision = common.supervision()};
+    StopRequest stop;
+    if (own.list)
+        return list_choices(plan, common.json, stop);
+
+    parity::SweepFolder folder = open_folder(own.out);
+    const parity::SweepResult result = supervise_sweep(plan, folder, stop);
+    if (common.json)
+        print_line(result.report);
+    else if (!common.progress)
+        print_sweep_table(result.sweep, result.summary);
+    if (result.sweep.abort_reason)
+        throw std::runtime_error(*result.sweep.abort_reason);
+    exit_with_failure_if(result.summary.judgement.verdict != Verdict::pass);
+}
 
 } // namespace
 
-std::unique_ptr<Command> parity_command(CLI::App& app) {
-    return std::make_unique<ParityCommand>(app);
+void add_parity_command(CLI::App& app, CommonOptions& common) {
+    const auto own = std::make_shared<ParityArguments>();
+    CLI::App& command = add_command(
+        app, "parity", "Check that 4 ranks give the same bits under every setting of their collectives", common);
+    command.add_option("--out", own->out, "Folder for the rank files and the report");
+    command.add_option("--settings", own->settings, "Only these, separated by commas")->delimiter(',');
+    command.add_option("--points", own->points, "Only these and the control, separated by commas")->delimiter(',');
+    command
+        .add_option("--plain-collective", own->plain_blocks, "A fault on purpose: the library sums for these blocks")
+        ->delimiter(',')
+        ->check(CLI::IsMember(blocks_with_a_sum()));
+    add_choice(command, "--inject", own->injection, "The last rank does this on purpose, in one setting",
+               {"crash", "hang"});
+    command.add_flag("--list", own->list, "Show the settings and points, and run nothing");
+    add_launch_options(command, common);
+    command.callback([own, &common] { run_parity(*own, common); });
 }
 
 } // namespace nightjar::runner

@@ -1,7 +1,7 @@
-#include "runner/cli/command.h"
-#include "runner/report/atomic_file.h"
+#include "runner/base/files.h"
+#include "runner/cli/commands.h"
 #include "runner/report/nightly_report.h"
-#include "runner/supervisor/console.h"
+#include "runner/supervisor/progress.h"
 #include "runner/supervisor/supervisor.h"
 
 #include <fmt/core.h>
@@ -57,68 +57,57 @@ void print_result_table(const RunResult& run) {
     }
 }
 
-class RunCommand final : public Command {
-public:
-    explicit RunCommand(CLI::App& app) : Command(app, "run", "Run cells and write a report") {
-        constexpr int most_trials = 1'000'000;
-        parser().add_option("cells", m_cells, "entry::cell, or an entry that has one cell");
-        parser().add_option("--out", m_out, "Where to write the report")->required();
-        parser()
-            .add_option("--trials", m_job.trials, "How often to run each cell")
-            ->check(CLI::Range(1, most_trials))
-            ->capture_default_str();
-        parser().add_flag("--until-failure", m_job.until_failure, "Stop a cell at its first failing trial");
-        add_choice("--inject", m_job.injection, "Cause this fault on purpose");
-        parser().add_option("--save-tensors,--save-logits", m_job.logits_folder,
-                            "Folder for logits, gradients and weights, as .npy");
-        add_launch_options();
-    }
-
-private:
-    void take_operands(const std::vector<std::string>& operands) override {
-        m_cells.insert(m_cells.end(), operands.begin(), operands.end());
-    }
-    ExitCode run() override;
-
-    std::vector<std::string> m_cells;
-    std::string m_out;
-    CellJob m_job;
+struct RunArguments {
+    std::vector<std::string> cells;
+    std::string out;
+    CellJob job;
 };
 
-ExitCode RunCommand::run() {
-    const CommonOptions& options = common();
-    m_job.scale = options.scale;
-    m_job.seed = options.seed;
+void run_cells(RunArguments& own, const CommonOptions& common) {
+    own.cells.insert(own.cells.end(), common.operands.begin(), common.operands.end());
+    own.job.scale = common.scale;
+    own.job.seed = common.seed;
     // The default timeout grows with the trials, so that a long run is not taken for a hang.
-    const RunPlan plan{.cells = requested_cells(m_cells, options.ranks),
-                       .job = m_job,
-                       .ranks = options.ranks,
-                       .supervision = supervision(default_timeout_sec * m_job.trials)};
+    const RunPlan plan{.cells = requested_cells(own.cells, common.ranks),
+                       .job = own.job,
+                       .ranks = common.ranks,
+                       .supervision = common.supervision(default_timeout_sec * own.job.trials)};
     StopRequest stop;
-    require_writable(m_out);
-    if (const std::string& folder = plan.job.logits_folder; !folder.empty()) {
+    require_writable(own.out);
+    if (const std::string& folder = plan.job.tensors_folder; !folder.empty()) {
         std::filesystem::create_directories(folder);
         require_writable(folder + "/prefill_logits.npy");
     }
 
-    const RunResult run = supervise(plan, stop);
+    const RunResult run = supervise_cells(plan, stop);
     const std::string report = nightly_report(run, std::chrono::system_clock::now());
-    write_atomically(m_out, report + '\n');
-
-    if (options.json)
+    write_atomically(own.out, report + '\n');
+    if (common.json)
         print_line(report);
-    else if (!options.progress)
+    else if (!common.progress)
         print_result_table(run);
-    if (run.obstacle)
-        throw std::runtime_error(*run.obstacle);
-    const bool failed = std::ranges::count(run.cells, Verdict::fail, &CellResult::verdict) > 0;
-    return failed ? ExitCode::found_failure : ExitCode::fine;
+    if (run.abort_reason)
+        throw std::runtime_error(*run.abort_reason);
+    exit_with_failure_if(std::ranges::count(run.cells, Verdict::fail, &CellResult::verdict) > 0);
 }
 
 } // namespace
 
-std::unique_ptr<Command> run_command(CLI::App& app) {
-    return std::make_unique<RunCommand>(app);
+void add_run_command(CLI::App& app, CommonOptions& common) {
+    constexpr int most_trials = 1'000'000;
+    const auto own = std::make_shared<RunArguments>();
+    CLI::App& command = add_command(app, "run", "Run cells and write a report", common);
+    command.add_option("cells", own->cells, "entry::cell, or an entry that has one cell");
+    command.add_option("--out", own->out, "Where to write the report")->required();
+    command.add_option("--trials", own->job.trials, "How often to run each cell")
+        ->check(CLI::Range(1, most_trials))
+        ->capture_default_str();
+    command.add_flag("--until-failure", own->job.until_failure, "Stop a cell at its first failing trial");
+    add_choice(command, "--inject", own->job.injection, "Cause this fault on purpose");
+    command.add_option("--save-tensors,--save-logits", own->job.tensors_folder,
+                       "Folder for logits, gradients and weights, as .npy");
+    add_launch_options(command, common);
+    command.callback([own, &common] { run_cells(*own, common); });
 }
 
 } // namespace nightjar::runner

@@ -10,7 +10,7 @@ if(commit STREQUAL "")
     set(shown_commit unknown)
 endif()
 file(CONFIGURE OUTPUT ${OUTPUT} @ONLY CONTENT [[
-#include "runner/report/build_info.h"
+#include "runner/base/build_info.h"
 std::string_view nightjar::runner::built_commit() { return "@commit@"; }
 std::string nightjar::runner::version_text(const std::string& program) {
     return program + " @VERSION@\ncommit: @shown_commit@\nbackends: @BACKENDS@";

@@ -13,8 +13,6 @@ set(NIGHTJAR_HIP_ARCHITECTURES "" CACHE STRING "AMD targets; empty for the usual
 # Each is compiled by nvcc and by hipcc.
 set(gpu_sources
     backends/gpu/gpu_device.cu
-    backends/gpu/inventory.cu
-    backends/gpu/operations.cu
     kernel_checks/nvfp4/nvfp4_kernel.cu
     kernel_checks/streamk/streamk_kernel.cu
     tree_gemm/portable_tree_gemm.cu)
@@ -61,7 +59,7 @@ function(nightjar_add_gpu_backend backend blas_source)
     foreach(path IN LISTS gpu_sources)
         nightjar_add_gpu_source(${backend} ${path} ${ARGN})
     endforeach()
-    target_link_libraries(runner_backend_${backend} PUBLIC runner_tree_gemm PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+    target_link_libraries(runner_backend_${backend} PUBLIC runner_backends PRIVATE ${CMAKE_DL_LIBS})
 endfunction()
 
 function(nightjar_try_cuda)

@@ -1,12 +1,12 @@
 #include "runner/diff/diagnosis.h"
 
-#include "runner/diff/exact_rerun.h"
-#include "runner/diff/oracle_evidence.h"
-#include "runner/diff/pattern.h"
+#include "runner/diff/mismatches.h"
+#include "runner/diff/oracle.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <stdexcept>
 
@@ -196,6 +196,16 @@ Diagnosis diagnose(const OutputPair& outputs, const DeclaredProduct& product) {
 
 Diagnosis diagnose(const OutputPair& outputs, const DeclaredProduct& product, const ExactRerun& rerun) {
     return diagnose_product(outputs, product, &rerun);
+}
+
+Arithmetic Arithmetic::tree(Accumulator accumulator, std::size_t k, std::size_t leaf_width) {
+    const std::size_t width = std::max<std::size_t>(leaf_width, 1);
+    const std::size_t leaves = (k + width - 1) / width;
+    return {accumulator, width, 1 + std::countr_zero(std::bit_ceil(leaves))};
+}
+
+Arithmetic Arithmetic::bf16_slices(Accumulator accumulator, int count) {
+    return {accumulator, 0, count};
 }
 
 } // namespace nightjar::runner

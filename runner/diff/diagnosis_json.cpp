@@ -1,13 +1,11 @@
-#include "runner/diff/diagnosis_json.h"
-
 #include "runner/base/json.h"
+#include "runner/diff/diagnosis.h"
 
 namespace nightjar::runner {
 
 static void to_json(Json& json, const Counterexample& example) {
-    json = {{"side", name_of(example.side)}, {"row", example.row},      {"column", example.column},
-            {"observed", example.observed},  {"exact", example.exact},  {"low", example.low},
-            {"high", example.high},          {"inputs", example.inputs}};
+    json = {{"side", example.side},   {"row", example.row}, {"column", example.column}, {"observed", example.observed},
+            {"exact", example.exact}, {"low", example.low}, {"high", example.high},     {"inputs", example.inputs}};
 }
 
 static void to_json(Json& json, const MismatchMap& map) {
@@ -27,20 +25,20 @@ void to_json(Json& json, const Diagnosis& diagnosis) {
             {"total", diagnosis.total},
             {"max_abs", diagnosis.max_abs},
             {"max_ulp", diagnosis.max_ulp},
-            {"verdict", name_of(diagnosis.verdict)},
-            {"suspect", name_or_null(diagnosis.suspect)},
-            {"doubted", name_or_null(diagnosis.doubted)},
+            {"verdict", diagnosis.verdict},
+            {"suspect", diagnosis.suspect},
+            {"doubted", diagnosis.doubted},
             {"reason", diagnosis.reason},
             {"evidence", diagnosis.evidence},
             {"pattern", diagnosis.pattern},
             {"first", diagnosis.first},
             {"second", diagnosis.second},
-            {"dtype", name_of(diagnosis.dtype)},
+            {"dtype", diagnosis.dtype},
             {"shape", {diagnosis.rows, diagnosis.columns}},
-            {"first_error", value_or_null(diagnosis.first_error)},
-            {"second_error", value_or_null(diagnosis.second_error)},
-            {"counterexample", value_or_null(diagnosis.counterexample)},
-            {"map", value_or_null(diagnosis.map)},
+            {"first_error", diagnosis.first_error},
+            {"second_error", diagnosis.second_error},
+            {"counterexample", diagnosis.counterexample},
+            {"map", diagnosis.map},
             {"ulp_histogram", diagnosis.ulp_histogram}};
 }
 

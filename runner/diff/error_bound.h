@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/diff/arithmetic.h"
+#include "runner/diff/diagnosis.h"
 
 #include <string>
 

@@ -1,6 +1,4 @@
-#include "runner/diff/exact_rerun.h"
-
-#include "runner/diff/oracle_judgement.h"
+#include "runner/diff/oracle.h"
 
 #include <fmt/format.h>
 

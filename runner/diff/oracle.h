@@ -1,21 +1,88 @@
 #pragma once
 
-#include "runner/tensors/matrix_view.h"
-
-#include <span>
-#include <vector>
+#include "runner/diff/error_bound.h"
+#include "runner/diff/mismatches.h"
 
 namespace nightjar::runner {
 
-/// Some rows of a product in FP64, row-major: y = sum(a w), and S = sum |a w|.
-struct OracleRows {
-    std::vector<double> sums;
-    std::vector<double> magnitudes;
+struct JudgementRules {
+    /// What the results were last rounded to, which may be narrower than what they are stored in.
+    Dtype rounded_to = Dtype::bf16;
+    /// Allows no error at all where no sum can round.
+    bool demand_exactness = false;
 };
 
-/// Uses no BLAS: that may be the library under test, and `diff` must start without one. `rhs_is_finite` allows
-/// skipping every k at which all these rows are zero.
-OracleRows multiply_in_fp64(const MatrixView& lhs, const MatrixView& rhs, std::span<const std::size_t> rows,
-                            bool rhs_is_finite);
+/// One side against the oracle.
+struct SideJudgement {
+    std::size_t outside = 0;
+    /// The output furthest outside the bound, if any is.
+    std::optional<Counterexample> worst;
+    double worst_severity = 0;
+    /// Not finite, where the accumulator may overflow: neither right nor provably wrong.
+    std::size_t overflowed = 0;
+    /// Inside the bound, but beyond `ErrorBound::plausible`; and how many of them are sums that cannot round.
+    std::size_t implausible = 0;
+    std::size_t inexact = 0;
+
+    // Over the finite outputs.
+    double error_sum = 0;
+    double error_squares = 0;
+    double exact_squares = 0;
+    double bound_squares = 0;
+    std::size_t finite = 0;
+    /// The error that the final rounding does not explain, in units of 2^-24 S.
+    double largest_excess = 0;
+
+    std::optional<double> relative_error() const;
+};
+
+struct OracleJudgement {
+    std::size_t rows = 0;
+    std::size_t outputs = 0;
+    /// Among those outputs.
+    std::size_t differing = 0;
+    /// Differing outputs that are adjacent values, and the furthest that the midpoint of such a pair lies from the
+    /// exact value, in units of 2^-24 S.
+    std::size_t neighbours = 0;
+    double furthest_midpoint = 0;
+    PerSide<SideJudgement> sides{};
+};
+
+PerSide<ErrorBound> bounds_for(const DeclaredProduct& product, const OperandFacts& rhs);
+
+/// Holds each side against the oracle, never against the other side, on as many rows as the budget allows.
+OracleJudgement judge_against_oracle(const OutputPair& outputs, const Mismatches& found, const DeclaredProduct& product,
+                                     const PerSide<ErrorBound>& bounds, bool rhs_is_finite, JudgementRules rules);
+
+/// The judgement against the oracle, with all that went into it.
+struct OracleFindings {
+    const OutputPair& outputs;
+    const DeclaredProduct& product;
+    Dtype rounded_to;
+    PerSide<ErrorBound> bounds;
+    OracleJudgement judgement;
+
+    bool sampled() const { return judgement.outputs < outputs.first.values.size(); }
+    /// Whether the bound is wider than the results themselves, so that nearly anything lies inside.
+    bool bound_is_vacuous() const;
+};
+
+/// The narrowest type that holds every value of these matrices, which are stored in one type. NumPy has no BF16,
+/// so such results are often saved as FP32.
+Dtype narrowest_type(std::initializer_list<MatrixView> matrices);
+
+/// A sentence for each step: what was judged, the bound, each side's errors, and the boundary test.
+std::vector<std::string> oracle_evidence(const OracleFindings& findings);
+
+struct ExactRerunResult {
+    /// The first wrong output of each side that had one.
+    PerSide<std::optional<Counterexample>> failures{};
+    std::vector<std::string> evidence;
+};
+
+/// Runs both sides on integer inputs that together touch every k. Throws std::invalid_argument if the caller's own
+/// weights or scale cannot give exact sums.
+ExactRerunResult rerun_on_exact_inputs(const OutputPair& outputs, const DeclaredProduct& product,
+                                       const ExactRerun& rerun);
 
 } // namespace nightjar::runner

@@ -1,2 +1,1 @@
-add_library(runner_gemm_bench STATIC gemm_accuracy.cpp gemm_bench.cpp)
-target_link_libraries(runner_gemm_bench PUBLIC runner_tree_gemm)
+nightjar_add_room(runner_gemm_bench USES runner_backends)

@@ -1,14 +1,30 @@
 #pragma once
 
 #include "runner/base/bf16.h"
-#include "runner/nn/mersenne_twister.h"
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 namespace nightjar::runner {
+
+/// The sequence of std::mt19937, in runs that the compiler vectorises: the largest model draws two billion values.
+class MersenneTwister {
+public:
+    explicit MersenneTwister(std::uint32_t seed);
+
+    void generate(std::span<std::uint32_t> out);
+
+private:
+    static constexpr std::size_t state_size = 624;
+
+    void twist();
+
+    std::array<std::uint32_t, state_size> m_state{};
+    std::size_t m_used = state_size;
+};
 
 /// Draws what PyTorch's CPU generator draws from the same seed, so that we run the nightly's own model and prompts.
 /// The standard distributions would not do: their algorithms are left to each library.

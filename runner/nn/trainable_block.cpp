@@ -1,6 +1,5 @@
-#include "runner/nn/trainable_block.h"
-
 #include "runner/nn/linear.h"
+#include "runner/nn/trainable_model.h"
 
 #include <cmath>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "runner/ranks/mpi.h"
+#include "runner/ranks/world.h"
 
 #include <dlfcn.h>
 

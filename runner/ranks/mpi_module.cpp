@@ -1,7 +1,6 @@
 // Results of MPI calls are not looked at: MPI's default handler ends the whole job on an error.
 
-#include "runner/ranks/meetings.h"
-#include "runner/ranks/mpi.h"
+#include "runner/ranks/world.h"
 
 #include <mpi.h>
 
@@ -33,18 +32,18 @@ public:
     MpiCollectives() { MPI_Op_create(add_bf16, 1, &m_sum); }
 
     void all_reduce(std::span<Bf16> values) override {
-        ++meetings_entered;
+        ++collectives_entered;
         MPI_Allreduce(MPI_IN_PLACE, values.data(), mpi_count(values.size()), MPI_UINT16_T, m_sum, MPI_COMM_WORLD);
     }
 
     void all_gather(std::span<Bf16> whole, std::span<const Bf16> shard) override {
-        ++meetings_entered;
+        ++collectives_entered;
         const int count = mpi_count(shard.size());
         MPI_Allgather(shard.data(), count, MPI_UINT16_T, whole.data(), count, MPI_UINT16_T, MPI_COMM_WORLD);
     }
 
     void reduce_scatter(std::span<Bf16> shard, std::span<const Bf16> whole) override {
-        ++meetings_entered;
+        ++collectives_entered;
         MPI_Reduce_scatter_block(whole.data(), shard.data(), mpi_count(shard.size()), MPI_UINT16_T, m_sum,
                                  MPI_COMM_WORLD);
     }
@@ -70,9 +69,9 @@ private:
 };
 
 LaunchedWorld::LaunchedWorld() {
-    ++meetings_entered;
+    ++collectives_entered;
     int provided = 0;
-    // The CPU's side lanes are threads, though only one calls MPI at a time.
+    // The CPU's side streams are threads, though only one calls MPI at a time.
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
     if (provided < MPI_THREAD_SERIALIZED)
         throw std::runtime_error("this MPI library cannot be called from several threads in turn");
@@ -81,7 +80,7 @@ LaunchedWorld::LaunchedWorld() {
 }
 
 std::vector<std::string> LaunchedWorld::exchange(const std::string& mine) {
-    ++meetings_entered;
+    ++collectives_entered;
     const int length = mpi_count(mine.size());
     std::vector<int> lengths(m_size);
     MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, MPI_COMM_WORLD);
@@ -98,7 +97,7 @@ std::vector<std::string> LaunchedWorld::exchange(const std::string& mine) {
 }
 
 void LaunchedWorld::finish() {
-    ++meetings_entered;
+    ++collectives_entered;
     MPI_Finalize();
 }
 

@@ -1,7 +1,8 @@
 #include "runner/report/provenance.h"
 
-#include "runner/report/build_info.h"
+#include "runner/base/build_info.h"
 
+#include <fmt/chrono.h>
 #include <fmt/core.h>
 
 #include <random>
@@ -19,6 +20,12 @@ std::string commit_name() {
 std::string random_run_id() {
     std::random_device source;
     return fmt::format("{:08x}{:08x}{:08x}{:08x}", source(), source(), source(), source());
+}
+
+std::string iso_timestamp(std::chrono::system_clock::time_point time) {
+    const auto whole = std::chrono::floor<std::chrono::seconds>(time);
+    return fmt::format("{:%FT%T}.{:06}+00:00", fmt::gmtime(std::chrono::system_clock::to_time_t(whole)),
+                       std::chrono::floor<std::chrono::microseconds>(time - whole).count());
 }
 
 } // namespace nightjar::runner

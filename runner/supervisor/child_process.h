@@ -1,13 +1,64 @@
 #pragma once
 
-#include "runner/supervisor/line_splitter.h"
-#include "runner/supervisor/stop_request.h"
+#include "runner/base/files.h"
 
+#include <cstddef>
+#include <functional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 namespace nightjar::runner {
+
+/// Turns SIGTERM, SIGINT and SIGHUP into something to poll, for the rest of the process's life, so that the worker is
+/// stopped and the report written first.
+class StopRequest {
+public:
+    StopRequest();
+
+    /// Readable when a signal has come.
+    int descriptor() const { return m_signals.get(); }
+    /// Does not block, and stays true.
+    bool requested();
+    /// A sentence that names the signal.
+    std::string message() const;
+
+private:
+    FileDescriptor m_signals;
+    int m_signal = 0;
+};
+
+/// Such as "SIGSEGV".
+std::string signal_name(int signal);
+
+using LineHandler = std::function<void(std::string_view line)>;
+
+/// Cuts a byte stream into its non-empty lines. An overlong one comes in pieces, so that memory stays bounded.
+class LineSplitter {
+public:
+    static constexpr std::size_t longest_line = std::size_t{1} << 16U;
+
+    explicit LineSplitter(LineHandler on_line) : m_on_line(std::move(on_line)) {}
+
+    void feed(std::string_view bytes) {
+        for (const char byte : bytes) {
+            if (byte != '\n')
+                m_line.push_back(byte);
+            if (byte == '\n' || m_line.size() == longest_line)
+                flush();
+        }
+    }
+
+    void flush() {
+        if (!m_line.empty())
+            m_on_line(std::exchange(m_line, {}));
+    }
+
+private:
+    LineHandler m_on_line;
+    std::string m_line;
+};
 
 struct ChildCommand {
     std::vector<std::string> words{};                                     ///< The first is looked for in PATH.

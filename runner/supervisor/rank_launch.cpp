@@ -1,9 +1,13 @@
 #include "runner/supervisor/rank_launch.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
+#include <charconv>
 #include <cstdlib>
+#include <map>
 #include <stdexcept>
 
 namespace nightjar::runner {
@@ -75,6 +79,58 @@ void RankLaunch::use_local_mpirun() {
 RankLaunch::~RankLaunch() {
     if (std::error_code ignored; !m_folder.empty())
         std::filesystem::remove_all(m_folder, ignored);
+}
+
+namespace {
+
+std::optional<int> number_after(std::string_view line, std::string_view words) {
+    const auto start = line.find(words);
+    if (start == std::string_view::npos)
+        return std::nullopt;
+    const std::string_view rest = line.substr(start + words.size());
+    int number = 0;
+    const bool found = std::from_chars(rest.data(), rest.data() + rest.size(), number).ec == std::errc{};
+    return found ? std::optional(number) : std::nullopt;
+}
+
+std::optional<int> rank_named_by_launcher(std::string_view line) {
+    if (line.starts_with("srun: error: "))
+        return number_after(line, ": task ");
+    if (line.find("Process name: [") != std::string_view::npos) // "[[job,step],rank]", after an exit with a status.
+        return number_after(line, "],");
+    return number_after(line, " process rank ");
+}
+
+} // namespace
+
+void RankWatch::hear(const Stall& stall, double now_sec) {
+    if (stall.rank >= 0 && stall.rank < std::ssize(m_last_heard))
+        m_last_heard[stall.rank] = Heard{stall.collectives, now_sec};
+}
+
+void RankWatch::overhear(std::string_view line) {
+    if (const auto rank = rank_named_by_launcher(line); rank && !m_death)
+        m_death = Failure{Fault::crash, fmt::format("The worker of rank {} died. The launcher says: {}", *rank, line)};
+}
+
+std::string RankWatch::explain_hang(double now_sec) const {
+    constexpr double memory_sec = 4 * Stall::interval_sec;
+    std::vector<int> silent;
+    std::map<std::int64_t, std::vector<int>> by_count;
+    for (int rank = 0; rank < std::ssize(m_last_heard); ++rank) {
+        if (const auto& heard = m_last_heard[rank]; heard && now_sec - heard->at_sec < memory_sec)
+            by_count[heard->collectives].push_back(rank);
+        else
+            silent.push_back(rank);
+    }
+    if (by_count.empty())
+        return "No rank was waiting for another, so the run may only need a longer --timeout.";
+    if (!silent.empty())
+        return fmt::format("The others were waiting, and rank {} did not answer.", fmt::join(silent, " and rank "));
+    if (by_count.size() == 1)
+        return "All ranks stood at the same point, in or after one collective.";
+    return fmt::format("The others were waiting in a collective that rank {} never reached.",
+                       fmt::join(by_count.begin()->second, " and rank "));
 }
 
 } // namespace nightjar::runner

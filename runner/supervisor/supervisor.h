@@ -1,8 +1,11 @@
 #pragma once
 
-#include "runner/report/run_result.h"
-#include "runner/supervisor/stop_request.h"
-#include "runner/supervisor/supervision.h"
+#include "runner/protocol/messages.h"
+#include "runner/report/kernel_check_artifact.h"
+#include "runner/report/nightly_report.h"
+#include "runner/report/sweep.h"
+#include "runner/supervisor/child_process.h"
+#include "runner/supervisor/worker_launcher.h"
 
 #include <optional>
 #include <vector>
@@ -17,6 +20,37 @@ struct RunPlan {
 };
 
 /// Runs each cell in a fresh worker, so that one's crash does not touch the next. Every cell gets a result.
-RunResult supervise(const RunPlan& plan, StopRequest& stop);
+RunResult supervise_cells(const RunPlan& plan, StopRequest& stop);
+
+struct KernelCheckRun {
+    KernelCheckArtifact artifact;
+    /// Set if it ended for a cause that says nothing of the kernels: no device, no memory, or a stop request.
+    std::optional<std::string> abort_reason{};
+};
+
+/// Gives the cases that finished, however the workers ended. `covers` is the artifact's.
+KernelCheckRun supervise_kernel_check(const KernelCheckJob& job, const std::string& covers,
+                                      const Supervision& supervision, StopRequest& stop);
 
 } // namespace nightjar::runner
+
+namespace nightjar::runner::parity {
+
+struct SweepPlan {
+    ParityJob job;                     ///< For every setting, but the injected fault strikes in one.
+    std::vector<Backend> candidates;   ///< The first that has a device is taken.
+    std::vector<std::string> settings; ///< Every candidate has them. Empty: all.
+    Supervision supervision;
+};
+
+struct SweepResult {
+    Sweep sweep;
+    SweepSummary summary;
+    std::string report; ///< As written.
+};
+
+/// Launches fresh ranks for each setting, and writes their files whatever becomes of them, and at last the report.
+/// Throws, and writes nothing, if no backend has a device.
+SweepResult supervise_sweep(const SweepPlan& plan, SweepFolder& folder, StopRequest& stop);
+
+} // namespace nightjar::runner::parity

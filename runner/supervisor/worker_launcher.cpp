@@ -1,11 +1,9 @@
 #include "runner/supervisor/worker_launcher.h"
 
 #include "runner/base/stopwatch.h"
-#include "runner/protocol/pieces.h"
 #include "runner/protocol/wire.h"
-#include "runner/supervisor/console.h"
+#include "runner/supervisor/progress.h"
 #include "runner/supervisor/rank_launch.h"
-#include "runner/supervisor/rank_watch.h"
 
 #include <fmt/format.h>
 
@@ -125,8 +123,8 @@ WorkerEnd WorkerLauncher::launch(Backend backend, int ranks, const std::vector<s
         if (!line)
             return;
         if (const auto message = decode_message(*line)) {
-            if (const auto* standstill = std::get_if<Standstill>(&*message))
-                watch.hear(*standstill, since_launch.seconds());
+            if (const auto* stall = std::get_if<Stall>(&*message))
+                watch.hear(*stall, since_launch.seconds());
             transcript.take(*message);
             on_message(*message);
         } else {

@@ -1,15 +1,23 @@
 #pragma once
 
-#include "runner/protocol/jobs.h"
+#include "runner/base/vocabulary.h"
 #include "runner/protocol/messages.h"
-#include "runner/supervisor/line_splitter.h"
-#include "runner/supervisor/stop_request.h"
+#include "runner/supervisor/child_process.h"
 
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace nightjar::runner {
+
+/// How a command's workers are started and watched, whatever their job.
+struct Supervision {
+    std::optional<Backend> backend;    ///< Unset: the best that has a device.
+    std::vector<std::string> launcher; ///< For jobs of several ranks. Empty: mpirun on this machine.
+    double timeout_sec = 0;            ///< For each launch.
+    bool progress_lines = false;
+};
 
 struct WorkerEnd {
     /// Without devices, and with the reason, if the worker found none or never got as far as looking.

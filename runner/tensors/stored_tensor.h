@@ -29,4 +29,15 @@ Dtype dtype_of_integers(const TensorChoice& choice);
 /// Text from a file, quoted, shortened, and without characters that a terminal would obey.
 std::string quoted_excerpt(std::string_view text);
 
+inline constexpr std::string_view npy_magic = "\x93NUMPY";
+
+/// `content` begins with `npy_magic`. Format versions 1 to 3.
+StoredTensor locate_in_npy(std::string_view content, const TensorChoice& choice);
+
+/// The format has no magic: eight bytes of length, and then a JSON object.
+bool looks_like_safetensors(std::string_view content);
+
+/// Checks the chosen tensor only, so that the others may be of any type.
+StoredTensor locate_in_safetensors(std::string_view content, const TensorChoice& choice);
+
 } // namespace nightjar::runner

@@ -1,7 +1,10 @@
 #pragma once
 
+#include "runner/base/bf16.h"
 #include "runner/tensors/matrix_view.h"
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -48,5 +51,10 @@ std::string path_of_source(const std::string& source);
 
 /// A TensorError names the source.
 Tensor load_tensor(const std::string& source, TensorChoice choice = {});
+
+void save_npy(const std::string& path, std::span<const std::int32_t> values, const std::vector<std::size_t>& shape);
+
+/// Saved as FP32, which loses nothing: NumPy has no BF16.
+void save_npy(const std::string& path, std::span<const Bf16> values, const std::vector<std::size_t>& shape);
 
 } // namespace nightjar::runner

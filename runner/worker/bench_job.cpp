@@ -1,5 +1,5 @@
 #include "runner/gemm_bench/gemm_bench.h"
-#include "runner/worker/jobs.h"
+#include "runner/worker/worker.h"
 
 #include <fmt/core.h>
 

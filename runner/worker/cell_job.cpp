@@ -1,6 +1,6 @@
 #include "runner/backends/cpu/cpu_device.h"
 #include "runner/protocol/wire.h"
-#include "runner/worker/jobs.h"
+#include "runner/worker/worker.h"
 #include "runner/workloads/catalog.h"
 #include "runner/workloads/workload.h"
 

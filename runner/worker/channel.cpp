@@ -1,8 +1,6 @@
-#include "runner/worker/channel.h"
-
-#include "runner/protocol/pieces.h"
 #include "runner/protocol/wire.h"
-#include "runner/ranks/meetings.h"
+#include "runner/ranks/world.h"
+#include "runner/worker/worker.h"
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>
@@ -57,12 +55,12 @@ void report_crash(int signal) {
     std::raise(signal); // The handler has been reset.
 }
 
-[[noreturn]] void report_standstills() {
+[[noreturn]] void report_stalls() {
     for (std::int64_t before = -1;;) {
-        std::this_thread::sleep_for(std::chrono::duration<double>(Standstill::interval_sec));
-        const std::int64_t now = meetings_entered;
+        std::this_thread::sleep_for(std::chrono::duration<double>(Stall::interval_sec));
+        const std::int64_t now = collectives_entered;
         if (now == before)
-            send(Standstill{acting_rank, now});
+            send(Stall{acting_rank, now});
         before = now;
     }
 }
@@ -89,7 +87,7 @@ void act_as_rank(int rank) {
         ::sigaction(signal, &action, nullptr);
     }
     if (acting_rank.exchange(rank) == no_rank)
-        std::thread(report_standstills).detach(); // It must outlast whatever hangs, and ends with the process.
+        std::thread(report_stalls).detach(); // It must outlast whatever hangs, and ends with the process.
 }
 
 std::optional<int> own_rank() {

@@ -2,10 +2,9 @@
 // it, through a launcher if the job has several ranks.
 
 #include "runner/backends/backend.h"
-#include "runner/base/out_of_memory.h"
+#include "runner/base/vocabulary.h"
 #include "runner/protocol/wire.h"
-#include "runner/worker/channel.h"
-#include "runner/worker/jobs.h"
+#include "runner/worker/worker.h"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,7 @@
-#include "runner/checks/fault_injector.h"
-#include "runner/parity/model/compute_points.h"
+#include "runner/backends/fault_injector.h"
 #include "runner/parity/settings.h"
-#include "runner/worker/channel.h"
-#include "runner/worker/jobs.h"
+#include "runner/parity_model/compute_points.h"
+#include "runner/worker/worker.h"
 
 #include <cstdlib>
 
@@ -10,9 +9,9 @@ namespace nightjar::runner {
 namespace {
 
 /// Passes everything on to the supervisor, which writes the files.
-class SentEvidence final : public parity::Evidence {
+class SentPoints final : public parity::PointSink {
 public:
-    SentEvidence(const ParityJob& job, Rank& rank)
+    SentPoints(const ParityJob& job, Rank& rank)
         : m_rank(rank),
           m_points(job.points.size()),
           m_injector(rank.device(), rank.world().is_last() ? job.injection : std::nullopt) {}
@@ -42,6 +41,17 @@ private:
     FaultInjector m_injector;
 };
 
+std::set<parity::Block> blocks_named(const std::vector<std::string>& names) {
+    std::set<parity::Block> blocks;
+    for (const std::string& name : names) {
+        const auto block = from_name<parity::Block>(name);
+        if (!block)
+            throw std::invalid_argument("this worker does not know the block " + name);
+        blocks.insert(*block);
+    }
+    return blocks;
+}
+
 } // namespace
 
 // Here and not in the supervisor, because a launcher need not pass variables on, and a host may set its own.
@@ -63,9 +73,9 @@ void run_job(const ParityJob& job, Rank& rank) {
     const parity::Request request{.scale = rank.settle_scale(job.scale, full_scale),
                                   .seed = job.seed,
                                   .points = {job.points.begin(), job.points.end()},
-                                  .plain_collective = {job.plain_collective.begin(), job.plain_collective.end()}};
-    SentEvidence evidence(job, rank);
-    compute_points(rank.device(), rank.world(), *rank.collectives(), request, evidence);
+                                  .plain_collective = blocks_named(job.plain_collective)};
+    SentPoints sink(job, rank);
+    compute_points(rank.device(), rank.world(), *rank.collectives(), request, sink);
 }
 
 } // namespace nightjar::runner

@@ -1,10 +1,8 @@
-#include "runner/worker/rank.h"
-
-#include "runner/backends/cpu/host_info.h"
-#include "runner/backends/cpu/openblas.h"
-#include "runner/ranks/mpi.h"
-#include "runner/worker/channel.h"
-#include "runner/workloads/default_scale.h"
+#include "runner/backends/cpu/cpu_device.h"
+#include "runner/backends/default_scale.h"
+#include "runner/base/host.h"
+#include "runner/ranks/world.h"
+#include "runner/worker/worker.h"
 
 #include <fmt/core.h>
 #include <unistd.h>

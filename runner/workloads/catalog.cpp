@@ -1,10 +1,6 @@
 #include "runner/workloads/catalog.h"
 
-#include "runner/workloads/gpu_smoke.h"
-#include "runner/workloads/inference_offline.h"
-#include "runner/workloads/llm_determinism.h"
-#include "runner/workloads/race.h"
-#include "runner/workloads/training.h"
+#include "runner/workloads/workload.h"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/workloads/demand.h"
+#include "runner/backends/default_scale.h"
 
 #include <memory>
 #include <span>

@@ -1,7 +1,6 @@
-#include "runner/workloads/gpu_smoke.h"
-
 #include "runner/backends/buffer.h"
-#include "runner/checks/fault_injector.h"
+#include "runner/backends/fault_injector.h"
+#include "runner/workloads/workload.h"
 
 #include <fmt/core.h>
 
@@ -32,7 +31,7 @@ public:
         device.synchronize();
         injector.strike(values.span());
         const double sum = device.sum(values.span());
-        injector.stall(step);
+        injector.delay(step);
 
         const double expected = smoke_elements;
         const double allowed = 0.01 * std::max(expected, std::abs(sum));

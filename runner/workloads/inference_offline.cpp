@@ -1,11 +1,10 @@
-#include "runner/workloads/inference_offline.h"
-
+#include "runner/backends/fault_injector.h"
 #include "runner/base/statistics.h"
-#include "runner/checks/fault_injector.h"
 #include "runner/nn/random_stream.h"
 #include "runner/nn/transformer.h"
-#include "runner/report/npy.h"
+#include "runner/tensors/tensor.h"
 #include "runner/workloads/inference_checks.h"
+#include "runner/workloads/workload.h"
 
 #include <fmt/core.h>
 
@@ -100,7 +99,7 @@ private:
         const Stopwatch watch;
         m_model.forward(pass);
         m_device.synchronize();
-        m_injector.stall(watch);
+        m_injector.delay(watch);
         return watch.milliseconds();
     }
 
@@ -142,13 +141,13 @@ private:
     std::vector<Check> check_trial(const StepLog& log) {
         // Later trials must match the first one's bits, so the first stands for them before the reference.
         const bool use_reference = !m_first_checksum && m_context.open_reference;
-        const bool save = !m_first_checksum && !m_context.job.logits_folder.empty();
+        const bool save = !m_first_checksum && !m_context.job.tensors_folder.empty();
         const PassSnapshot prefill = use_reference || save ? snapshot_of(m_prefill) : PassSnapshot{};
         const PassSnapshot decode = snapshot_of(m_decode);
         const auto decoded = m_decoded.download();
         if (save) {
-            save_snapshot(m_context.job.logits_folder + "/prefill", prefill);
-            save_snapshot(m_context.job.logits_folder + "/decode", decode);
+            save_snapshot(m_context.job.tensors_folder + "/prefill", prefill);
+            save_snapshot(m_context.job.tensors_folder + "/decode", decode);
         }
 
         announce("repeating the last step", m_recipe.steps + 1);

@@ -1,8 +1,7 @@
-#include "runner/workloads/llm_determinism.h"
-
-#include "runner/checks/fault_injector.h"
-#include "runner/checks/rank_checks.h"
-#include "runner/nn/trainable_block.h"
+#include "runner/backends/fault_injector.h"
+#include "runner/nn/trainable_model.h"
+#include "runner/workloads/tensor_log.h"
+#include "runner/workloads/workload.h"
 
 #include <fmt/core.h>
 
@@ -30,7 +29,7 @@ Batch next_token_batch(const TrainingShape& shape, std::uint32_t seed) {
 }
 
 /// For each unit: its input, output and input's gradient, and each tensor's weights and gradient.
-std::size_t llm_ledger_capacity(const ParameterLayout& layout) {
+std::size_t llm_log_capacity(const ParameterLayout& layout) {
     std::size_t capacity = 0;
     for (const ParameterUnit& unit : layout)
         capacity += 3 + 2 * unit.tensors.size();
@@ -49,7 +48,7 @@ public:
               m_device, m_shape, {context.collectives, m_world.rank(), m_world.size(), true}, context.job.seed)),
           m_parameters(m_model->parameters()),
           m_saved_weights(m_device, m_parameters.own_weights().size()),
-          m_ledger(m_device, llm_ledger_capacity(m_parameters.layout())) {
+          m_tensor_log(m_device, llm_log_capacity(m_parameters.layout())) {
         m_model->load(next_token_batch(m_shape, context.job.seed + m_world.rank()));
         m_context.announce("warming up", 0);
         m_warm_up = run_pass(false);
@@ -60,57 +59,57 @@ public:
         m_world.barrier();
         const Stopwatch watch;
         m_device.copy(m_saved_weights.span(), m_parameters.own_weights());
-        const LedgerPage first = run_pass(false);
+        const TensorRecords first = run_pass(false);
         m_device.copy(m_parameters.own_weights(), m_saved_weights.span());
-        const LedgerPage second = run_pass(m_world.is_last());
-        m_injector.stall(watch);
+        const TensorRecords second = run_pass(m_world.is_last());
+        m_injector.delay(watch);
         const double step_ms = watch.milliseconds();
 
-        LedgerPage both = first;
+        TensorRecords both = first;
         both.insert(both.end(), second.begin(), second.end());
-        const PageComparison passes = compare_pages(m_world, "repeatable", "The two passes", first, second);
-        return {
-            .mean_step_time_ms = step_ms,
-            .metrics = {{"rank", m_world.rank()},
-                        {"world_size", m_world.size()},
-                        {"num_layers", m_shape.model.blocks},
-                        {"num_experts", m_shape.experts},
-                        {"ranks_with_divergence", passes.ranks_that_differ},
-                        {"corruption_details_omitted", std::max(passes.ranks_that_differ - 1, 0)},
-                        {"parameter_count", static_cast<double>(parameter_count(m_parameters.layout()))},
-                        {"loss", m_model->loss()},
-                        {"output_checksum", joint_fingerprint(m_world, Fingerprint().add(second))}},
-            .checks = {check_finite(m_world, both), passes.check,
-                       compare_pages(m_world, "same in every trial", "The warm-up and the first pass", m_warm_up, first)
-                           .check}};
+        const RecordComparison passes = compare_records(m_world, "repeatable", "The two passes", first, second);
+        return {.mean_step_time_ms = step_ms,
+                .metrics = {{"rank", m_world.rank()},
+                            {"world_size", m_world.size()},
+                            {"num_layers", m_shape.model.blocks},
+                            {"num_experts", m_shape.experts},
+                            {"ranks_with_divergence", passes.ranks_that_differ},
+                            {"corruption_details_omitted", std::max(passes.ranks_that_differ - 1, 0)},
+                            {"parameter_count", static_cast<double>(parameter_count(m_parameters.layout()))},
+                            {"loss", m_model->loss()},
+                            {"output_checksum", joint_fingerprint(m_world, Fingerprint().add(second))}},
+                .checks = {
+                    check_finite(m_world, both), passes.check,
+                    compare_records(m_world, "same in every trial", "The warm-up and the first pass", m_warm_up, first)
+                        .check}};
     }
 
 private:
     /// The checksums are in the order of cause and effect, so that the first to differ is nearest to the fault.
-    LedgerPage run_pass(bool open_to_injection) {
+    TensorRecords run_pass(bool open_to_injection) {
         const ParameterLayout& layout = m_parameters.layout();
         const std::string_view middle_layer = layout[1 + m_shape.model.blocks / 2].name;
         m_model->set_probe([=, this](std::string_view layer, std::string_view tensor, std::span<Bf16> values) {
             if (open_to_injection && layer == middle_layer && tensor == "output")
                 m_injector.strike(values);
-            m_ledger.record(fmt::format("{}, {}", layer, tensor), values);
+            m_tensor_log.record(fmt::format("{}, {}", layer, tensor), values);
         });
         for (std::size_t unit = 0; unit < layout.size(); ++unit)
             record_shards(unit, "weights", m_parameters.own_weights());
         m_device.fill(m_parameters.own_gradients(), 0); // So that a gradient that is not written shows.
         m_model->forward();
-        m_ledger.record("head, loss", m_model->loss());
+        m_tensor_log.record("head, loss", m_model->loss());
         m_model->backward();
         for (std::size_t unit = layout.size(); unit-- > 0;)
             record_shards(unit, "gradient", m_parameters.own_gradients());
-        return m_ledger.take();
+        return m_tensor_log.take();
     }
 
     void record_shards(std::size_t unit, std::string_view kind, std::span<const Bf16> own) {
         const ParameterUnit& described = m_parameters.layout()[unit];
         for (const ParameterTensor& tensor : described.tensors) {
-            m_ledger.record(fmt::format("{}, {} of {}", described.name, kind, tensor.name),
-                            part_of(own, m_parameters.own_part(unit, tensor.slice)));
+            m_tensor_log.record(fmt::format("{}, {} of {}", described.name, kind, tensor.name),
+                                part_of(own, m_parameters.own_part(unit, tensor.slice)));
         }
     }
 
@@ -122,8 +121,8 @@ private:
     std::unique_ptr<TrainableModel> m_model;
     Parameters& m_parameters;
     Buffer<Bf16> m_saved_weights;
-    ChecksumLedger m_ledger;
-    LedgerPage m_warm_up;
+    TensorLog m_tensor_log;
+    TensorRecords m_warm_up;
 };
 
 } // namespace

@@ -1,8 +1,7 @@
-#include "runner/workloads/race.h"
-
-#include "runner/checks/fault_injector.h"
-#include "runner/checks/rank_checks.h"
-#include "runner/nn/trainable_block.h"
+#include "runner/backends/fault_injector.h"
+#include "runner/nn/trainable_model.h"
+#include "runner/workloads/tensor_log.h"
+#include "runner/workloads/workload.h"
 
 #include <fmt/core.h>
 
@@ -56,7 +55,7 @@ struct RaceLog {
     Misses buffers;
     Misses layers;
     int layers_verified = 0;
-    LedgerPage page;
+    TensorRecords records;
 };
 
 class Race final : public Workload {
@@ -80,7 +79,7 @@ public:
           m_gathered(m_device, m_world.size() * m_recipe.shard_elements),
           m_to_scatter(m_device, m_world.size() * m_recipe.shard_elements),
           m_scattered(m_device, m_recipe.shard_elements),
-          m_ledger(m_device, race_layers * (checksums_per_layer + 1)) {
+          m_tensor_log(m_device, race_layers * (checksums_per_layer + 1)) {
         m_context.announce("warming up", 0);
         m_warm_up = run_iteration(0, false);
     }
@@ -88,30 +87,32 @@ public:
     Trial run_trial() override {
         m_context.announce("overlapping copies, collectives and compute", 0.2);
         RaceLog log;
-        LedgerPage expected;
+        TensorRecords expected;
         m_world.barrier();
         double total_ms = 0;
         for (int iteration = 0; iteration < race_iterations; ++iteration) {
             const Stopwatch watch;
-            const LedgerPage page = run_iteration(iteration, iteration + 1 == race_iterations && m_world.is_last());
+            const TensorRecords records =
+                run_iteration(iteration, iteration + 1 == race_iterations && m_world.is_last());
             verify_buffers(log.buffers, iteration);
-            verify_layers(log, page);
-            log.page.insert(log.page.end(), page.begin(), page.end());
+            verify_layers(log, records);
+            log.records.insert(log.records.end(), records.begin(), records.end());
             expected.insert(expected.end(), m_warm_up.begin(), m_warm_up.end());
-            m_injector.stall(watch);
+            m_injector.delay(watch);
             total_ms += watch.milliseconds();
         }
         const double step_ms = total_ms / race_iterations;
-        return {.mean_step_time_ms = step_ms,
-                .metrics = metrics_of(log, step_ms),
-                .checks = {
-                    check_finite(m_world, log.page),
-                    log.buffers.as_check("buffers hold what was sent",
-                                         "Every copy, all-gather and reduce-scatter gave the expected values."),
-                    log.layers.as_check("layers agree",
-                                        fmt::format("In {} comparisons, a layer's four checksums equal layer 0's.",
-                                                    log.layers_verified)),
-                    compare_pages(m_world, "repeatable", "The warm-up and the iterations", expected, log.page).check}};
+        return {
+            .mean_step_time_ms = step_ms,
+            .metrics = metrics_of(log, step_ms),
+            .checks = {
+                check_finite(m_world, log.records),
+                log.buffers.as_check("buffers hold what was sent",
+                                     "Every copy, all-gather and reduce-scatter gave the expected values."),
+                log.layers.as_check(
+                    "layers agree",
+                    fmt::format("In {} comparisons, a layer's four checksums equal layer 0's.", log.layers_verified)),
+                compare_records(m_world, "repeatable", "The warm-up and the iterations", expected, log.records).check}};
     }
 
 private:
@@ -119,8 +120,8 @@ private:
         return m_shards.span().subspan(layer * m_recipe.shard_elements, m_recipe.shard_elements);
     }
 
-    /// Each collective runs on its own lane beside the block, and the copy on a third beside the first of them.
-    LedgerPage run_iteration(int iteration, bool open_to_injection) {
+    /// Each collective runs on its own stream beside the block, and the copy on a third beside the first of them.
+    TensorRecords run_iteration(int iteration, bool open_to_injection) {
         constexpr float never_sent =
             -1; // So that a transfer that did not happen cannot pass on an earlier one's values.
         m_device.fill(m_shards.span(), static_cast<float>(m_world.rank()));
@@ -128,15 +129,15 @@ private:
         m_device.fill(m_copied.span(), never_sent);
         m_device.fill(m_scattered.span(), never_sent);
         std::fill_n(m_pinned.get(), m_recipe.copy_elements, narrow(static_cast<float>(iteration)));
-        m_device.fork(Lane::copies, [this] { m_device.upload_pinned(m_copied.span(), m_pinned.get()); });
+        m_device.fork(Stream::copies, [this] { m_device.upload_pinned(m_copied.span(), m_pinned.get()); });
 
         Collectives* const collectives = m_context.collectives;
         for (int layer = 0; layer < race_layers; ++layer) {
             m_device.fill(m_gathered.span(), never_sent);
-            m_device.fork(Lane::collectives,
+            m_device.fork(Stream::collectives,
                           [=, this] { collectives->all_gather(m_gathered.span(), shard_of(layer)); });
             m_block.forward(m_tape, m_input.span(), m_weights.span());
-            m_device.join(Lane::collectives);
+            m_device.join(Stream::collectives);
             if (open_to_injection && layer == race_layers / 2)
                 m_injector.strike(m_tape.out.span());
             record(iteration, layer, "shard", shard_of(layer));
@@ -144,9 +145,9 @@ private:
             record(iteration, layer, "block input", m_input.span());
             record(iteration, layer, "block output", m_tape.out.span());
         }
-        m_device.join(Lane::copies);
+        m_device.join(Stream::copies);
         for (int layer = race_layers; layer-- > 0;) {
-            m_device.fork(Lane::collectives, [=, this] {
+            m_device.fork(Stream::collectives, [=, this] {
                 collectives->all_gather(m_gathered.span(), shard_of(layer));
                 collectives->reduce_scatter(m_scattered.span(), m_to_scatter.span());
             });
@@ -155,13 +156,13 @@ private:
             m_block.backward(m_stream_gradient.span(), m_weight_gradients.span(), m_tape, m_input.span(),
                              m_weights.span());
             record(iteration, layer, "block gradients", m_weight_gradients.span());
-            m_device.join(Lane::collectives);
+            m_device.join(Stream::collectives);
         }
-        return m_ledger.take();
+        return m_tensor_log.take();
     }
 
     void record(int iteration, int layer, std::string_view tensor, std::span<const Bf16> values) {
-        m_ledger.record(fmt::format("the {} of layer {} (iteration {})", tensor, layer, iteration), values);
+        m_tensor_log.record(fmt::format("the {} of layer {} (iteration {})", tensor, layer, iteration), values);
     }
 
     void verify_buffers(Misses& misses, int iteration) const {
@@ -188,14 +189,14 @@ private:
                total > largest_exact_sum ? ranks * bf16_unit_roundoff : 0);
     }
 
-    static void verify_layers(RaceLog& log, const LedgerPage& page) {
+    static void verify_layers(RaceLog& log, const TensorRecords& records) {
         for (std::size_t layer = 1; layer < race_layers; ++layer) {
             ++log.layers_verified;
             for (std::size_t i = 0; i < checksums_per_layer; ++i) {
-                const LedgerEntry& entry = page[layer * checksums_per_layer + i];
-                if (entry.scan.checksum != page[i].scan.checksum) {
+                const TensorRecord& entry = records[layer * checksums_per_layer + i];
+                if (entry.scan.checksum != records[i].scan.checksum) {
                     log.layers.add(fmt::format("The checksum of {} is {}; layer 0's is {}.", entry.label,
-                                               entry.scan.checksum, page[i].scan.checksum));
+                                               entry.scan.checksum, records[i].scan.checksum));
                     break;
                 }
             }
@@ -217,7 +218,7 @@ private:
                 {"world_size", m_world.size()},
                 {"local_world_size", m_context.placement.ranks_on_host},
                 {"node_count", m_context.placement.hosts},
-                {"output_checksum", joint_fingerprint(m_world, Fingerprint().add(log.page))}};
+                {"output_checksum", joint_fingerprint(m_world, Fingerprint().add(log.records))}};
     }
 
     const WorkloadContext& m_context;
@@ -237,8 +238,8 @@ private:
     Buffer<Bf16> m_gathered;
     Buffer<Bf16> m_to_scatter;
     Buffer<Bf16> m_scattered;
-    ChecksumLedger m_ledger;
-    LedgerPage m_warm_up;
+    TensorLog m_tensor_log;
+    TensorRecords m_warm_up;
 };
 
 } // namespace

@@ -1,11 +1,10 @@
-#include "runner/workloads/training.h"
-
+#include "runner/backends/fault_injector.h"
 #include "runner/base/statistics.h"
-#include "runner/checks/fault_injector.h"
-#include "runner/checks/gradient_agreement.h"
-#include "runner/checks/rank_checks.h"
 #include "runner/nn/trainable_model.h"
-#include "runner/report/npy.h"
+#include "runner/tensors/tensor.h"
+#include "runner/workloads/gradient_agreement.h"
+#include "runner/workloads/tensor_log.h"
+#include "runner/workloads/workload.h"
 
 #include <fmt/format.h>
 
@@ -89,7 +88,7 @@ Demand training_demand(const ParameterLayout& layout, const TrainingShape& shape
 struct TrainingLog {
     std::vector<double> step_ms;
     float final_loss = 0;
-    LedgerPage page;
+    TensorRecords records;
 };
 
 class Training final : public Workload {
@@ -109,10 +108,10 @@ public:
           m_untrained(m_device, m_parameters.own_weights().size()),
           m_means(m_device, m_parameters.own_weights().size()),
           m_squares(m_device, m_parameters.own_weights().size()),
-          m_ledger(m_device, 4 * training_steps) {
+          m_tensor_log(m_device, 4 * training_steps) {
         m_device.copy(m_untrained.span(), m_parameters.own_weights());
         m_context.announce("warming up", 0);
-        m_rehearsal = train(Purpose::rehearsal).page;
+        m_warm_up = train(Purpose::warm_up).records;
     }
 
     Trial run_trial() override {
@@ -124,19 +123,20 @@ public:
         of_weights.add(weights);
 
         const std::vector later_steps(log.step_ms.begin() + 1, log.step_ms.end());
-        Trial trial{.mean_step_time_ms = mean_of(log.step_ms),
-                    .metrics = {{"rank", m_world.rank()},
-                                {"world_size", m_world.size()},
-                                {"parameter_count", static_cast<double>(parameter_count(m_parameters.layout()))},
-                                {"final_loss", log.final_loss},
-                                {"step_time_p50", percentile_of(later_steps, 50)},
-                                {"step_time_p99", percentile_of(later_steps, 99)},
-                                {"output_checksum", joint_fingerprint(m_world, Fingerprint(of_weights).add(log.page))}},
-                    .checks = {check_finite(m_world, log.page)}};
+        Trial trial{
+            .mean_step_time_ms = mean_of(log.step_ms),
+            .metrics = {{"rank", m_world.rank()},
+                        {"world_size", m_world.size()},
+                        {"parameter_count", static_cast<double>(parameter_count(m_parameters.layout()))},
+                        {"final_loss", log.final_loss},
+                        {"step_time_p50", percentile_of(later_steps, 50)},
+                        {"step_time_p99", percentile_of(later_steps, 99)},
+                        {"output_checksum", joint_fingerprint(m_world, Fingerprint(of_weights).add(log.records))}},
+            .checks = {check_finite(m_world, log.records)}};
         if (!m_recipe.sharded)
             compare_replicas(trial, of_weights);
         trial.checks.push_back(
-            compare_pages(m_world, "repeatable", "The warm-up and the trial", m_rehearsal, log.page).check);
+            compare_records(m_world, "repeatable", "The warm-up and the trial", m_warm_up, log.records).check);
         compare_loss(trial, log.final_loss);
         if (std::exchange(m_first_trial, false) && m_context.open_reference) {
             m_context.announce("comparing with the CPU", 0.75);
@@ -148,7 +148,7 @@ public:
     }
 
 private:
-    enum class Purpose { rehearsal, measurement };
+    enum class Purpose { warm_up, measurement };
 
     /// All steps, from the untrained model.
     TrainingLog train(Purpose purpose) {
@@ -167,31 +167,31 @@ private:
             m_model->backward();
             m_device.adamw(weights, m_means.span(), m_squares.span(), m_parameters.own_gradients(), adam_step(step));
             m_device.synchronize();
-            m_injector.stall(watch);
+            m_injector.delay(watch);
             log.step_ms.push_back(watch.milliseconds());
 
             if (purpose == Purpose::measurement && step + 1 == training_steps && m_world.is_last())
                 m_injector.strike(weights);
-            if (purpose == Purpose::rehearsal && step == 0)
+            if (purpose == Purpose::warm_up && step == 0)
                 save("gradients", m_parameters.own_gradients());
             log.final_loss = m_model->loss();
-            m_ledger.record(fmt::format("the logits of step {}", step + 1), m_model->logits());
-            m_ledger.record(fmt::format("the loss of step {}", step + 1), log.final_loss);
-            m_ledger.record(fmt::format("the gradients of step {}", step + 1), m_parameters.own_gradients());
-            m_ledger.record(fmt::format("the weights after step {}", step + 1), weights);
+            m_tensor_log.record(fmt::format("the logits of step {}", step + 1), m_model->logits());
+            m_tensor_log.record(fmt::format("the loss of step {}", step + 1), log.final_loss);
+            m_tensor_log.record(fmt::format("the gradients of step {}", step + 1), m_parameters.own_gradients());
+            m_tensor_log.record(fmt::format("the weights after step {}", step + 1), weights);
         }
-        if (purpose == Purpose::rehearsal)
+        if (purpose == Purpose::warm_up)
             save("weights", weights);
-        log.page = m_ledger.take();
+        log.records = m_tensor_log.take();
         return log;
     }
 
     void save(std::string_view name, std::span<const Bf16> own) {
-        if (m_context.job.logits_folder.empty())
+        if (m_context.job.tensors_folder.empty())
             return;
         const std::vector<Bf16> whole = m_parameters.download_whole(own);
         if (m_world.rank() == 0) {
-            save_npy(fmt::format("{}/{}_{}.npy", m_context.job.logits_folder, m_recipe.sharded ? "fsdp" : "ddp", name),
+            save_npy(fmt::format("{}/{}_{}.npy", m_context.job.tensors_folder, m_recipe.sharded ? "fsdp" : "ddp", name),
                      whole, {whole.size()});
         }
     }
@@ -248,8 +248,8 @@ private:
     Buffer<Bf16> m_untrained;
     Buffer<Bf16> m_means;
     Buffer<Bf16> m_squares;
-    ChecksumLedger m_ledger;
-    LedgerPage m_rehearsal;
+    TensorLog m_tensor_log;
+    TensorRecords m_warm_up;
     bool m_first_trial = true;
 };
 

@@ -25,8 +25,8 @@ file(GLOB_RECURSE readers CONFIGURE_DEPENDS
     ${root}/models/core/*.cpp ${root}/models/readers/*.cpp ${root}/models/analysis/artifacts/*.cpp)
 file(GLOB tensor_readers CONFIGURE_DEPENDS ${root}/runner/tensors/*.cpp)
 add_library(fuzzed_readers STATIC ${readers} ${tensor_readers}
-    ${root}/runner/kernel_checks/framework/case_json.cpp
-    ${root}/runner/kernel_checks/framework/check_catalog.cpp
+    ${root}/runner/base/files.cpp
+    ${root}/runner/parity/verdict.cpp
     ${root}/runner/protocol/wire.cpp)
 nightjar_batch_by_folder(fuzzed_readers)
 set(sanitizers address,undefined,float-cast-overflow)

@@ -17,16 +17,16 @@ MESSAGES = [
     '{"event":"progress","stage":"a","done":1,"total":2}',
     '{"nightjar":"inventory","devices":[{"name":"a","memory_bytes":1}],"libraries":{"a":"1"},"reason":""}',
     '{"nightjar":"setup","scale":"small","notes":["a"],"libraries":{}}',
-    '{"nightjar":"standstill","rank":1,"meetings":2}',
+    '{"nightjar":"stall","rank":1,"collectives":2}',
     '{"nightjar":"progress","stage":"a","fraction":0.5}',
     '{"nightjar":"trial","mean_step_time_ms":1.5,"metrics":{"a":1},'
     '"checks":[{"name":"a","passed":false,"detail":"","fault":"crash"}]}',
-    '{"nightjar":"point","rank":0,"name":"a","value":"b"}',
-    '{"nightjar":"case","case":{"name":"a","subject":"ours","expect":"equal","outcome":"pass","detail":"",'
-    '"axes":{"m":"1"},"metrics":{"a":null},"diagnosis":{"a":[1]}}}',
-    '{"nightjar":"conclusion","reason_to_pass":"a","cases":1}',
-    '{"nightjar":"gemm_timing","timing":{"m":1,"k":2,"n":3,"kernel":"a","leaf_width":4,"launch":"b","samples":5,'
-    '"min_ms":1,"median_ms":2,"max_ms":3,"share_of_vendor":null,"relative_error":0,"row_distance":0,"error_limit":1}}',
+    '{"nightjar":"observation","rank":0,"name":"a","value":"b","extra":false}',
+    '{"nightjar":"case","name":"a","subject":"ours","expect":"equal","outcome":"pass","detail":"",'
+    '"axes":[["m","1"]],"metrics":{"a":null},"launch":[],"diagnosis_json":"{}"}',
+    '{"nightjar":"conclusion","reason_to_pass":"a","case_count":1}',
+    '{"nightjar":"gemm_timing","m":1,"k":2,"n":3,"kernel":"a","leaf_width":4,"launch":"b","samples":5,'
+    '"min_ms":1,"median_ms":2,"max_ms":3,"share_of_vendor":null,"relative_error":0,"row_distance":0,"error_limit":1}',
     '{"nightjar":"failure","fault":"crash","message":"a"}',
 ]
 DIFF = {

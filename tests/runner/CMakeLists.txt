@@ -17,9 +17,13 @@ function(nightjar_add_backend_tests name)
     endforeach()
 endfunction()
 
-# Evaluated twice for every parameter, so it is optimised.
+# These evaluate a model twice for every parameter, or sum millions of terms, so they are optimised.
 add_library(runner_paper_loss STATIC nn/paper_loss.cpp)
-target_link_libraries(runner_paper_loss PUBLIC runner_core)
+target_link_libraries(runner_paper_loss PUBLIC runner_nn)
+add_library(runner_paper_blocks STATIC parity_model/paper_blocks.cpp)
+target_link_libraries(runner_paper_blocks PUBLIC nightjar_options)
+add_library(runner_diff_trials STATIC diff/simulated_kernel.cpp diff/trial.cpp)
+target_link_libraries(runner_diff_trials PUBLIC runner_diff)
 
 nightjar_add_backend_tests(tests
     SOURCES
@@ -29,30 +33,65 @@ nightjar_add_backend_tests(tests
         nn/transformer_test.cpp
         workloads/cells_test.cpp
         workloads/ranked_cells_test.cpp
-    LIBRARIES runner_core runner_cpu_device runner_paper_loss)
-
-# The rest needs no GPU, and runs once.
+    LIBRARIES runner_workloads runner_cpu_device runner_paper_loss)
+# What is added to a program of the CPU, here and below, needs no GPU and runs once.
 target_sources(runner_cpu_tests PRIVATE
-    backends/bf16_test.cpp
-    checks/logits_agreement_test.cpp
+    backends/default_scale_test.cpp
+    base/bf16_test.cpp
+    base/statistics_test.cpp
     cli/commands_test.cpp
     nn/random_stream_test.cpp
-    parity/judgement_test.cpp
-    parity/sweep_test.cpp
     protocol/wire_test.cpp
-    ranks/launcher_test.cpp
-    ranks/rank_watch_test.cpp
     report/report_test.cpp
+    report/sweep_summary_test.cpp
+    supervisor/launcher_test.cpp
+    supervisor/rank_watch_test.cpp
     supervisor/supervisor_test.cpp
-    workloads/default_scale_test.cpp
-    workloads/statistics_test.cpp
+    supervisor/sweep_test.cpp
+    workloads/logits_agreement_test.cpp
     workloads/wrong_collective_test.cpp
     workloads/wrong_kernel_test.cpp)
 target_link_libraries(runner_cpu_tests PRIVATE runner_supervisor)
-target_compile_definitions(runner_cpu_tests PRIVATE NIGHTJAR_TWO_HOSTS="${CMAKE_CURRENT_SOURCE_DIR}/ranks/two_hosts")
+target_compile_definitions(runner_cpu_tests PRIVATE NIGHTJAR_TWO_HOSTS="${CMAKE_CURRENT_SOURCE_DIR}/supervisor/two_hosts")
 
-add_subdirectory(kernel_checks/quantised)
-add_subdirectory(parity/model)
-add_subdirectory(kernel_checks/framework)
-add_subdirectory(diff)
+nightjar_add_backend_tests(parity_model_tests
+    SOURCES
+        backends/fixed_tree_test.cpp
+        parity_model/blocks_test.cpp
+        parity_model/compute_points_test.cpp
+        parity_model/logprob_test.cpp
+        parity_model/thread_ranks.cpp
+    LIBRARIES runner_parity_model runner_paper_blocks)
+
+nightjar_add_backend_tests(kernel_check_tests
+    SOURCES
+        kernel_checks/ffn/ffn_check_test.cpp
+        kernel_checks/gemm/gemm_check_test.cpp
+        kernel_checks/nvfp4/grouped_gemm_test.cpp
+        kernel_checks/nvfp4/nvfp4_check_test.cpp
+        kernel_checks/quantised/format_test.cpp
+        kernel_checks/streamk/streamk_check_test.cpp
+        kernel_checks/streamk/streamk_gemm_test.cpp
+    LIBRARIES runner_kernel_checks)
+target_sources(runner_cpu_kernel_check_tests PRIVATE
+    kernel_checks/check_command_test.cpp
+    kernel_checks/ffn/reference_test.cpp
+    kernel_checks/ffn/wrong_layer_test.cpp
+    kernel_checks/gemm/wrong_gemm_test.cpp
+    parity_model/thread_ranks.cpp)
+target_link_libraries(runner_cpu_kernel_check_tests PRIVATE runner_report)
+
+add_executable(runner_diff_tests
+    diff/diagnosis_test.cpp
+    diff/diff_command_test.cpp
+    diff/planted_faults_test.cpp
+    tensors/dtype_test.cpp
+    tensors/readers_test.cpp)
+target_link_libraries(runner_diff_tests PRIVATE runner_diff_trials runner_test_support)
+add_dependencies(runner_diff_tests nightjar-runner)
+gtest_discover_tests(runner_diff_tests TEST_PREFIX runner. DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+
+add_executable(diagnosis_survey diff/survey.cpp)
+target_link_libraries(diagnosis_survey PRIVATE runner_diff_trials)
+
 add_subdirectory(tree_gemm)

@@ -1,8 +1,7 @@
 #include "runner/backends/backend.h"
 #include "runner/backends/cpu/cpu_device.h"
-#include "runner/backends/cpu/host_info.h"
-#include "runner/backends/cpu/openblas.h"
-#include "runner/ranks/mpi.h"
+#include "runner/base/host.h"
+#include "runner/ranks/world.h"
 
 namespace nightjar::runner {
 

@@ -1,7 +1,8 @@
 #include "runner/backends/cpu/cpu_device.h"
 
-#include "runner/backends/cpu/host_info.h"
-#include "runner/base/out_of_memory.h"
+#include "runner/backends/operations/operation.h"
+#include "runner/base/host.h"
+#include "runner/base/vocabulary.h"
 #include "runner/tree_gemm/cpu_tree_gemm.h"
 
 #include <algorithm>
@@ -150,8 +151,8 @@ void CpuDevice::upload_pinned(std::span<Bf16> out, const Bf16* pinned) {
     std::copy_n(pinned, out.size(), out.begin());
 }
 
-void CpuDevice::fork(Lane lane, std::function<void()> work) {
-    std::future<void>& last = m_lanes.at(static_cast<std::size_t>(lane));
+void CpuDevice::fork(Stream stream, std::function<void()> work) {
+    std::future<void>& last = m_streams.at(static_cast<std::size_t>(stream));
     last = std::async(std::launch::async, [before = std::move(last), task = std::move(work)]() mutable {
         if (before.valid())
             before.get();
@@ -159,14 +160,51 @@ void CpuDevice::fork(Lane lane, std::function<void()> work) {
     });
 }
 
-void CpuDevice::join(Lane lane) {
-    if (std::future<void>& last = m_lanes.at(static_cast<std::size_t>(lane)); last.valid())
+void CpuDevice::join(Stream stream) {
+    if (std::future<void>& last = m_streams.at(static_cast<std::size_t>(stream)); last.valid())
         last.get();
 }
 
 void CpuDevice::synchronize() {
-    join(Lane::copies);
-    join(Lane::collectives);
+    join(Stream::copies);
+    join(Stream::collectives);
+}
+
+namespace {
+
+/// One thread that plays every lane in turn.
+struct SerialTeam {
+    template <typename Body>
+    void each(std::size_t count, Body body) const {
+        for (std::size_t i = 0; i < count; ++i)
+            body(i);
+    }
+
+    template <typename Fold, typename Term>
+    float reduce(Fold fold, std::size_t count, Term term) const {
+        using operations::fold_width;
+        std::array<float, operations::team_size> lanes{};
+        for (std::size_t lane = 0; lane < lanes.size(); ++lane)
+            lanes[lane] = operations::fold_lane(fold, lane, count, term);
+        for (std::size_t group = 0; group < lanes.size(); group += fold_width) {
+            for (std::size_t distance = fold_width / 2; distance > 0; distance /= 2) {
+                for (std::size_t lane = group; lane < group + distance; ++lane)
+                    lanes[lane] = fold(lanes[lane], lanes[lane + distance]);
+            }
+        }
+        return operations::fold_groups(fold, lanes.data());
+    }
+};
+
+} // namespace
+
+void CpuDevice::run(const Operation& operation) {
+    std::visit(
+        [](const auto& work) {
+            for (std::size_t item = 0; item < work.items(); ++item)
+                work(SerialTeam{}, item);
+        },
+        operation.work);
 }
 
 } // namespace nightjar::runner

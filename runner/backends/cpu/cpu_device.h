@@ -1,12 +1,30 @@
 #pragma once
 
-#include "runner/backends/cpu/openblas.h"
 #include "runner/backends/device.h"
 
 #include <array>
 #include <future>
+#include <string>
+#include <vector>
 
 namespace nightjar::runner {
+
+/// BF16 products through OpenBLAS's FP32 routine, as distributions build it without the BF16 one. The result is the
+/// same: a product of two BF16 values is exact in FP32.
+class OpenBlas {
+public:
+    OpenBlas();
+
+    static std::string version();
+    /// For the whole process.
+    static void limit_threads(int most);
+    void multiply(const Matmul& product);
+
+private:
+    std::vector<float> m_a;
+    std::vector<float> m_b;
+    std::vector<float> m_c;
+};
 
 /// The CPU backend, and the reference that the GPU backends are checked against.
 class CpuDevice : public Device {
@@ -54,14 +72,14 @@ public:
 
     std::shared_ptr<Bf16[]> allocate_pinned(std::size_t count) override;
     void upload_pinned(std::span<Bf16> out, const Bf16* pinned) override;
-    void fork(Lane lane, std::function<void()> work) override;
-    void join(Lane lane) override;
+    void fork(Stream stream, std::function<void()> work) override;
+    void join(Stream stream) override;
 
     void run(const Operation& operation) override;
 
 private:
     OpenBlas m_blas;
-    std::array<std::future<void>, lane_count> m_lanes;
+    std::array<std::future<void>, stream_count> m_streams;
 };
 
 } // namespace nightjar::runner

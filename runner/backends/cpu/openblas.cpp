@@ -1,7 +1,6 @@
-#include "runner/backends/cpu/openblas.h"
-
-#include "runner/backends/cpu/host_info.h"
-#include "runner/base/out_of_memory.h"
+#include "runner/backends/cpu/cpu_device.h"
+#include "runner/base/host.h"
+#include "runner/base/vocabulary.h"
 
 #include <cblas.h>
 

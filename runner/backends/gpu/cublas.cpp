@@ -1,5 +1,5 @@
-#include "runner/backends/gpu/gpu_blas.h"
-#include "runner/base/out_of_memory.h"
+#include "runner/backends/gpu/libraries.h"
+#include "runner/base/vocabulary.h"
 
 #include <cublas_v2.h>
 #include <fmt/core.h>

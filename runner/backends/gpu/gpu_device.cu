@@ -1,10 +1,8 @@
 #include "runner/backends/backend.h"
-#include "runner/backends/gpu/gpu_blas.h"
-#include "runner/backends/gpu/nccl.h"
-#include "runner/backends/gpu/operations.h"
-#include "runner/backends/gpu/side_stream.cuh"
-#include "runner/backends/gpu/timestamp.cuh"
+#include "runner/backends/gpu/libraries.h"
 #include "runner/backends/gpu/training_kernels.cuh"
+#include "runner/backends/operations/operation.h"
+#include "runner/base/launch.cuh"
 #include "runner/tree_gemm/hopper/hopper_tree_gemm.h"
 #include "runner/tree_gemm/portable_tree_gemm.h"
 
@@ -13,6 +11,52 @@
 
 namespace nightjar::runner {
 namespace {
+
+using operations::fold_width;
+using operations::team_size;
+
+/// A thread block. It folds in shared memory, so that the order does not depend on the warp's width.
+struct BlockTeam {
+    template <typename Body>
+    __device__ void each(std::size_t count, Body body) const {
+        for (std::size_t i = threadIdx.x; i < count; i += team_size)
+            body(i);
+        __syncthreads();
+    }
+
+    template <typename Fold, typename Term>
+    __device__ float reduce(Fold fold, std::size_t count, Term term) const {
+        __shared__ float lanes[team_size];
+        lanes[threadIdx.x] = operations::fold_lane(fold, threadIdx.x, count, term);
+        __syncthreads();
+        for (unsigned distance = fold_width / 2; distance > 0; distance /= 2) {
+            if (threadIdx.x % fold_width < distance)
+                lanes[threadIdx.x] = fold(lanes[threadIdx.x], lanes[threadIdx.x + distance]);
+            __syncthreads();
+        }
+        const float result = operations::fold_groups(fold, lanes);
+        __syncthreads(); // The next call writes to the same array.
+        return result;
+    }
+};
+
+template <typename Work>
+__global__ void run_items(Work work) {
+    work(BlockTeam{}, blockIdx.x);
+}
+
+struct Launcher {
+    template <typename Work>
+    void operator()(const Work& work) const {
+        if (work.items() > 0)
+            launch_blocks(run_items<Work>, work.items(), team_size, work);
+    }
+};
+
+/// Queues it on the default stream.
+void run_on_gpu(const Operation& operation) {
+    std::visit(Launcher{}, operation.work);
+}
 
 template <typename... Parameters, typename... Arguments>
 void launch(void (*kernel)(Parameters...), std::size_t blocks, Arguments... arguments) {
@@ -222,21 +266,21 @@ public:
             "copy to the GPU");
     }
 
-    void fork(Lane lane, std::function<void()> work) override {
-        SideStream& side = stream_of(lane);
+    void fork(Stream stream, std::function<void()> work) override {
+        SideStream& side = stream_of(stream);
         side.wait_for_default();
         m_current_stream = side.get();
         work();
         m_current_stream = nullptr;
     }
 
-    void join(Lane lane) override { stream_of(lane).make_default_wait(); }
+    void join(Stream stream) override { stream_of(stream).make_default_wait(); }
 
     void run(const Operation& operation) override { run_on_gpu(operation); }
 
 private:
-    SideStream& stream_of(Lane lane) {
-        auto& side = m_lanes.at(static_cast<std::size_t>(lane));
+    SideStream& stream_of(Stream stream) {
+        auto& side = m_streams.at(static_cast<std::size_t>(stream));
         if (!side)
             side = std::make_unique<SideStream>();
         return *side;
@@ -270,7 +314,7 @@ private:
 #ifndef __HIPCC__
     HopperTreeGemm m_hopper;
 #endif
-    std::array<std::unique_ptr<SideStream>, lane_count> m_lanes;
+    std::array<std::unique_ptr<SideStream>, stream_count> m_streams;
     VENDOR(Stream_t) m_current_stream = nullptr;
 };
 
@@ -284,6 +328,50 @@ std::unique_ptr<Device> open_device(int index) {
 Interconnect connect_ranks(Device& device, World& world, const Placement& placement) {
     return connect_with_nccl(vendor::backend, world, placement,
                              [&gpu = static_cast<GpuDevice&>(device)]() -> void* { return gpu.current_stream(); });
+}
+
+namespace {
+
+Inventory list_gpus() {
+    int count = 0;
+    check_gpu(VENDOR(GetDeviceCount)(&count), "count the devices");
+    if (count == 0)
+        throw std::runtime_error("the driver lists none");
+    Inventory inventory;
+    for (int index = 0; index < count; ++index) {
+        vendor::DeviceProperties properties{};
+        check_gpu(VENDOR(GetDeviceProperties)(&properties, index), "describe a device");
+        inventory.devices.push_back({properties.name, properties.totalGlobalMem});
+    }
+    int runtime = 0;
+    int driver = 0;
+    check_gpu(VENDOR(RuntimeGetVersion)(&runtime), "tell its version");
+    check_gpu(VENDOR(DriverGetVersion)(&driver), "tell the driver's version");
+    inventory.libraries[vendor::runtime] = vendor::version_text(runtime);
+    inventory.libraries[std::string(vendor::runtime) + " driver"] = vendor::version_text(driver);
+    inventory.libraries.insert(gpu_blas_version());
+    return inventory;
+}
+
+} // namespace
+
+Backend linked_backend() {
+    return vendor::backend;
+}
+
+Inventory take_inventory() {
+    Inventory none;
+    // Without a driver CUDA gives version 0 here, and elsewhere calls the driver too old, which would mislead.
+    if (int driver = 0; VENDOR(DriverGetVersion)(&driver) == VENDOR(Success) && driver == 0) {
+        none.reason = std::string("No ") + vendor::company + " driver is installed.";
+        return none;
+    }
+    try {
+        return list_gpus();
+    } catch (const std::runtime_error& error) {
+        none.reason = std::string("No usable ") + vendor::company + " GPU: " + error.what() + ".";
+        return none;
+    }
 }
 
 } // namespace nightjar::runner

@@ -1,9 +1,8 @@
 // NCCL and RCCL have one interface. A GPU toolkit need not include either, so the library is loaded at run time and
 // the little we use is declared here.
 
-#include "runner/backends/gpu/nccl.h"
-
-#include "runner/ranks/meetings.h"
+#include "runner/backends/gpu/libraries.h"
+#include "runner/ranks/world.h"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -83,28 +82,28 @@ public:
         if (world.rank() == 0)
             m_library.check(m_library.function<NcclResult(NcclId*)>("ncclGetUniqueId")(&id), "make an id");
         world.exchange({id.bytes.data(), id.bytes.size()}).front().copy(id.bytes.data(), id.bytes.size());
-        ++meetings_entered;
+        ++collectives_entered;
         m_library.check(m_library.function<NcclResult(void**, int, NcclId, int)>("ncclCommInitRank")(
                             &m_communicator, world.size(), id, world.rank()),
                         "connect the ranks");
     }
 
     void all_reduce(std::span<Bf16> values) override {
-        ++meetings_entered;
+        ++collectives_entered;
         m_library.check(m_all_reduce(values.data(), values.data(), values.size(), NcclType::bf16, NcclOperation::sum,
                                      m_communicator, m_current_stream()),
                         "all-reduce");
     }
 
     void all_gather(std::span<Bf16> whole, std::span<const Bf16> shard) override {
-        ++meetings_entered;
+        ++collectives_entered;
         m_library.check(
             m_all_gather(shard.data(), whole.data(), shard.size(), NcclType::bf16, m_communicator, m_current_stream()),
             "all-gather");
     }
 
     void reduce_scatter(std::span<Bf16> shard, std::span<const Bf16> whole) override {
-        ++meetings_entered;
+        ++collectives_entered;
         m_library.check(m_reduce_scatter(whole.data(), shard.data(), shard.size(), NcclType::bf16, NcclOperation::sum,
                                          m_communicator, m_current_stream()),
                         "reduce-scatter");

@@ -1,7 +1,7 @@
 // Debian 12 has HIP but no rocBLAS, so the library is loaded at run time and the little we use is declared here.
 
-#include "runner/backends/gpu/gpu_blas.h"
-#include "runner/base/out_of_memory.h"
+#include "runner/backends/gpu/libraries.h"
+#include "runner/base/vocabulary.h"
 
 #include <dlfcn.h>
 #include <fmt/core.h>

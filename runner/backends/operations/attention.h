@@ -2,7 +2,7 @@
 
 // What Qwen3-Next's attention does around its products and its softmax.
 
-#include "runner/backends/operations/arithmetic.h"
+#include "runner/backends/operations/team.h"
 
 namespace nightjar::runner::operations {
 

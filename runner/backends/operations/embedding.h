@@ -1,7 +1,6 @@
 #pragma once
 
-#include "runner/backends/operations/arithmetic.h"
-#include "runner/backends/operations/vocabulary_shard.h"
+#include "runner/backends/operations/team.h"
 
 namespace nightjar::runner::operations {
 

@@ -2,7 +2,7 @@
 
 // A mixture of experts around the experts' own products. A slot is a row of the experts' input and output.
 
-#include "runner/backends/operations/arithmetic.h"
+#include "runner/backends/operations/team.h"
 
 #include <cstdint>
 

@@ -3,7 +3,7 @@
 // Log-probabilities over a vocabulary that is cut into tiles. What happens to a tile does not depend on the shard
 // that holds it, and tiles are joined in their own order, so the number of shards changes no bit.
 
-#include "runner/backends/operations/vocabulary_shard.h"
+#include "runner/backends/operations/team.h"
 
 namespace nightjar::runner::operations {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runner/backends/operations/attention.h"
-#include "runner/backends/operations/delta_net_backward.h"
+#include "runner/backends/operations/delta_net.h"
 #include "runner/backends/operations/embedding.h"
 #include "runner/backends/operations/experts.h"
 #include "runner/backends/operations/logprob.h"

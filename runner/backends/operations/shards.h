@@ -2,7 +2,7 @@
 
 // Operations on what the ranks have gathered.
 
-#include "runner/backends/operations/arithmetic.h"
+#include "runner/backends/operations/team.h"
 
 namespace nightjar::runner::operations {
 

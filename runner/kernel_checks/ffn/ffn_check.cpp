@@ -1,8 +1,7 @@
-#include "runner/kernel_checks/ffn/ffn_check.h"
-
 #include "runner/base/stopwatch.h"
-#include "runner/diff/arithmetic.h"
-#include "runner/kernel_checks/ffn/tally.h"
+#include "runner/diff/diagnosis.h"
+#include "runner/kernel_checks/ffn/reference.h"
+#include "runner/kernel_checks/kernel_check.h"
 
 #include <fmt/core.h>
 
@@ -49,7 +48,7 @@ Results<HostMatrix> download(const Results<DeviceMatrix>& results) {
 
 class Ablation {
 public:
-    explicit Ablation(const CheckContext& context)
+    explicit Ablation(const KernelCheckContext& context)
         : m_context(context),
           m_whole{shape_at(context.scale)},
           m_leaf(from_name<LeafKind>(context.options.choice("leaf")).value_or(LeafKind::narrow)),
@@ -182,7 +181,7 @@ private:
         result.diagnosis_json = comparison.diagnosis_json;
     }
 
-    const CheckContext& m_context;
+    const KernelCheckContext& m_context;
     Shard m_whole;
     LeafKind m_leaf;
     Sample m_sample;
@@ -193,7 +192,7 @@ private:
 } // namespace
 } // namespace ffn
 
-std::string check_ffn(const CheckContext& context) {
+std::string check_ffn(const KernelCheckContext& context) {
     return ffn::Ablation(context).run();
 }
 

@@ -1,6 +1,6 @@
 #include "runner/kernel_checks/ffn/layer.h"
 
-#include "runner/ranks/fixed_tree.h"
+#include "runner/backends/fixed_tree.h"
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runner/kernel_checks/matrices/multiplier.h"
-#include "runner/ranks/gather.h"
+#include "runner/backends/fixed_tree.h"
+#include "runner/kernel_checks/matrices.h"
 
 // y = (SiLU(x Wg^T) * (x Wu^T)) Wd^T, with Wg and Wu [intermediate, hidden] and Wd [hidden, intermediate].
 

@@ -1,6 +1,5 @@
-#include "runner/kernel_checks/gemm/gemm_check.h"
-
-#include "runner/kernel_checks/gemm/cases.h"
+#include "runner/kernel_checks/gemm/problem.h"
+#include "runner/kernel_checks/kernel_check.h"
 
 #include <fmt/core.h>
 
@@ -36,10 +35,10 @@ struct SectionPlan {
     std::string title;
     std::string note;
     std::vector<Variant> variants;
-    void (*add_cases)(const CheckContext&, const Variant&);
+    void (*add_cases)(const KernelCheckContext&, const Variant&);
 };
 
-std::vector<SectionPlan> plan_sections(const CheckContext& context, const Shapes& shapes) {
+std::vector<SectionPlan> plan_sections(const KernelCheckContext& context, const Shapes& shapes) {
     const auto variants = [&](const std::vector<Shape>& chosen, bool and_portable) {
         std::vector<Variant> all;
         for (const LeafKind leaf : {LeafKind::narrow, LeafKind::wide}) {
@@ -82,7 +81,7 @@ std::vector<SectionPlan> plan_sections(const CheckContext& context, const Shapes
 } // namespace
 } // namespace gemm_check
 
-std::string check_gemm(const CheckContext& context) {
+std::string check_gemm(const KernelCheckContext& context) {
     const gemm_check::Shapes shapes = gemm_check::shapes_at(context.scale);
     const auto sections = plan_sections(context, shapes);
     double steps = 1;

@@ -1,7 +1,7 @@
 #include "runner/kernel_checks/gemm/problem.h"
 
-#include "runner/diff/diagnosis_json.h"
-#include "runner/kernel_checks/matrices/guarded_output.h"
+#include "runner/diff/diagnosis.h"
+#include "runner/kernel_checks/matrices.h"
 
 #include <fmt/core.h>
 
@@ -24,7 +24,7 @@ Arithmetic Variant::arithmetic(const TreeGemmLaunch& launch, int k) const {
                             width_of(leaf, shape.k));
 }
 
-Problem::Problem(const CheckContext& context, Shape shape)
+Problem::Problem(const KernelCheckContext& context, Shape shape)
     : a(SeededMatrix{context.seed, "a", shape.k}.draw(context.device, {{0, shape.m}, {0, shape.k}})),
       b(SeededMatrix{context.seed, "b", shape.n, 1 / std::sqrt(static_cast<float>(shape.k))}.draw(
           context.device, {{0, shape.k}, {0, shape.n}})) {}
@@ -76,7 +76,7 @@ Arithmetic vendor_arithmetic(Backend backend) {
     return {.accumulator = backend == Backend::cpu ? Accumulator::fp32 : Accumulator::tensor_core};
 }
 
-Diagnosis diagnose_product(const CheckContext& context, const Problem& problem, const OutputPair& outputs,
+Diagnosis diagnose_product(const KernelCheckContext& context, const Problem& problem, const OutputPair& outputs,
                            std::array<Arithmetic, 2> arithmetics, const SideLaunch& launch) {
     const auto rows = static_cast<int>(outputs.first.values.rows);
     const HostMatrix a = problem.a.download();

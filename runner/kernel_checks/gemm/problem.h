@@ -1,8 +1,8 @@
 #pragma once
 
 #include "runner/diff/diagnosis.h"
-#include "runner/kernel_checks/framework/check_context.h"
-#include "runner/kernel_checks/matrices/multiplier.h"
+#include "runner/kernel_checks/kernel_check.h"
+#include "runner/kernel_checks/matrices.h"
 
 namespace nightjar::runner::gemm_check {
 
@@ -29,7 +29,7 @@ struct Variant {
 
 /// Seeded A [M, K] and B [K, N], scaled so that the outputs have unit variance.
 struct Problem {
-    Problem(const CheckContext& context, Shape shape);
+    Problem(const KernelCheckContext& context, Shape shape);
 
     DeviceMatrix a;
     DeviceMatrix b;
@@ -62,7 +62,22 @@ Arithmetic vendor_arithmetic(Backend backend);
 using SideLaunch = std::function<Output(Side side, const Factor& a, const Factor& b)>;
 
 /// Judges two outputs of the first rows of `problem` against FP64, and by the exact rerun of `launch`.
-Diagnosis diagnose_product(const CheckContext& context, const Problem& problem, const OutputPair& outputs,
+Diagnosis diagnose_product(const KernelCheckContext& context, const Problem& problem, const OutputPair& outputs,
                            std::array<Arithmetic, 2> arithmetics, const SideLaunch& launch);
+
+// Each of these adds the cases of one variant or shape to the current section.
+
+inline constexpr int repeat_count = 5;
+
+void add_repeat_case(const KernelCheckContext& context, const Variant& variant);
+void add_batch_cases(const KernelCheckContext& context, const Variant& variant);
+/// Transposed storage for any variant, and the CPU's bits for a portable one.
+void add_path_cases(const KernelCheckContext& context, const Variant& variant);
+
+void add_balanced_merge_cases(const KernelCheckContext& context, const Variant& variant);
+void add_left_fold_cases(const KernelCheckContext& context, const Variant& variant);
+
+void add_accuracy_case(const KernelCheckContext& context, const Variant& variant);
+void add_vendor_cases(const KernelCheckContext& context, Shape shape);
 
 } // namespace nightjar::runner::gemm_check

@@ -1,7 +1,7 @@
 #include "runner/kernel_checks/quantised/weights.h"
 
 #include "runner/backends/operations/random.h"
-#include "runner/kernel_checks/quantised/stripes.h"
+#include "runner/kernel_checks/quantised/slice_product.h"
 
 #include <fmt/format.h>
 

@@ -1,10 +1,66 @@
 #include "runner/kernel_checks/streamk/streamk_cases.h"
 
-#include "runner/diff/diagnosis_json.h"
+#include "runner/diff/diagnosis.h"
 
 #include <fmt/format.h>
 
 namespace nightjar::runner::streamk {
+namespace {
+
+/// Copies the output to the host, and returns it.
+std::vector<Bf16> take_down(Finished& launch, Load load, ArmRecord& arm) {
+    std::vector<Bf16> values = launch.out.download().values;
+    if (arm.outputs.empty()) {
+        arm.address = launch.out.span().data();
+        arm.telemetry = launch.telemetry;
+        arm.slices_per_tile = launch.slices_per_tile;
+    }
+    const auto is_this = [&](const std::vector<Bf16>& seen) { return same_bits(seen, values); };
+    if (std::ranges::none_of(arm.outputs, is_this))
+        arm.outputs.push_back(values);
+    if (!is_this(arm.outputs.front()))
+        ++(load == Load::quiet ? arm.changed_when_quiet : arm.changed_under_load);
+    if (launch.telemetry.overlapped != 0)
+        ++arm.overlapped;
+    return values;
+}
+
+bool has_obeyed(const Finished& launch, const StreamKGemm& gemm, const Tuning& tuning) {
+    return launch.telemetry.compiled == gemm.variant() && launch.slices_per_tile == tuning.slices_per_tile();
+}
+
+} // namespace
+
+Record observe(const StreamKGemm& unpacked, const StreamKGemm& packed, const Tuning& tuning,
+               const FaultInjector& injector) {
+    Record record;
+    for (const Load load : {Load::quiet, Load::competing}) {
+        for (int repeat = 0; repeat < repeats; ++repeat) {
+            Finished first = unpacked.run(load);
+            const std::vector<Bf16> first_values = take_down(first, load, record.unpacked);
+            Finished second = packed.run(load);
+            injector.strike(second.out.span());
+            take_down(second, load, record.packed);
+
+            const GuardedValues first_afterwards = first.out.download();
+            record.obeyed &= has_obeyed(first, unpacked, tuning) && has_obeyed(second, packed, tuning);
+            record.kept_apart &= first.out.span().data() != second.out.span().data() &&
+                                 same_bits(first_afterwards.values, first_values) && first_afterwards.guards_intact &&
+                                 second.out.download().guards_intact;
+        }
+    }
+    return record;
+}
+
+Outcome outcome_of(const Record& record) {
+    if (!record.unpacked.is_stable())
+        return Outcome::unpacked_unstable;
+    if (!record.packed.is_stable())
+        return Outcome::packed_unstable;
+    return same_bits(record.unpacked.outputs.front(), record.packed.outputs.front()) ? Outcome::equal
+                                                                                     : Outcome::stable_but_different;
+}
+
 namespace {
 
 using namespace quantised;
@@ -71,8 +127,8 @@ Case log_case(const Record& record, const Tuning& tuning, const Diagnosis& diffe
         result.launch.emplace_back(name + ": slices per tile", slices_text(arm));
         result.launch.emplace_back(name + ": first output at", fmt::format("{}", arm.address));
     };
-    add("unpacked", record.baseline);
-    add("packed", record.candidate);
+    add("unpacked", record.unpacked);
+    add("packed", record.packed);
     return result;
 }
 
@@ -81,7 +137,7 @@ Case obedience_case(const Record& record, Reduction reduction) {
     return verified(is_off ? "Stream-K is off" : "Stream-K is on", record.obeyed,
                     fmt::format("Every launch reported the variant that was asked for, and the slices that it counted "
                                 "in each tile were {}.",
-                                slices_text(record.baseline)),
+                                slices_text(record.unpacked)),
                     is_off ? "Stream-K was not off: a launch reported another variant, or not one slice in each tile."
                            : "A launch reported another variant, or counted other slices, than its tuning asks for.");
 }
@@ -119,12 +175,13 @@ Case packing_case(Outcome outcome, Reduction reduction, const Diagnosis& differe
     Case result = about_bits("packed against unpacked", reduction, outcome == Outcome::equal);
     const bool races = reduction == Reduction::atomic;
     switch (outcome) {
-    case Outcome::baseline_unstable:
+    case Outcome::unpacked_unstable:
         result.outcome = races ? CaseOutcome::observed : CaseOutcome::inconclusive;
-        result.detail = "Baseline unstable: unpacked scales do not repeat, so this path gives no verdict on packing.";
+        result.detail =
+            "Unpacked arm unstable: unpacked scales do not repeat, so this path gives no verdict on packing.";
         return result;
-    case Outcome::candidate_unstable:
-        result.detail = fmt::format("Candidate unstable: unpacked scales repeat and packed ones do not{}.",
+    case Outcome::packed_unstable:
+        result.detail = fmt::format("Packed arm unstable: unpacked scales repeat and packed ones do not{}.",
                                     races ? ", which the race alone can cause" : "");
         return result;
     case Outcome::stable_but_different:

@@ -3,6 +3,47 @@
 #include "runner/kernel_checks/quantised/problem.h"
 #include "runner/kernel_checks/streamk/streamk_cases.h"
 
+namespace nightjar::runner::streamk {
+
+using namespace quantised;
+
+std::vector<int> Tuning::slices_per_tile() const {
+    std::vector<int> slices(stripes.tiles);
+    for (int tile = 0; tile < stripes.tiles; ++tile)
+        slices[tile] = stripes.last_block(tile) - stripes.first_block(tile) + 1;
+    return slices;
+}
+
+Tuning tune(Reduction reduction, int rows, WeightShape shape) {
+    const int tiles = tiles_across(rows, tile_rows) * tiles_across(shape.columns, tile_columns);
+    const int steps = shape.depth / step_depth;
+    if (reduction == Reduction::none)
+        return {reduction, {tiles, steps, tiles}};
+    // One more than a multiple of the tiles, so that stripes run on from one tile into the next.
+    const int blocks = std::max(multiprocessors(), 4 * tiles + 1);
+    return {reduction, {tiles, steps, std::min(blocks, tiles * steps)}};
+}
+
+StreamKGemm::StreamKGemm(Device& device, const std::vector<Bf16>& activations, const Weights& weights, Tuning tuning,
+                         ScaleLayout layout, Kernel kernel)
+    : m_device(device),
+      m_operands(device, activations, weights, layout),
+      m_stripes(tuning.stripes),
+      m_variant{tuning.reduction, layout},
+      m_kernel(std::move(kernel)) {}
+
+Finished StreamKGemm::run(Load load) const {
+    const Operands in = m_operands.view();
+    GuardedOutput out(m_device, static_cast<std::size_t>(m_operands.tokens()) * in.columns, 0);
+    Buffer<int> locks(m_device, m_stripes.tiles);
+    Buffer<Telemetry> telemetry(m_device, 1);
+    m_kernel(m_variant, {in, m_stripes, m_operands.tokens(), out.span().data(), locks.data(), telemetry.data()}, load);
+    m_device.synchronize();
+    return {std::move(out), telemetry.download().front(), locks.download()};
+}
+
+} // namespace nightjar::runner::streamk
+
 namespace nightjar::runner {
 namespace streamk {
 namespace {
@@ -12,7 +53,7 @@ using namespace quantised;
 /// The protocol on one way of reducing.
 class PathCheck {
 public:
-    PathCheck(const CheckContext& context, const Problem& problem, const Kernel& kernel, Reduction reduction)
+    PathCheck(const KernelCheckContext& context, const Problem& problem, const Kernel& kernel, Reduction reduction)
         : m_context(context),
           m_problem(problem),
           m_kernel(kernel),
@@ -24,19 +65,18 @@ public:
         const Record record = observe(gemm(ScaleLayout::unpacked, m_problem.activations(), m_problem.weights()),
                                       gemm(ScaleLayout::packed, m_problem.activations(), m_problem.weights()), m_tuning,
                                       reduction == Reduction::atomic ? harmless : m_context.injector);
-        const NamedValues baseline{"unpacked scales", record.baseline.outputs.front()};
-        const NamedValues candidate{"packed scales", record.candidate.outputs.front()};
+        const NamedValues unpacked{"unpacked scales", record.unpacked.outputs.front()};
+        const NamedValues packed{"packed scales", record.packed.outputs.front()};
 
         CaseSink& sink = m_context.sink;
-        sink.add(log_case(record, m_tuning, m_problem.compare(baseline, candidate)));
+        sink.add(log_case(record, m_tuning, m_problem.compare(unpacked, packed)));
         sink.add(obedience_case(record, reduction));
         sink.add(isolation_case(record));
         sink.add(
-            repeat_case(baseline.name, record.baseline, reduction, variation(record.baseline, ScaleLayout::unpacked)));
-        sink.add(
-            repeat_case(candidate.name, record.candidate, reduction, variation(record.candidate, ScaleLayout::packed)));
+            repeat_case(unpacked.name, record.unpacked, reduction, variation(record.unpacked, ScaleLayout::unpacked)));
+        sink.add(repeat_case(packed.name, record.packed, reduction, variation(record.packed, ScaleLayout::packed)));
 
-        const Diagnosis difference = judge(baseline, ScaleLayout::unpacked, candidate, ScaleLayout::packed);
+        const Diagnosis difference = judge(unpacked, ScaleLayout::unpacked, packed, ScaleLayout::packed);
         const Outcome outcome = outcome_of(record);
         sink.add(accuracy_case(difference, Side::first));
         sink.add(accuracy_case(difference, Side::second));
@@ -68,7 +108,7 @@ private:
         return judge({"the first launch", arm.outputs[0]}, layout, {"a later launch", arm.outputs[1]}, layout);
     }
 
-    const CheckContext& m_context;
+    const KernelCheckContext& m_context;
     const Problem& m_problem;
     const Kernel& m_kernel;
     Tuning m_tuning;
@@ -76,8 +116,9 @@ private:
 
 std::string atomic_summary(Outcome outcome) {
     switch (outcome) {
-    case Outcome::baseline_unstable: return "the baseline does not repeat, which gives no verdict on packing there.";
-    case Outcome::candidate_unstable: return "only the packed arm varied, which the race alone can cause.";
+    case Outcome::unpacked_unstable:
+        return "the unpacked arm does not repeat, which gives no verdict on packing there.";
+    case Outcome::packed_unstable: return "only the packed arm varied, which the race alone can cause.";
     case Outcome::stable_but_different: return "both repeated but differ, which the race alone can cause.";
     case Outcome::equal: break;
     }
@@ -87,7 +128,7 @@ std::string atomic_summary(Outcome outcome) {
 } // namespace
 } // namespace streamk
 
-std::string check_streamk_kernel(const CheckContext& context, const streamk::Kernel& kernel) {
+std::string check_streamk_kernel(const KernelCheckContext& context, const streamk::Kernel& kernel) {
     using namespace streamk;
     CaseSink& sink = context.sink;
     sink.progress("drawing the weights", 0);
@@ -119,7 +160,7 @@ std::string check_streamk_kernel(const CheckContext& context, const streamk::Ker
            atomic_summary(outcome);
 }
 
-std::string check_streamk(const CheckContext& context) {
+std::string check_streamk(const KernelCheckContext& context) {
     return check_streamk_kernel(context, streamk::launch_kernel);
 }
 

@@ -1,4 +1,4 @@
-#include "runner/backends/gpu/side_stream.cuh"
+#include "runner/base/launch.cuh"
 #include "runner/kernel_checks/quantised/gpu_block.cuh"
 #include "runner/kernel_checks/streamk/kernel.h"
 

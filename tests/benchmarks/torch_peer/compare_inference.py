@@ -22,7 +22,7 @@ from torch import Tensor
 
 DECODE_PASSES, STEPS_WITH_WARM_UP = 31, 5
 
-# Derived in runner/checks/logits_agreement.h.
+# Derived in runner/workloads/inference_checks.h.
 ROW_BOUND = UNIT_ROUNDOFF * math.sqrt(2 * (4 * INFERENCE.blocks + 2) / 3)
 
 

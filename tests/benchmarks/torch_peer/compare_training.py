@@ -19,7 +19,7 @@ import torch
 from peer_models import LEARNING_RATES, UNIT_ROUNDOFF
 from torch import Tensor
 
-# Derived in runner/checks/gradient_agreement.h. Both models have two blocks.
+# Derived in runner/workloads/gradient_agreement.h. Both models have two blocks.
 GRADIENT_BOUND = UNIT_ROUNDOFF * math.sqrt(2 * (12 * 2 + 4))
 # An update is about one unit in a weight's last place, so a gradient that is off by a share of its size tips about that
 # share of the roundings, in each step. Counted against the weights that move at all.

@@ -1,7 +1,7 @@
 // Each operation against its definition in FP64. Sizes are odd, and larger than a GPU block, to reach the loops' tails.
 
 #include "runner/backends/buffer.h"
-#include "runner/base/out_of_memory.h"
+#include "runner/base/vocabulary.h"
 #include "tests/runner/support/backend_test.h"
 
 #include <algorithm>

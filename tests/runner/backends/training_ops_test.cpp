@@ -1,7 +1,7 @@
 // What nn/gradient_test.cpp does not reach: the optimizer, the lanes and the scans that do not wait.
 
-#include "runner/checks/checksum_ledger.h"
 #include "runner/nn/random_stream.h"
+#include "runner/workloads/tensor_log.h"
 #include "tests/runner/support/backend_test.h"
 
 #include <algorithm>
@@ -58,26 +58,26 @@ TEST_F(TrainingOps, ALaneFollowsEarlierWorkAndIsWaitedFor) {
     Buffer<Bf16> source(*device, count);
     std::fill_n(pinned.get(), count, narrow(3));
     device->fill(source.span(), 4);
-    device->fork(Lane::copies, [&] { device->upload_pinned(uploaded.span(), pinned.get()); });
-    device->fork(Lane::collectives, [&] { device->copy(copied.span(), source.span()); });
-    device->join(Lane::copies);
-    device->join(Lane::collectives);
+    device->fork(Stream::copies, [&] { device->upload_pinned(uploaded.span(), pinned.get()); });
+    device->fork(Stream::collectives, [&] { device->copy(copied.span(), source.span()); });
+    device->join(Stream::copies);
+    device->join(Stream::collectives);
     device->add(copied.span(), uploaded.span());
     EXPECT_EQ(std::ranges::count(copied.download(), narrow(7).bits, &Bf16::bits), count);
 }
 
-TEST_F(TrainingOps, TheLedgerScansAnyPartAndStartsEachPageAfresh) {
+TEST_F(TrainingOps, TheTensorLogScansAnyPartAndEmptiesWhenTaken) {
     const auto device = open_device();
     const auto values = RandomStream(4).normal(100'000);
     const Buffer<Bf16> buffer(*device, values);
-    ChecksumLedger ledger(*device, 1);
+    TensorLog log(*device, 1);
     for (const auto& [first, count] : {std::pair{0, 99'999}, {3, 70'001}, {8, 5}, {16, 0}}) {
         std::int64_t expected = 0;
         for (const Bf16 value : std::span(values).subspan(first, count))
             expected += static_cast<std::int16_t>(value.bits);
-        ledger.record("part", buffer.span().subspan(first, count));
-        EXPECT_THROW(ledger.record("one too many", 0.0F), std::length_error);
-        EXPECT_EQ(ledger.take().at(0).scan.checksum, expected) << first;
+        log.record("part", buffer.span().subspan(first, count));
+        EXPECT_THROW(log.record("one too many", 0.0F), std::length_error);
+        EXPECT_EQ(log.take().at(0).scan.checksum, expected) << first;
     }
 }
 

@@ -1,7 +1,7 @@
 // Every tensor's gradient against central differences of the loss. BF16 is too coarse to take differences in, so they
 // come from the FP64 model on paper.
 
-#include "runner/checks/gradient_agreement.h"
+#include "runner/workloads/gradient_agreement.h"
 #include "tests/runner/nn/paper_loss.h"
 #include "tests/runner/support/backend_test.h"
 

@@ -1,6 +1,6 @@
-#include "runner/checks/logits_agreement.h"
 #include "runner/nn/random_stream.h"
 #include "runner/nn/transformer.h"
+#include "runner/workloads/inference_checks.h"
 #include "tests/runner/support/backend_test.h"
 
 #include <algorithm>

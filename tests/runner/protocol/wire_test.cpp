@@ -1,5 +1,5 @@
 #include "runner/protocol/wire.h"
-#include "runner/supervisor/line_splitter.h"
+#include "runner/supervisor/child_process.h"
 
 #include <gtest/gtest.h>
 
@@ -30,7 +30,7 @@ protected:
         case 2: return Ready{};
         case 3: return Progress{text(), number};
         case 4: return Trial{number, {{text(), number / 3}}, {{text(), below(2) == 0, text(), fault}}};
-        case 5: return Standstill{static_cast<int>(below(8)), static_cast<std::int64_t>(below(1000))};
+        case 5: return Stall{static_cast<int>(below(8)), static_cast<std::int64_t>(below(1000))};
         case 6: return Observation{static_cast<int>(below(4)), text(), text(), below(2) == 0};
         case 7: return Observation{static_cast<int>(below(4)), text(), below(2) == 0};
         default: return Failure{fault, text()};
@@ -83,7 +83,9 @@ TEST_F(Wire, OtherJsonIsNoMessage) {
 
 TEST_F(Wire, ATrialWithANanMetricStillArrives) {
     const Trial trial{1, {{"sum", std::numeric_limits<double>::quiet_NaN()}, {"n", 8}}};
-    EXPECT_EQ(reencoded(encode_message(trial)), encode_message(Trial{1, {{"n", 8}}}));
+    const Trial arrived = std::get<Trial>(decode_message(encode_message(trial)).value_or(Ready{}));
+    EXPECT_TRUE(std::isnan(arrived.metrics.at("sum")));
+    EXPECT_EQ(arrived.metrics.at("n"), 8);
 }
 
 TEST_F(Wire, AnEndlessLineComesInPieces) {

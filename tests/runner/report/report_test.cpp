@@ -1,4 +1,4 @@
-#include "runner/report/atomic_file.h"
+#include "runner/base/files.h"
 #include "runner/report/nightly_report.h"
 #include "tests/runner/support/runner_process.h"
 

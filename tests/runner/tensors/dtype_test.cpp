@@ -1,4 +1,4 @@
-#include "runner/tensors/dtype.h"
+#include "runner/tensors/matrix_view.h"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 // The cells through the real runner, on the backend that this program is linked with.
 
-#include "runner/checks/fault_injector.h"
+#include "runner/backends/fault_injector.h"
 #include "tests/runner/support/backend_test.h"
 #include "tests/runner/support/runner_process.h"
 
@@ -86,7 +86,7 @@ TEST_F(Cells, CatchACrash) {
 TEST_F(Cells, ShowASlowdownInTheirTimesAndNotInTheirBits) {
     auto slow = summary_of({"inference_offline", "--inject", "slow"});
     // A sleep never ends early, so this holds on a machine of any speed and load.
-    EXPECT_GE(slow.at("decode_latency_ms").get<double>(), FaultInjector::least_stall_ms);
+    EXPECT_GE(slow.at("decode_latency_ms").get<double>(), FaultInjector::least_delay_ms);
     EXPECT_EQ(slow["logits_checksum"], summary_of({"inference_offline"})["logits_checksum"]);
 }
 

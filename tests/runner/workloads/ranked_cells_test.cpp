@@ -1,9 +1,9 @@
 // The cells of several ranks through the real runner and mpirun, on the backend that this program is linked with.
 
-#include "runner/backends/cpu/openblas.h"
-#include "runner/checks/fault_injector.h"
+#include "runner/backends/cpu/cpu_device.h"
+#include "runner/backends/fault_injector.h"
 #include "runner/nn/trainable_model.h"
-#include "runner/protocol/jobs.h"
+#include "runner/protocol/messages.h"
 #include "runner/workloads/catalog.h"
 #include "tests/runner/support/backend_test.h"
 #include "tests/runner/support/runner_process.h"
@@ -137,7 +137,7 @@ TEST_F(RankedCells, NameTheRankThatHangs) {
 TEST_F(RankedCells, ShowASlowdownInTheirTimesAndNotInTheirBits) {
     const auto slow = entries_of(each_workload({"--inject", "slow"}), 0);
     for (const auto& entry : slow)
-        EXPECT_GE(entry.at("metrics").at("mean_step_time_ms"), FaultInjector::least_stall_ms);
+        EXPECT_GE(entry.at("metrics").at("mean_step_time_ms"), FaultInjector::least_delay_ms);
     EXPECT_EQ(checksums_of(slow), checksums_of(entries_of(each_workload({}), 0)));
 }
 

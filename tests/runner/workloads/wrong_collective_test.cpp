@@ -1,7 +1,7 @@
 // race on rank 0 of two, with the other rank and the collectives played by the test.
 
 #include "runner/backends/cpu/cpu_device.h"
-#include "runner/workloads/race.h"
+#include "runner/workloads/workload.h"
 
 #include <gmock/gmock.h>
 

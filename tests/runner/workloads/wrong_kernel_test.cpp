@@ -2,9 +2,7 @@
 
 #include "runner/backends/cpu/cpu_device.h"
 #include "runner/workloads/inference_checks.h"
-#include "runner/workloads/inference_offline.h"
-#include "runner/workloads/llm_determinism.h"
-#include "runner/workloads/training.h"
+#include "runner/workloads/workload.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "tests/runner/kernel_checks/framework/check_run.h"
+#include "tests/runner/kernel_checks/check_run.h"
 #include "tests/runner/support/backend_test.h"
 
 #include <set>

@@ -1,9 +1,9 @@
 // Ranks with one deliberate mistake, which the ffn check must expose in the right cells.
 
-#include "runner/kernel_checks/ffn/ffn_check.h"
-#include "tests/runner/kernel_checks/framework/recorded_cases.h"
-#include "tests/runner/kernel_checks/framework/wrong_devices.h"
-#include "tests/runner/parity/model/thread_ranks.h"
+#include "runner/kernel_checks/kernel_check.h"
+#include "tests/runner/kernel_checks/recorded_cases.h"
+#include "tests/runner/kernel_checks/wrong_devices.h"
+#include "tests/runner/parity_model/thread_ranks.h"
 
 #include <gmock/gmock.h>
 

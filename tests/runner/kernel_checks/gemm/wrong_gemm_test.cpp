@@ -1,8 +1,8 @@
 // Devices with one deliberately wrong kernel, which the gemm check must expose in the right section.
 
-#include "runner/kernel_checks/gemm/gemm_check.h"
-#include "tests/runner/kernel_checks/framework/recorded_cases.h"
-#include "tests/runner/kernel_checks/framework/wrong_devices.h"
+#include "runner/kernel_checks/kernel_check.h"
+#include "tests/runner/kernel_checks/recorded_cases.h"
+#include "tests/runner/kernel_checks/wrong_devices.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "runner/kernel_checks/nvfp4/grouped_gemm.h"
+#include "runner/kernel_checks/nvfp4/nvfp4_check.h"
 #include "tests/runner/kernel_checks/quantised/quantised_test.h"
 
 #include <numeric>

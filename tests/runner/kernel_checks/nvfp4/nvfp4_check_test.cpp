@@ -12,7 +12,7 @@ class Nvfp4Check : public quantised::QuantisedTest {
 protected:
     /// The 8-row arm is the real one.
     void run_with_sixteen_rows(const std::function<void(Launch)>& stand_in) {
-        run_check([&](const CheckContext& context) {
+        run_check([&](const KernelCheckContext& context) {
             return check_nvfp4_kernel(context, [&](BlockRows rows, const Launch& launch) {
                 rows == BlockRows::eight ? launch_kernel(rows, launch) : stand_in(launch);
             });

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "runner/kernel_checks/quantised/reference_decoder.h"
-#include "runner/kernel_checks/quantised/stripes.h"
-#include "tests/runner/kernel_checks/framework/check_run.h"
-#include "tests/runner/kernel_checks/framework/recorded_cases.h"
+#include "runner/kernel_checks/quantised/problem.h"
+#include "runner/kernel_checks/quantised/slice_product.h"
+#include "tests/runner/kernel_checks/check_run.h"
+#include "tests/runner/kernel_checks/recorded_cases.h"
 #include "tests/runner/support/backend_test.h"
 
 namespace nightjar::runner::quantised {
@@ -16,7 +16,7 @@ protected:
         return *m_device;
     }
 
-    void run_check(const std::function<KernelCheck>& check, const CheckOptions& options = {}) {
+    void run_check(const std::function<KernelCheck>& check, const KernelCheckOptions& options = {}) {
         World alone;
         m_recorded.run(check, device(), options, alone);
     }

@@ -16,7 +16,7 @@ constexpr std::size_t atomic_section = 2;
 class StreamKCheck : public quantised::QuantisedTest {
 protected:
     void run_with(const Kernel& kernel, bool disable_stream_k = false) {
-        run_check([&](const CheckContext& context) { return check_streamk_kernel(context, kernel); },
+        run_check([&](const KernelCheckContext& context) { return check_streamk_kernel(context, kernel); },
                   {{{"disable_stream_k", disable_stream_k}}});
     }
 
@@ -62,7 +62,7 @@ TEST_F(StreamKCheck, AnInjectedBitFlipFails) {
     }
 }
 
-TEST_F(StreamKCheck, AnUnstableBaselineGivesNoVerdictOnPacking) {
+TEST_F(StreamKCheck, AnUnstableUnpackedArmGivesNoVerdictOnPacking) {
     run_without_races([](ScaleLayout, Load load) { return load == Load::competing; });
     EXPECT_THAT(failures_in(atomic_section), IsEmpty());
     EXPECT_THAT(packing(atomic_section).detail, HasSubstr("no verdict on packing"));
@@ -70,11 +70,11 @@ TEST_F(StreamKCheck, AnUnstableBaselineGivesNoVerdictOnPacking) {
     EXPECT_EQ(packing(ordered_section).outcome, CaseOutcome::inconclusive);
 }
 
-TEST_F(StreamKCheck, AnUnstableCandidateFailsOnlyWhereNothingRaces) {
+TEST_F(StreamKCheck, AnUnstablePackedArmFailsOnlyWhereNothingRaces) {
     run_without_races(
         [](ScaleLayout layout, Load load) { return layout == ScaleLayout::packed && load == Load::competing; });
     EXPECT_THAT(failures_in(atomic_section), IsEmpty());
-    EXPECT_THAT(packing(atomic_section).detail, StartsWith("Candidate unstable"));
+    EXPECT_THAT(packing(atomic_section).detail, StartsWith("Packed arm unstable"));
     EXPECT_EQ(packing(ordered_section).outcome, CaseOutcome::fail);
 }
 
@@ -104,14 +104,14 @@ TEST_F(StreamKCheck, NoticesStreamKStayingOnEvenIfTheKernelDeniesIt) {
 }
 
 TEST_F(StreamKCheck, NoticesTheFirstOutputBeingOverwritten) {
-    Bf16* baseline = nullptr;
+    Bf16* unpacked = nullptr;
     run_with(
         [&](Variant variant, const Launch& launch, Load load) {
             launch_kernel(variant, launch, Load::quiet);
             if (variant.layout == ScaleLayout::unpacked)
-                baseline = launch.out;
+                unpacked = launch.out;
             else if (load == Load::competing)
-                change(baseline, [](Bf16& value) { value.bits ^= 1U; });
+                change(unpacked, [](Bf16& value) { value.bits ^= 1U; });
         },
         true);
     EXPECT_THAT(failures_in(off_section), testing::ElementsAre("outputs are apart"));

@@ -1,4 +1,4 @@
-#include "runner/kernel_checks/streamk/streamk_gemm.h"
+#include "runner/kernel_checks/streamk/streamk_check.h"
 #include "tests/runner/kernel_checks/quantised/quantised_test.h"
 
 namespace nightjar::runner::streamk {

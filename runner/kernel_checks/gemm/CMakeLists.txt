@@ -1,2 +1,0 @@
-add_library(runner_gemm_check STATIC gemm_check.cpp invariance_cases.cpp merge_cases.cpp oracle_cases.cpp problem.cpp)
-target_link_libraries(runner_gemm_check PUBLIC runner_core runner_cpu_device runner_diff runner_matrices)
