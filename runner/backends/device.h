@@ -45,6 +45,8 @@ inline constexpr std::size_t library_work_space_bytes = std::size_t{128} << 20U;
 struct TensorScan {
     std::int64_t checksum = 0; ///< The nightly's: the sum of all elements' bits, read as signed integers.
     std::int64_t non_finite = 0;
+    /// Unlike the sum, it changes when elements change places. It is the same on every backend: see `hash_word`.
+    std::uint64_t hash = 0;
 };
 
 struct RowMoments {
@@ -110,7 +112,7 @@ public:
     /// For each of `out.size()` rows, the first index of its largest value. NaNs are passed over; 0 if none is left.
     virtual void argmax(std::span<std::int32_t> out, std::span<const Bf16> rows) = 0;
     virtual TensorScan scan(std::span<const Bf16> values) = 0;
-    /// Adds the scan to `total`, which is in device memory, and so does not wait.
+    /// Adds the scan to `total`, which is zeroed device memory, and so does not wait.
     virtual void scan_into(TensorScan* total, std::span<const Bf16> values) = 0;
 
     /// From device to device.

@@ -1,5 +1,6 @@
 #include "runner/backends/buffer.h"
 #include "runner/backends/fault_injector.h"
+#include "runner/workloads/tensor_log.h"
 #include "runner/workloads/workload.h"
 
 #include <fmt/core.h>
@@ -32,15 +33,21 @@ public:
         injector.strike(values.span());
         const double sum = device.sum(values.span());
         injector.delay(step);
+        const double step_ms = step.milliseconds();
 
         const double expected = smoke_elements;
         const double allowed = 0.01 * std::max(expected, std::abs(sum));
         const bool finite = std::isfinite(sum);
-        return {.mean_step_time_ms = step.milliseconds(),
+        Fingerprint fingerprint;
+        for (const float value : values.download())
+            fingerprint.add(std::bit_cast<std::uint32_t>(value));
+        fingerprint.add(std::bit_cast<std::uint64_t>(sum));
+        return {.mean_step_time_ms = step_ms,
                 .metrics = {{"n", smoke_elements},
                             {"expected", expected},
                             {"sum", sum},
-                            {"output_checksum", std::bit_cast<std::int32_t>(static_cast<float>(sum))}},
+                            {"output_checksum", std::bit_cast<std::int32_t>(static_cast<float>(sum))},
+                            {"output_hash", fingerprint.value()}},
                 .checks = {{.name = "expected sum",
                             .passed = finite && std::abs(sum - expected) <= allowed,
                             .detail = fmt::format("The sum is {}; expected {}, within 1%.", sum, expected),

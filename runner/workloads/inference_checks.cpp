@@ -1,6 +1,7 @@
 #include "runner/workloads/inference_checks.h"
 
 #include "runner/nn/transformer.h"
+#include "runner/workloads/tensor_log.h"
 
 #include <fmt/format.h>
 
@@ -84,24 +85,23 @@ Check check_finite_logits(std::span<const TensorScan> scans) {
 }
 
 Check check_repeat(std::span<const TensorScan> first, std::span<const TensorScan> repeat) {
-    const auto [before, after] = std::ranges::mismatch(first, repeat, {}, &TensorScan::checksum, &TensorScan::checksum);
+    const auto [before, after] = std::ranges::mismatch(first, repeat, {}, &TensorScan::hash, &TensorScan::hash);
     Check check{.name = "repeatable", .passed = before == first.end(), .detail = {}, .fault = Fault::divergence};
     if (check.passed) {
-        check.detail = fmt::format("Repeating the last step gave the same checksum in all {} passes, ending in {}.",
-                                   first.size(), first.back().checksum);
+        check.detail = fmt::format("Repeating the last step gave the same hash in all {} passes.", first.size());
     } else {
         const auto pass = before - first.begin();
-        check.detail = fmt::format("Repeating the last step changed the checksum of {} from {} to {}.",
-                                   pass == 0 ? "the prefill" : fmt::format("decode pass {}", pass), before->checksum,
-                                   after->checksum);
+        check.detail = fmt::format("Repeating the last step changed the logits of {} {}.",
+                                   pass == 0 ? "the prefill" : fmt::format("decode pass {}", pass),
+                                   describe_change(*before, *after));
     }
     return check;
 }
 
-Check check_same_as_first_trial(std::int64_t checksum, std::int64_t first_checksum) {
+Check check_same_as_first_trial(std::uint32_t hash, std::uint32_t first_hash) {
     return {.name = "same in every trial",
-            .passed = checksum == first_checksum,
-            .detail = fmt::format("The checksum is {}; the first trial's was {}.", checksum, first_checksum),
+            .passed = hash == first_hash,
+            .detail = fmt::format("The output hash is {}; the first trial's was {}.", hash, first_hash),
             .fault = Fault::divergence};
 }
 

@@ -62,7 +62,7 @@ Check check_finite_logits(std::span<const TensorScan> scans);
 /// Both hold the same step's passes: the prefill, then the decodes.
 Check check_repeat(std::span<const TensorScan> first, std::span<const TensorScan> repeat);
 
-Check check_same_as_first_trial(std::int64_t checksum, std::int64_t first_checksum);
+Check check_same_as_first_trial(std::uint32_t hash, std::uint32_t first_hash);
 
 /// Holds only for the full recipe with the nightly's seed.
 Check check_decoded_tokens(std::span<const std::int32_t> decoded);

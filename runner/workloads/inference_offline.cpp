@@ -4,6 +4,7 @@
 #include "runner/nn/transformer.h"
 #include "runner/tensors/tensor.h"
 #include "runner/workloads/inference_checks.h"
+#include "runner/workloads/tensor_log.h"
 #include "runner/workloads/workload.h"
 
 #include <fmt/core.h>
@@ -49,6 +50,13 @@ struct StepLog {
     std::vector<double> prefill_ms;
     std::vector<double> decode_ms;
     std::vector<TensorScan> scans; ///< One for each forward pass.
+
+    std::uint32_t output_hash() const {
+        Fingerprint of_all;
+        for (const TensorScan& scan : scans)
+            of_all.add(scan.hash);
+        return of_all.value();
+    }
 };
 
 PassSnapshot snapshot_of(const Activations& pass) {
@@ -134,14 +142,15 @@ private:
                 {"tokens_per_sec", 1000 * m_recipe.batch / decode_latency_ms},
                 {"step_time_p50", percentile_of(log.step_ms, 50)},
                 {"step_time_p99", percentile_of(log.step_ms, 99)},
-                {"logits_checksum", static_cast<double>(log.scans.back().checksum)}};
+                {"logits_checksum", static_cast<double>(log.scans.back().checksum)},
+                {"output_hash", log.output_hash()}};
     }
 
     /// The first failed check names the fault, so the more specific ones come first.
     std::vector<Check> check_trial(const StepLog& log) {
         // Later trials must match the first one's bits, so the first stands for them before the reference.
-        const bool use_reference = !m_first_checksum && m_context.open_reference;
-        const bool save = !m_first_checksum && !m_context.job.tensors_folder.empty();
+        const bool use_reference = !m_first_hash && m_context.open_reference;
+        const bool save = !m_first_hash && !m_context.job.tensors_folder.empty();
         const PassSnapshot prefill = use_reference || save ? snapshot_of(m_prefill) : PassSnapshot{};
         const PassSnapshot decode = snapshot_of(m_decode);
         const auto decoded = m_decoded.download();
@@ -156,10 +165,10 @@ private:
 
         std::vector checks{check_finite_logits(log.scans),
                            check_repeat(std::span(log.scans).last(repeat.scans.size()), repeat.scans)};
-        if (m_first_checksum)
-            checks.push_back(check_same_as_first_trial(log.scans.back().checksum, *m_first_checksum));
+        if (m_first_hash)
+            checks.push_back(check_same_as_first_trial(log.output_hash(), *m_first_hash));
         else
-            m_first_checksum = log.scans.back().checksum;
+            m_first_hash = log.output_hash();
         if (m_context.scale == Scale::full && m_context.job.seed == nightly_seed)
             checks.push_back(check_decoded_tokens(decoded));
         if (use_reference) {
@@ -179,7 +188,7 @@ private:
     Activations m_prefill;
     Activations m_decode;
     Buffer<std::int32_t> m_decoded;
-    std::optional<std::int64_t> m_first_checksum;
+    std::optional<std::uint32_t> m_first_hash;
 };
 
 } // namespace

@@ -68,24 +68,25 @@ public:
         TensorRecords both = first;
         both.insert(both.end(), second.begin(), second.end());
         const RecordComparison passes = compare_records(m_world, "repeatable", "The two passes", first, second);
-        return {.mean_step_time_ms = step_ms,
-                .metrics = {{"rank", m_world.rank()},
-                            {"world_size", m_world.size()},
-                            {"num_layers", m_shape.model.blocks},
-                            {"num_experts", m_shape.experts},
-                            {"ranks_with_divergence", passes.ranks_that_differ},
-                            {"corruption_details_omitted", std::max(passes.ranks_that_differ - 1, 0)},
-                            {"parameter_count", static_cast<double>(parameter_count(m_parameters.layout()))},
-                            {"loss", m_model->loss()},
-                            {"output_checksum", joint_fingerprint(m_world, Fingerprint().add(second))}},
-                .checks = {
-                    check_finite(m_world, both), passes.check,
-                    compare_records(m_world, "same in every trial", "The warm-up and the first pass", m_warm_up, first)
-                        .check}};
+        Trial trial{.mean_step_time_ms = step_ms,
+                    .metrics = {{"rank", m_world.rank()},
+                                {"world_size", m_world.size()},
+                                {"num_layers", m_shape.model.blocks},
+                                {"num_experts", m_shape.experts},
+                                {"ranks_with_divergence", passes.ranks_that_differ},
+                                {"corruption_details_omitted", std::max(passes.ranks_that_differ - 1, 0)},
+                                {"parameter_count", static_cast<double>(parameter_count(m_parameters.layout()))},
+                                {"loss", m_model->loss()}},
+                    .checks = {check_finite(m_world, both), passes.check,
+                               compare_records(m_world, "same in every trial", "The warm-up and the first pass",
+                                               m_warm_up, first)
+                                   .check}};
+        add_output_metrics(trial, m_world, second);
+        return trial;
     }
 
 private:
-    /// The checksums are in the order of cause and effect, so that the first to differ is nearest to the fault.
+    /// The records are in the order of cause and effect, so that the first to differ is nearest to the fault.
     TensorRecords run_pass(bool open_to_injection) {
         const ParameterLayout& layout = m_parameters.layout();
         const std::string_view middle_layer = layout[1 + m_shape.model.blocks / 2].name;

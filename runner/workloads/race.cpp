@@ -13,7 +13,7 @@ namespace {
 
 constexpr int race_iterations = 5;
 constexpr int race_layers = 4;
-constexpr std::size_t checksums_per_layer = 4;
+constexpr std::size_t tensors_per_layer = 4;
 
 struct RaceRecipe {
     TrainingShape shape;
@@ -79,7 +79,7 @@ public:
           m_gathered(m_device, m_world.size() * m_recipe.shard_elements),
           m_to_scatter(m_device, m_world.size() * m_recipe.shard_elements),
           m_scattered(m_device, m_recipe.shard_elements),
-          m_tensor_log(m_device, race_layers * (checksums_per_layer + 1)) {
+          m_tensor_log(m_device, race_layers * (tensors_per_layer + 1)) {
         m_context.announce("warming up", 0);
         m_warm_up = run_iteration(0, false);
     }
@@ -102,7 +102,7 @@ public:
             total_ms += watch.milliseconds();
         }
         const double step_ms = total_ms / race_iterations;
-        return {
+        Trial trial{
             .mean_step_time_ms = step_ms,
             .metrics = metrics_of(log, step_ms),
             .checks = {
@@ -111,8 +111,10 @@ public:
                                      "Every copy, all-gather and reduce-scatter gave the expected values."),
                 log.layers.as_check(
                     "layers agree",
-                    fmt::format("In {} comparisons, a layer's four checksums equal layer 0's.", log.layers_verified)),
+                    fmt::format("In {} comparisons, a layer's four hashes equal layer 0's.", log.layers_verified)),
                 compare_records(m_world, "repeatable", "The warm-up and the iterations", expected, log.records).check}};
+        add_output_metrics(trial, m_world, log.records);
+        return trial;
     }
 
 private:
@@ -192,11 +194,11 @@ private:
     static void verify_layers(RaceLog& log, const TensorRecords& records) {
         for (std::size_t layer = 1; layer < race_layers; ++layer) {
             ++log.layers_verified;
-            for (std::size_t i = 0; i < checksums_per_layer; ++i) {
-                const TensorRecord& entry = records[layer * checksums_per_layer + i];
-                if (entry.scan.checksum != records[i].scan.checksum) {
-                    log.layers.add(fmt::format("The checksum of {} is {}; layer 0's is {}.", entry.label,
-                                               entry.scan.checksum, records[i].scan.checksum));
+            for (std::size_t i = 0; i < tensors_per_layer; ++i) {
+                const TensorRecord& entry = records[layer * tensors_per_layer + i];
+                if (entry.scan.hash != records[i].scan.hash) {
+                    log.layers.add(fmt::format("Against layer 0, {} changed {}.", entry.label,
+                                               describe_change(records[i].scan, entry.scan)));
                     break;
                 }
             }
@@ -217,8 +219,7 @@ private:
                 {"rank", m_world.rank()},
                 {"world_size", m_world.size()},
                 {"local_world_size", m_context.placement.ranks_on_host},
-                {"node_count", m_context.placement.hosts},
-                {"output_checksum", joint_fingerprint(m_world, Fingerprint().add(log.records))}};
+                {"node_count", m_context.placement.hosts}};
     }
 
     const WorkloadContext& m_context;

@@ -24,7 +24,8 @@ void TensorLog::record(std::string label, std::span<const Bf16> values) {
 
 void TensorLog::record(std::string label, float value) {
     add_entry(std::move(label));
-    m_records.back().scan = {std::bit_cast<std::int32_t>(value), std::isfinite(value) ? 0 : 1};
+    m_records.back().scan = {std::bit_cast<std::int32_t>(value), std::isfinite(value) ? 0 : 1,
+                             std::bit_cast<std::uint32_t>(value)};
 }
 
 TensorRecords TensorLog::take() {
@@ -32,22 +33,22 @@ TensorRecords TensorLog::take() {
     for (std::size_t i = 0; i < m_records.size(); ++i) {
         m_records[i].scan.checksum += scans[i].checksum;
         m_records[i].scan.non_finite += scans[i].non_finite;
+        m_records[i].scan.hash += scans[i].hash;
     }
     m_scans.upload(std::vector<TensorScan>(scans.size()));
     return std::exchange(m_records, {});
 }
 
-std::size_t first_difference(const TensorRecords& first, const TensorRecords& second) {
-    std::size_t index = 0;
-    while (index < first.size() && first[index].scan.checksum == second.at(index).scan.checksum)
-        ++index;
-    return index;
+std::string describe_change(const TensorScan& before, const TensorScan& after) {
+    return fmt::format("from hash {:016x} (checksum {}) to hash {:016x} (checksum {})", before.hash, before.checksum,
+                       after.hash, after.checksum);
 }
 
-Fingerprint& Fingerprint::add(const TensorRecords& records) {
-    for (const TensorRecord& entry : records)
-        add(entry.scan.checksum);
-    return *this;
+std::size_t first_difference(const TensorRecords& first, const TensorRecords& second) {
+    std::size_t index = 0;
+    while (index < first.size() && first[index].scan.hash == second.at(index).scan.hash)
+        ++index;
+    return index;
 }
 
 Fingerprint& Fingerprint::add(std::span<const Bf16> host_values) {
@@ -90,21 +91,28 @@ RecordComparison compare_records(World& world, std::string name, std::string_vie
     const auto [rank, index, ranks] = earliest_finding(world, first_difference(first, second), first.size());
     Check check{.name = std::move(name), .passed = ranks == 0, .detail = {}, .fault = Fault::divergence};
     if (check.passed) {
-        check.detail = fmt::format("{} agree in all {} checksums on every rank.", subject, first.size());
+        check.detail = fmt::format("{} agree in all {} hashes on every rank.", subject, first.size());
     } else {
-        const std::string own = fmt::format("{} and then {}", first[index].scan.checksum, second[index].scan.checksum);
+        const std::string own = describe_change(first[index].scan, second[index].scan);
         check.detail =
-            fmt::format("{} differ first on rank {}, in {}: the checksum was {}. Ranks with a difference: {} of {}.",
-                        subject, rank, second[index].label, world.exchange(own)[rank], ranks, world.size());
+            fmt::format("{} differ first on rank {}, in {}: it changed {}. Ranks with a difference: {} of {}.", subject,
+                        rank, second[index].label, world.exchange(own)[rank], ranks, world.size());
     }
     return {check, ranks};
 }
 
-double joint_fingerprint(World& world, const Fingerprint& mine) {
-    Fingerprint joint;
-    for (const std::int64_t part : world.exchange_number(mine.value()))
-        joint.add(part);
-    return joint.value();
+void add_output_metrics(Trial& trial, World& world, const TensorRecords& records, const Fingerprint& start) {
+    const auto over_ranks = [&](auto member) {
+        Fingerprint own = start;
+        for (const TensorRecord& record : records)
+            own.add(record.scan.*member);
+        Fingerprint joint;
+        for (const std::int64_t part : world.exchange_number(own.value()))
+            joint.add(part);
+        return joint.value();
+    };
+    trial.metrics["output_checksum"] = over_ranks(&TensorScan::checksum);
+    trial.metrics["output_hash"] = over_ranks(&TensorScan::hash);
 }
 
 } // namespace nightjar::runner

@@ -4,6 +4,7 @@
 #include "runner/protocol/messages.h"
 #include "runner/ranks/world.h"
 
+#include <concepts>
 #include <string>
 #include <vector>
 
@@ -35,18 +36,20 @@ private:
     TensorRecords m_records;
 };
 
-/// The index of the first entry whose checksums differ, or the size of `first` if none does.
+/// Such as "from hash 03f1c2a9e07b55d4 (checksum -1261) to hash ...".
+std::string describe_change(const TensorScan& before, const TensorScan& after);
+
+/// The index of the first entry whose hashes differ, or the size of `first` if none does.
 std::size_t first_difference(const TensorRecords& first, const TensorRecords& second);
 
 /// A hash of numbers in their order. It has 32 bits, so that a double holds it, and its mean over trials, exactly.
 class Fingerprint {
 public:
-    Fingerprint& add(std::int64_t number) {
+    Fingerprint& add(std::integral auto number) {
         m_state = (m_state ^ static_cast<std::uint64_t>(number)) * 0x9E3779B97F4A7C15U;
         m_state ^= m_state >> 32U;
         return *this;
     }
-    Fingerprint& add(const TensorRecords& records);
     Fingerprint& add(std::span<const Bf16> host_values);
 
     std::uint32_t value() const { return static_cast<std::uint32_t>(m_state); }
@@ -69,7 +72,8 @@ struct RecordComparison {
 RecordComparison compare_records(World& world, std::string name, std::string_view subject, const TensorRecords& first,
                                  const TensorRecords& second);
 
-/// The fingerprints of all ranks in one.
-double joint_fingerprint(World& world, const Fingerprint& mine);
+/// Adds the metrics `output_checksum` and `output_hash`: the checksums, and the hashes, of all ranks in one number
+/// each.
+void add_output_metrics(Trial& trial, World& world, const TensorRecords& records, const Fingerprint& start = {});
 
 } // namespace nightjar::runner

@@ -123,16 +123,15 @@ public:
         of_weights.add(weights);
 
         const std::vector later_steps(log.step_ms.begin() + 1, log.step_ms.end());
-        Trial trial{
-            .mean_step_time_ms = mean_of(log.step_ms),
-            .metrics = {{"rank", m_world.rank()},
-                        {"world_size", m_world.size()},
-                        {"parameter_count", static_cast<double>(parameter_count(m_parameters.layout()))},
-                        {"final_loss", log.final_loss},
-                        {"step_time_p50", percentile_of(later_steps, 50)},
-                        {"step_time_p99", percentile_of(later_steps, 99)},
-                        {"output_checksum", joint_fingerprint(m_world, Fingerprint(of_weights).add(log.records))}},
-            .checks = {check_finite(m_world, log.records)}};
+        Trial trial{.mean_step_time_ms = mean_of(log.step_ms),
+                    .metrics = {{"rank", m_world.rank()},
+                                {"world_size", m_world.size()},
+                                {"parameter_count", static_cast<double>(parameter_count(m_parameters.layout()))},
+                                {"final_loss", log.final_loss},
+                                {"step_time_p50", percentile_of(later_steps, 50)},
+                                {"step_time_p99", percentile_of(later_steps, 99)}},
+                    .checks = {check_finite(m_world, log.records)}};
+        add_output_metrics(trial, m_world, log.records, of_weights);
         if (!m_recipe.sharded)
             compare_replicas(trial, of_weights);
         trial.checks.push_back(

@@ -63,7 +63,7 @@ struct LlmVariant {
     int experts;
 };
 
-/// Runs one training pass of a sharded transformer twice, and demands the same checksums.
+/// Runs one training pass of a sharded transformer twice, and demands the same bits.
 std::unique_ptr<Workload> set_up_llm_determinism(const WorkloadContext& context, LlmVariant variant);
 Demand llm_determinism_demand(int ranks, LlmVariant variant);
 

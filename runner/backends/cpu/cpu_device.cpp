@@ -130,6 +130,12 @@ TensorScan CpuDevice::scan(std::span<const Bf16> values) {
         result.checksum += static_cast<std::int16_t>(value.bits);
         result.non_finite += is_finite(value) ? 0 : 1;
     }
+    constexpr std::size_t size = operations::hashed_word_size;
+    const std::size_t whole_words = values.size() / size;
+    for (std::size_t word = 0; word < whole_words; ++word)
+        result.hash += operations::hash_word(&values[word * size], size, word);
+    if (const std::size_t rest = values.size() % size; rest > 0)
+        result.hash += operations::hash_word(&values[whole_words * size], rest, whole_words);
     return result;
 }
 
@@ -137,6 +143,7 @@ void CpuDevice::scan_into(TensorScan* total, std::span<const Bf16> values) {
     const TensorScan result = scan(values);
     total->checksum += result.checksum;
     total->non_finite += result.non_finite;
+    total->hash += result.hash;
 }
 
 void CpuDevice::copy(std::span<Bf16> out, std::span<const Bf16> in) {

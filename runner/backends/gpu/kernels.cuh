@@ -4,6 +4,7 @@
 // number of blocks, "row" kernels on one block for each row.
 
 #include "runner/backends/device.h"
+#include "runner/backends/operations/random.h"
 #include "runner/base/vendor.cuh"
 
 #include <cmath>
@@ -130,28 +131,35 @@ __global__ void scan_elements(TensorScan* totals, const Bf16* values, std::size_
     using Word = unsigned long long;
     Word checksum = 0;
     Word non_finite = 0;
+    Word hash = 0;
     // Loads of 16 bytes are needed to reach the memory's bandwidth, and need that alignment.
-    constexpr std::size_t pack_size = 8;
+    constexpr std::size_t pack_size = 2 * operations::hashed_word_size;
     struct alignas(16) Pack {
         Bf16 values[pack_size];
     };
     const std::size_t packs = reinterpret_cast<std::uintptr_t>(values) % sizeof(Pack) == 0 ? count / pack_size : 0;
-    const auto take = [&](Bf16 value) {
-        checksum += static_cast<Word>(static_cast<std::int16_t>(value.bits));
-        non_finite += is_finite(value) ? 0 : 1;
+    constexpr std::size_t word_size = operations::hashed_word_size;
+    const auto take_word = [&](const Bf16* first, std::size_t length, std::size_t index) {
+        for (std::size_t i = 0; i < word_size && i < length; ++i) {
+            checksum += static_cast<Word>(static_cast<std::int16_t>(first[i].bits));
+            non_finite += is_finite(first[i]) ? 0 : 1;
+        }
+        hash += operations::hash_word(first, length, index);
     };
     for (std::size_t i = first_element(); i < packs; i += element_step()) {
         const Pack pack = reinterpret_cast<const Pack*>(values)[i];
-        for (const Bf16 value : pack.values)
-            take(value);
+        take_word(pack.values, word_size, 2 * i);
+        take_word(pack.values + word_size, word_size, 2 * i + 1);
     }
-    for (std::size_t i = packs * pack_size + first_element(); i < count; i += element_step())
-        take(values[i]);
+    for (std::size_t i = 2 * packs + first_element(); i * word_size < count; i += element_step())
+        take_word(values + i * word_size, count - i * word_size, i);
     checksum = sum_block(checksum);
     non_finite = sum_block(non_finite);
+    hash = sum_block(hash);
     if (threadIdx.x == 0) {
         atomicAdd(reinterpret_cast<Word*>(&totals->checksum), checksum);
         atomicAdd(reinterpret_cast<Word*>(&totals->non_finite), non_finite);
+        atomicAdd(reinterpret_cast<Word*>(&totals->hash), hash);
     }
 }
 

@@ -15,6 +15,16 @@ NIGHTJAR_HOST_DEVICE inline std::uint64_t random_bits(std::uint64_t key, std::ui
     return bits ^ (bits >> 31U);
 }
 
+/// A tensor's hash is the wrapping sum of these, over words of four elements and with zeros after the last. A term
+/// depends on where its word lies, and yet the terms can be added in any order.
+inline constexpr std::size_t hashed_word_size = 4;
+NIGHTJAR_HOST_DEVICE inline std::uint64_t hash_word(const Bf16* first, std::size_t count, std::size_t index) {
+    std::uint64_t word = 0;
+    for (std::size_t i = 0; i < hashed_word_size; ++i)
+        word |= i < count ? std::uint64_t{first[i].bits} << (16 * i) : 0;
+    return random_bits(word, index);
+}
+
 /// Gives each named tensor a sequence of its own.
 inline std::uint64_t random_key(std::uint32_t seed, std::string_view name) {
     std::uint64_t key = seed;

@@ -1,7 +1,9 @@
 // Each operation against its definition in FP64. Sizes are odd, and larger than a GPU block, to reach the loops' tails.
 
 #include "runner/backends/buffer.h"
+#include "runner/backends/cpu/cpu_device.h"
 #include "runner/base/vocabulary.h"
+#include "runner/nn/random_stream.h"
 #include "tests/runner/support/backend_test.h"
 
 #include <algorithm>
@@ -203,6 +205,27 @@ TEST_F(DeviceOps, ScanSumsSignedBitsBeyond32BitsAndCountsNonFinite) {
         const TensorScan scan = device().scan(buffer.span());
         EXPECT_EQ(scan.checksum, -16512 * ordinary + 0x7F80 - 128 + 0x7FC0 + 0x7F7F);
         EXPECT_EQ(scan.non_finite, 3);
+    }
+}
+
+TEST_F(DeviceOps, TheHashIsTheCpusAtAnyAlignmentAndTellsAnyTwoElementsSwapped) {
+    const std::vector<Bf16> values = RandomStream(9).normal(300'000);
+    Buffer<Bf16> buffer(device(), values);
+    CpuDevice cpu;
+    for (const auto& [first, count] : {std::pair{0, 300'000}, {0, 299'999}, {3, 70'002}, {8, 13}, {8, 1}}) {
+        EXPECT_EQ(device().scan(buffer.span().subspan(first, count)).hash,
+                  cpu.scan(std::span(values).subspan(first, count)).hash)
+            << first << ", " << count;
+    }
+    const TensorScan whole = device().scan(buffer.span());
+    for (const std::size_t distance : {1, 2, 4, 8, 256, 32'000, 299'999}) {
+        std::vector<Bf16> swapped = values;
+        ASSERT_NE(swapped[0].bits, swapped[distance].bits);
+        std::swap(swapped[0], swapped[distance]);
+        buffer.upload(swapped);
+        const TensorScan scan = device().scan(buffer.span());
+        EXPECT_EQ(scan.checksum, whole.checksum);
+        EXPECT_NE(scan.hash, whole.hash) << distance;
     }
 }
 

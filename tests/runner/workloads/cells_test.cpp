@@ -63,14 +63,18 @@ TEST_F(Cells, InferenceRunsTheNightlysRecipeByDefault) {
 }
 
 TEST_F(Cells, InferenceRepeatsAcrossTrialsAndProcessesAndFollowsTheSeed) {
-    const double checksum = summary_of({"inference_offline"}).at("logits_checksum");
-    EXPECT_EQ(summary_of({"inference_offline", "--trials", "3"}).at("logits_checksum"), checksum);
-    EXPECT_NE(summary_of({"inference_offline", "--seed", "1"}).at("logits_checksum"), checksum);
+    const auto first = summary_of({"inference_offline"});
+    const auto repeated = summary_of({"inference_offline", "--trials", "3"});
+    const auto reseeded = summary_of({"inference_offline", "--seed", "1"});
+    for (const char* metric : {"logits_checksum", "output_hash"}) {
+        EXPECT_EQ(repeated.at(metric), first.at(metric)) << metric;
+        EXPECT_NE(reseeded.at(metric), first.at(metric)) << metric;
+    }
 }
 
 TEST_F(Cells, CatchAFlippedBit) {
     expect_caught("gpu_smoke", "bitflip", "corruption", "The sum is 7.5");
-    expect_caught("inference_offline", "bitflip", "divergence", "changed the checksum of decode pass 7");
+    expect_caught("inference_offline", "bitflip", "divergence", "changed the logits of decode pass 7");
 }
 
 TEST_F(Cells, CatchANan) {

@@ -37,8 +37,10 @@ protected:
 
     static std::vector<double> checksums_of(const nlohmann::json& entries) {
         std::vector<double> checksums;
-        for (const auto& entry : entries)
-            checksums.push_back(entry.at("metrics").at("summary").at("output_checksum"));
+        for (const auto& entry : entries) {
+            for (const char* metric : {"output_checksum", "output_hash"})
+                checksums.push_back(entry.at("metrics").at("summary").at(metric));
+        }
         return checksums;
     }
 
@@ -68,6 +70,7 @@ TEST_F(RankedCells, AllSixteenPassAtSmallScale) {
         EXPECT_GT(entry.at("metrics").at("mean_step_time_ms"), 0);
         EXPECT_GT(summary.at("startup_sec"), 0);
         EXPECT_TRUE(summary.contains(name == "inference_offline" ? "logits_checksum" : "output_checksum"));
+        EXPECT_THAT(summary.at("output_hash").get<double>(), testing::AllOf(testing::Ge(0), testing::Lt(0x1p32)));
     }
     EXPECT_EQ(entries.at(4).at("metrics").at("summary").at("layers_verified"), 15);
     EXPECT_EQ(entries.at(8).at("metrics").at("summary").at("num_experts"), 4);
@@ -112,7 +115,8 @@ TEST_F(RankedCells, NameWhereABitFlipped) {
     const auto entries = entries_of(each_workload({"--inject", "bitflip"}), 1);
     expect_failure(entries.at(0), "divergence", "The final weights of rank 1 differ from rank 0's.");
     expect_failure(entries.at(1), "divergence", "first on rank 1, in the weights after step 4:");
-    expect_failure(entries.at(2), "corruption", "On rank 1: The checksum of the block output of layer 2 (iteration 4)");
+    expect_failure(entries.at(2), "corruption",
+                   "On rank 1: Against layer 0, the block output of layer 2 (iteration 4)");
     // The damage reaches rank 0 too, through the gradients, but later.
     expect_failure(entries.at(3), "divergence", "first on rank 1, in layer 1, output:");
 }

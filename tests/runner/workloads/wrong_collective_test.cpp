@@ -44,7 +44,7 @@ TEST(WrongTransfer, NoneIsReportedForRightOnes) {
     EXPECT_EQ(race_failures(CpuDevice(), PlayedCollectives()), "");
 }
 
-TEST(WrongTransfer, AllGatherThatSwapsTwoElements) { // No checksum can show this.
+TEST(WrongTransfer, AllGatherThatSwapsTwoElements) {
     struct Swapping : PlayedCollectives {
         void all_gather(std::span<Bf16> whole, std::span<const Bf16> shard) override {
             PlayedCollectives::all_gather(whole, shard);

@@ -62,11 +62,51 @@ TEST(WrongKernel, DeviceWhoseBitsChangeBetweenTrials) {
         TensorScan scan(std::span<const Bf16> values) override {
             constexpr int scans_to_end_of_first_trial = 6 * 8; // Warm-up, four steps and the repeat, of eight passes.
             TensorScan result = CpuDevice::scan(values);
-            result.checksum += ++scans > scans_to_end_of_first_trial ? 1 : 0;
+            result.hash += ++scans > scans_to_end_of_first_trial ? 1 : 0;
             return result;
         }
     } device;
     EXPECT_THAT(failed_checks(device, 2), ElementsAre("same in every trial"));
+}
+
+/// In a range of scans, two rows of the tensor have changed places. No sum can tell.
+struct RowSwapper : CpuDevice {
+    int scans = 0;
+    int first_swapped = std::numeric_limits<int>::max();
+    int last_swapped = first_swapped;
+    std::size_t row_width = 64;
+
+    TensorScan scan(std::span<const Bf16> values) override {
+        std::vector seen(values.begin(), values.end());
+        if (++scans >= first_swapped && scans <= last_swapped && seen.size() >= 2 * row_width)
+            std::ranges::swap_ranges(std::span(seen).first(row_width), std::span(seen).last(row_width));
+        return CpuDevice::scan(seen);
+    }
+};
+
+TEST(WrongKernel, SwappedRowsKeepTheChecksumButAreNotRepeatable) {
+    const auto set_up_llm = [](const WorkloadContext& context) { return set_up_llm_determinism(context, {12, 1}); };
+    for (const auto& [set_up, checksum] : {std::pair{&set_up_inference_offline, "logits_checksum"},
+                                           {&set_up_training_fsdp, "output_checksum"},
+                                           {+set_up_llm, "output_checksum"}}) {
+        RowSwapper device;
+        World alone;
+        const WorkloadContext context{.device = device, .world = alone, .job = {}, .scale = Scale::small};
+        const auto workload = set_up(context);
+        const int before = device.scans;
+        const Trial sound = workload->run_trial();
+        ASSERT_TRUE(sound.passed());
+
+        // From 55% to 75% of a trial lies within its last measured step or pass, or the one before.
+        const int scans_of_a_trial = device.scans - before;
+        device.first_swapped = device.scans + scans_of_a_trial * 11 / 20;
+        device.last_swapped = device.scans + scans_of_a_trial * 3 / 4;
+        const Trial swapped = workload->run_trial();
+        EXPECT_EQ(swapped.metrics.at(checksum), sound.metrics.at(checksum));
+        EXPECT_NE(swapped.metrics.at("output_hash"), sound.metrics.at("output_hash"));
+        EXPECT_THAT(swapped.checks,
+                    testing::Contains(testing::FieldsAre("repeatable", false, testing::_, Fault::divergence)));
+    }
 }
 
 TEST(WrongKernel, BackwardPassesThatSkipAnOperation) {
