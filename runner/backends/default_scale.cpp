@@ -33,6 +33,14 @@ std::string why_full_scale_does_not_fit(const Demand& demand, const Resources& r
                            static_cast<double>(needed_bytes) * 0x1p-30,
                            static_cast<double>(resources.free_bytes) * 0x1p-30);
     }
+    constexpr std::size_t gpu_libraries_bytes = std::size_t{512} << 20U; // The driver, the BLAS and the collectives.
+    const std::size_t host_bytes =
+        (demand.host_bytes.value_or(demand.memory_bytes) + gpu_libraries_bytes) * resources.placement.ranks_on_host;
+    if (resources.gpu && host_bytes > resources.free_host_bytes) {
+        return fmt::format(
+            "The small scale ran, because the full one needs {:.2f} GiB of the host's memory and {:.2f} GiB are free.",
+            static_cast<double>(host_bytes) * 0x1p-30, static_cast<double>(resources.free_host_bytes) * 0x1p-30);
+    }
     if (const double seconds = estimated_seconds(demand, resources); seconds > patience_sec) {
         return fmt::format("The small scale ran, because the full one would take an estimated {:.0f} s here; --scale "
                            "full runs it anyway.",

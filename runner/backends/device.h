@@ -41,6 +41,8 @@ inline constexpr float layer_norm_epsilon = 1e-5F;
 
 /// What an estimate of memory leaves free for the matrix library.
 inline constexpr std::size_t library_work_space_bytes = std::size_t{128} << 20U;
+/// The address space that each of OpenBLAS's threads takes, with its stack.
+inline constexpr std::size_t openblas_work_area_bytes = std::size_t{136} << 20U;
 
 struct TensorScan {
     std::int64_t checksum = 0; ///< The nightly's: the sum of all elements' bits, read as signed integers.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <string>
 
 namespace nightjar::runner {
@@ -13,7 +14,14 @@ std::size_t host_memory_bytes();
 /// What this process may still map under its limit (`ulimit -v`).
 std::size_t free_address_space_bytes();
 
-/// What this process can still allocate without swapping or reaching that limit.
+/// What this process may still use under the tightest memory limit of its control groups, of version 1 or 2, and of
+/// their parents. The file cache counts as free, since the kernel gives it up first. `root` holds proc/ and sys/.
+std::size_t free_cgroup_bytes(const std::filesystem::path& root = "/");
+
+/// What this process can still allocate without swapping or reaching either limit.
 std::size_t free_host_bytes();
+
+/// How many processes the kernel has killed for lack of memory, in any control group.
+std::size_t oom_kill_count();
 
 } // namespace nightjar::runner

@@ -161,6 +161,9 @@ int main(int argc, char** argv) {
         return run_command_line(argc, argv);
     } catch (const UsageError& error) {
         return complain(error.what(), ExitCode::bad_usage);
+    } catch (const std::bad_alloc&) {
+        std::fputs("nightjar-runner: out of memory\n", stderr);
+        return static_cast<int>(ExitCode::could_not_run);
     } catch (const std::exception& error) {
         return complain(error.what(), ExitCode::could_not_run);
     }

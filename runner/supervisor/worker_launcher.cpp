@@ -1,5 +1,7 @@
 #include "runner/supervisor/worker_launcher.h"
 
+#include "runner/backends/device.h"
+#include "runner/base/host.h"
 #include "runner/base/stopwatch.h"
 #include "runner/protocol/wire.h"
 #include "runner/supervisor/progress.h"
@@ -52,6 +54,18 @@ std::optional<Failure> failure_of_ranks(ChildEnd end, double timeout_sec, const 
                                              first_lines.empty() ? "" : fmt::format(" It said:{}", first_lines))};
 }
 
+/// A launcher passes a rank's signal on as an exit status, as a shell does.
+bool ended_by_sigkill(ChildEnd end) {
+    return end.code == (end.kind == ChildEnd::Kind::signalled ? SIGKILL : 128 + SIGKILL);
+}
+
+/// One rank's end makes the others' collectives fail or crash, and their news may arrive first.
+int precedence_of(Fault fault) {
+    if (fault == Fault::out_of_memory)
+        return 2;
+    return fault == Fault::error ? 0 : 1;
+}
+
 /// What the workers of one launch have written.
 struct Transcript {
     std::string first_lines{}; ///< A launcher gives the cause first, and then pages of advice.
@@ -75,8 +89,7 @@ struct Transcript {
             if (inventory->devices.empty())
                 lack_of_device = inventory->reason;
         } else if (const auto* failure = std::get_if<Failure>(&message)) {
-            // One rank's crash makes the others' collectives fail, and their news may arrive first.
-            if (!end.failure || (end.failure->fault == Fault::error && failure->fault != Fault::error))
+            if (!end.failure || precedence_of(failure->fault) > precedence_of(end.failure->fault))
                 end.failure = *failure;
         }
     }
@@ -113,6 +126,11 @@ WorkerEnd WorkerLauncher::launch(Backend backend, int ranks, const std::vector<s
     command.words.push_back(program.string());
     command.words.insert(command.words.end(), arguments.begin(), arguments.end());
 
+    // OpenBLAS starts a thread for each core as it loads, before a worker could see that they leave it no room.
+    if (free_address_space_bytes() / 4 < openblas_work_area_bytes * usable_cores())
+        command.default_variables.emplace_back("OPENBLAS_NUM_THREADS", "1");
+
+    const std::size_t earlier_oom_kills = oom_kill_count();
     Transcript transcript;
     WorkerEnd& result = transcript.end;
     RankWatch watch(ranks);
@@ -141,6 +159,10 @@ WorkerEnd WorkerLauncher::launch(Backend backend, int ranks, const std::vector<s
         result.failure = ranks > 1 && end.kind != ChildEnd::Kind::stopped
                              ? failure_of_ranks(end, m_timeout_sec, watch, transcript.first_lines)
                              : failure_of(end, m_timeout_sec, m_stop, transcript.last_line);
+    }
+    if (ended_by_sigkill(end) && oom_kill_count() > earlier_oom_kills) {
+        result.failure = Failure{Fault::out_of_memory, "Out of memory: the kernel killed a worker. Free some memory, "
+                                                       "raise the container's limit, or try --scale small."};
     }
     result.ranks_never_met = ranks > 1 && !transcript.has_begun && end.kind != ChildEnd::Kind::stopped &&
                              (result.failed_with(Fault::crash) || result.failed_with(Fault::error));

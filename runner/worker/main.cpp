@@ -7,9 +7,13 @@
 #include "runner/worker/worker.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <exception>
+#include <system_error>
 
 namespace nightjar::runner {
 namespace {
@@ -40,29 +44,64 @@ Failure out_of_memory_failure(std::string_view cause) {
             fmt::format("Out of memory{}: {}. Free some memory, or try --scale small.", of_own_rank("on"), cause)};
 }
 
-int serve(const char* job) {
+/// The libraries' exit handlers are skipped: OpenBLAS's joins threads that, short of memory, never finish starting.
+[[noreturn]] void end_process(int status) {
+    std::fflush(stdout); // What libraries have logged.
+    std::_Exit(status);
+}
+
+Failure failure_of(const std::exception_ptr& exception) {
+    const auto other = [](const std::exception& error) {
+        return Failure{Fault::error, fmt::format("The worker{} failed: {}.", of_own_rank("of"), error.what())};
+    };
     try {
-        if (job == nullptr)
-            send(take_inventory());
-        else
-            std::visit([](const auto& kind) { serve_job(kind); }, decode_job(job));
-        return EXIT_SUCCESS;
+        std::rethrow_exception(exception);
     } catch (const OutOfMemory& error) {
-        send(out_of_memory_failure(error.what()));
+        return out_of_memory_failure(error.what());
     } catch (const std::bad_alloc&) {
-        send(out_of_memory_failure("could not allocate host memory"));
+        return out_of_memory_failure("could not allocate host memory");
+    } catch (const std::system_error& error) {
+        if (error.code() == std::errc::resource_unavailable_try_again) {
+            return {Fault::out_of_memory,
+                    fmt::format(
+                        "A thread could not start{}. Free some memory, or raise the limit on memory or on processes.",
+                        of_own_rank("on"))};
+        }
+        return error.code() == std::errc::not_enough_memory ? out_of_memory_failure(error.what()) : other(error);
     } catch (const std::exception& error) {
-        send(Failure{Fault::error, fmt::format("The worker{} failed: {}.", of_own_rank("of"), error.what())});
+        return other(error);
     }
-    return EXIT_FAILURE;
+}
+
+/// Given back when memory has run out, so that there is room to say so.
+std::unique_ptr<char[]> reserve;
+
+/// Every exception ends here, from any thread. Catching it would unwind the stack, whose destructors may wait for a
+/// collective that the other ranks never enter.
+[[noreturn]] void report_exception() {
+    static std::atomic_flag reporting;
+    if (!std::current_exception())
+        std::abort();
+    if (!reporting.test_and_set()) {
+        reserve.reset();
+        send(failure_of(std::current_exception()));
+    } else {
+        ::sleep(1); // Lets the first thread finish.
+    }
+    end_process(EXIT_FAILURE);
 }
 
 } // namespace
 } // namespace nightjar::runner
 
+// NOLINTNEXTLINE(bugprone-exception-escape): see report_exception.
 int main(int argc, char** argv) {
-    const int status = nightjar::runner::serve(argc > 1 ? argv[1] : nullptr);
-    std::fflush(stdout); // What libraries have logged.
-    // Skip the libraries' exit handlers: OpenBLAS's joins threads that, short of memory, never finish starting.
-    std::_Exit(status);
+    using namespace nightjar::runner;
+    std::set_terminate(report_exception);
+    reserve = std::make_unique<char[]>(std::size_t{64} << 10U);
+    if (argc > 1)
+        std::visit([](const auto& kind) { serve_job(kind); }, decode_job(argv[1]));
+    else
+        send(take_inventory());
+    end_process(EXIT_SUCCESS);
 }

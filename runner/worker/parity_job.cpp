@@ -69,7 +69,7 @@ void set_variables(const ParityJob& job) {
 
 void run_job(const ParityJob& job, Rank& rank) {
     // With room to spare: the largest blocks hold a rank's experts, or the whole head and two copies of all logits.
-    const Demand full_scale{.memory_bytes = std::size_t{3} << 30U};
+    const Demand full_scale{.memory_bytes = std::size_t{3} << 30U, .host_bytes = 0};
     const parity::Request request{.scale = rank.settle_scale(job.scale, full_scale),
                                   .seed = job.seed,
                                   .points = {job.points.begin(), job.points.end()},

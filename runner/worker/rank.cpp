@@ -88,6 +88,7 @@ Scale Rank::settle_scale(std::optional<Scale> asked, const Demand& full_scale, s
     if (!asked) {
         const Resources resources{.gpu = linked_backend() != Backend::cpu,
                                   .free_bytes = m_device->free_bytes(),
+                                  .free_host_bytes = free_host_bytes(),
                                   .cores = usable_cores(),
                                   .ranks = m_world->size(),
                                   .placement = m_placement};

@@ -7,7 +7,7 @@ namespace nightjar::runner {
 
 /// How far two BF16 evaluations of a gradient may lie apart, as a share of the tensor's root mean square.
 ///
-/// As in logits_agreement.h, n independent roundings in each give u * sqrt(2 n / 3). A gradient has no residual stream
+/// As for `LogitsAgreement`, n independent roundings in each give u * sqrt(2 n / 3). A gradient has no residual stream
 /// to dilute them, so all count: at most 12 in each block and 4 around the blocks, on the way forward, on the way back,
 /// and in the activation that the gradient is multiplied by. That is n = 3 (12 blocks + 4), or 2.9% for two blocks.
 double gradient_bound(int blocks);

@@ -145,7 +145,8 @@ Demand llm_determinism_demand(int ranks, LlmVariant variant) {
     const std::size_t active_parameters = parameter_count(shape.model);
     return {.memory_bytes = 3 * bytes / ranks + rooms + activations + library_work_space_bytes,
             .operations = passes * 6 * static_cast<double>(active_parameters) * shape.rows(),
-            .exchanged_bytes = passes * 3 * static_cast<double>(bytes)};
+            .exchanged_bytes = passes * 3 * static_cast<double>(bytes),
+            .host_bytes = rooms}; // The weights are drawn a unit at a time.
 }
 
 } // namespace nightjar::runner

@@ -31,11 +31,10 @@ void narrow_matrix(Bf16* matrix, const float* wide, std::ptrdiff_t rows, std::pt
 } // namespace
 
 OpenBlas::OpenBlas() {
-    // OpenBLAS maps a work area on its first sizeable product, and retries for ever if it cannot. Making that happen
-    // now, while we know that there is room, keeps a lack of memory from looking like a hang.
-    constexpr std::size_t work_area_bytes = std::size_t{136} << 20U;
-    if (free_address_space_bytes() < work_area_bytes)
-        throw OutOfMemory("the address-space limit leaves no room for OpenBLAS's work area");
+    // OpenBLAS maps a work area for each of its threads, and retries for ever if it cannot. Making that happen now,
+    // while we know that there is room, keeps a lack of memory from looking like a hang.
+    if (free_address_space_bytes() < openblas_work_area_bytes * openblas_get_num_threads())
+        throw OutOfMemory("the address-space limit leaves no room for OpenBLAS's work areas");
     constexpr int side = 128;
     const std::vector<float> zeros(std::size_t{side} * side);
     m_c.resize(zeros.size());

@@ -56,10 +56,20 @@ public:
     }
 
     void check(NcclResult result, const char* doing) const {
-        if (result != NcclResult::success) {
-            throw std::runtime_error(fmt::format("{} could not {} ({})", m_name, doing,
-                                                 function<const char*(NcclResult)>("ncclGetErrorString")(result)));
+        if (result == NcclResult::success)
+            return;
+        // Only this text, which versions before 2.13 lack, tells a full memory from other failures.
+        const auto last_error = reinterpret_cast<const char* (*)(void*)>(::dlsym(m_handle, "ncclGetLastError"));
+        const std::string cause = last_error != nullptr ? last_error(nullptr) : "";
+        const std::string message = fmt::format("{} could not {} ({}{}{})", m_name, doing,
+                                                function<const char*(NcclResult)>("ncclGetErrorString")(result),
+                                                cause.empty() ? "" : ": ", cause);
+        for (const char* sign :
+             {"out of memory", "Failed to CUDA calloc", "Failed to CUDA malloc", "Cannot allocate memory"}) {
+            if (cause.find(sign) != std::string::npos)
+                throw OutOfMemory(message);
         }
+        throw std::runtime_error(message);
     }
 
     std::string version() const {

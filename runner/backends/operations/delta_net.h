@@ -138,7 +138,7 @@ struct DeltaGatedNorm : DeltaNet {
     }
 };
 
-// The gradient of delta_net.h, in the order of use.
+// The gradients of the above, in the order of use.
 
 /// Each is laid out as the tensor that it is the gradient of.
 struct DeltaGradients : DeltaNet {

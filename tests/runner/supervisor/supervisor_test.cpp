@@ -67,6 +67,26 @@ TEST(Supervision, RunningOutOfMemoryIsSaidSo) {
     }
 }
 
+TEST(Supervision, NoLimitOnMemoryEndsInAHangOrACrash) {
+    for (rlim_t limit = 32 * mebibyte; limit <= 512 * mebibyte; limit += 40 * mebibyte) {
+        for (const char* threads : {"1", "2"}) {
+            RunnerProcess runner(small_run({"inference_offline", "--timeout", "60"}),
+                                 {.address_space_bytes = limit, .variables = {{"OPENBLAS_NUM_THREADS", threads}}});
+            EXPECT_THAT(runner.exit_code(), testing::AnyOf(0, 3)) << limit << " bytes: " << runner.log();
+        }
+    }
+}
+
+TEST(Supervision, AThreadThatCannotStartIsSaidSo) {
+    RunnerProcess runner({"check", "nvfp4", "--backend", "cpu", "--scale", "small", "--out", "report.json"},
+                         {.address_space_bytes = 1024 * mebibyte,
+                          .stack_bytes = 1024 * mebibyte,
+                          .variables = {{"OPENBLAS_NUM_THREADS", "1"}}});
+    EXPECT_EQ(runner.exit_code(), 3) << runner.log();
+    EXPECT_THAT(runner.last_log_line(), StartsWith("nightjar-runner: A thread could not start."));
+    EXPECT_EQ(runner.report().at("verdict"), "inconclusive");
+}
+
 TEST(Supervision, TheDefaultScaleIsSmallWhereFullDoesNotFit) {
     RunnerProcess runner({"run", "inference_offline", "--backend", "cpu", "--out", "report.json"},
                          {.address_space_bytes = 320 * mebibyte});

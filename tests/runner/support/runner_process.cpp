@@ -47,7 +47,10 @@ RunnerProcess::RunnerProcess(Arguments arguments, const LaunchOptions& options) 
     if (options.address_space_bytes) {
         const rlimit limit{*options.address_space_bytes, *options.address_space_bytes};
         ::setrlimit(RLIMIT_AS, &limit);
-        ::setenv("OPENBLAS_NUM_THREADS", "1", 1); // Each thread takes address space, and machines differ in cores.
+    }
+    if (options.stack_bytes) {
+        const rlimit limit{*options.stack_bytes, *options.stack_bytes};
+        ::setrlimit(RLIMIT_STACK, &limit);
     }
     ::unsetenv("NIGHTJAR_LAUNCHER");
     for (const auto& [name, value] : options.variables)

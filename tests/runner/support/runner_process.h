@@ -21,6 +21,7 @@ std::string built_program(const std::string& name);
 struct LaunchOptions {
     std::string program = built_program("nightjar-runner");
     std::optional<rlim_t> address_space_bytes{};
+    std::optional<rlim_t> stack_bytes{}; ///< Every thread gets a stack of this size.
     std::vector<std::pair<std::string, std::string>> variables{};
 };
 
