@@ -101,7 +101,7 @@ Check check_repeat(std::span<const TensorScan> first, std::span<const TensorScan
 Check check_same_as_first_trial(std::uint32_t hash, std::uint32_t first_hash) {
     return {.name = "same in every trial",
             .passed = hash == first_hash,
-            .detail = fmt::format("The output hash is {}; the first trial's was {}.", hash, first_hash),
+            .detail = fmt::format("The hash of the logits is {}; the first trial's was {}.", hash, first_hash),
             .fault = Fault::divergence};
 }
 

@@ -51,7 +51,7 @@ struct StepLog {
     std::vector<double> decode_ms;
     std::vector<TensorScan> scans; ///< One for each forward pass.
 
-    std::uint32_t output_hash() const {
+    std::uint32_t logits_hash() const {
         Fingerprint of_all;
         for (const TensorScan& scan : scans)
             of_all.add(scan.hash);
@@ -143,7 +143,7 @@ private:
                 {"step_time_p50", percentile_of(log.step_ms, 50)},
                 {"step_time_p99", percentile_of(log.step_ms, 99)},
                 {"logits_checksum", static_cast<double>(log.scans.back().checksum)},
-                {"output_hash", log.output_hash()}};
+                {"logits_hash", log.logits_hash()}};
     }
 
     /// The first failed check names the fault, so the more specific ones come first.
@@ -166,9 +166,9 @@ private:
         std::vector checks{check_finite_logits(log.scans),
                            check_repeat(std::span(log.scans).last(repeat.scans.size()), repeat.scans)};
         if (m_first_hash)
-            checks.push_back(check_same_as_first_trial(log.output_hash(), *m_first_hash));
+            checks.push_back(check_same_as_first_trial(log.logits_hash(), *m_first_hash));
         else
-            m_first_hash = log.output_hash();
+            m_first_hash = log.logits_hash();
         if (m_context.scale == Scale::full && m_context.job.seed == nightly_seed)
             checks.push_back(check_decoded_tokens(decoded));
         if (use_reference) {

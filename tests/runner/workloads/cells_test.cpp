@@ -66,7 +66,7 @@ TEST_F(Cells, InferenceRepeatsAcrossTrialsAndProcessesAndFollowsTheSeed) {
     const auto first = summary_of({"inference_offline"});
     const auto repeated = summary_of({"inference_offline", "--trials", "3"});
     const auto reseeded = summary_of({"inference_offline", "--seed", "1"});
-    for (const char* metric : {"logits_checksum", "output_hash"}) {
+    for (const char* metric : {"logits_checksum", "logits_hash"}) {
         EXPECT_EQ(repeated.at(metric), first.at(metric)) << metric;
         EXPECT_NE(reseeded.at(metric), first.at(metric)) << metric;
     }

@@ -70,7 +70,8 @@ TEST_F(RankedCells, AllSixteenPassAtSmallScale) {
         EXPECT_GT(entry.at("metrics").at("mean_step_time_ms"), 0);
         EXPECT_GT(summary.at("startup_sec"), 0);
         EXPECT_TRUE(summary.contains(name == "inference_offline" ? "logits_checksum" : "output_checksum"));
-        EXPECT_THAT(summary.at("output_hash").get<double>(), testing::AllOf(testing::Ge(0), testing::Lt(0x1p32)));
+        EXPECT_THAT(summary.at(name == "inference_offline" ? "logits_hash" : "output_hash").get<double>(),
+                    testing::AllOf(testing::Ge(0), testing::Lt(0x1p32)));
     }
     EXPECT_EQ(entries.at(4).at("metrics").at("summary").at("layers_verified"), 15);
     EXPECT_EQ(entries.at(8).at("metrics").at("summary").at("num_experts"), 4);

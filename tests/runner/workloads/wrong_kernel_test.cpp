@@ -86,9 +86,9 @@ struct RowSwapper : CpuDevice {
 
 TEST(WrongKernel, SwappedRowsKeepTheChecksumButAreNotRepeatable) {
     const auto set_up_llm = [](const WorkloadContext& context) { return set_up_llm_determinism(context, {12, 1}); };
-    for (const auto& [set_up, checksum] : {std::pair{&set_up_inference_offline, "logits_checksum"},
-                                           {&set_up_training_fsdp, "output_checksum"},
-                                           {+set_up_llm, "output_checksum"}}) {
+    for (const auto& [set_up, stem] : {std::pair{&set_up_inference_offline, std::string("logits")},
+                                       {&set_up_training_fsdp, "output"},
+                                       {+set_up_llm, "output"}}) {
         RowSwapper device;
         World alone;
         const WorkloadContext context{.device = device, .world = alone, .job = {}, .scale = Scale::small};
@@ -102,8 +102,8 @@ TEST(WrongKernel, SwappedRowsKeepTheChecksumButAreNotRepeatable) {
         device.first_swapped = device.scans + scans_of_a_trial * 11 / 20;
         device.last_swapped = device.scans + scans_of_a_trial * 3 / 4;
         const Trial swapped = workload->run_trial();
-        EXPECT_EQ(swapped.metrics.at(checksum), sound.metrics.at(checksum));
-        EXPECT_NE(swapped.metrics.at("output_hash"), sound.metrics.at("output_hash"));
+        EXPECT_EQ(swapped.metrics.at(stem + "_checksum"), sound.metrics.at(stem + "_checksum"));
+        EXPECT_NE(swapped.metrics.at(stem + "_hash"), sound.metrics.at(stem + "_hash"));
         EXPECT_THAT(swapped.checks,
                     testing::Contains(testing::FieldsAre("repeatable", false, testing::_, Fault::divergence)));
     }
