@@ -1,3 +1,4 @@
+find_package(Boost CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(SQLite3 REQUIRED)
 find_package(SQLiteCpp REQUIRED)
@@ -20,6 +21,7 @@ target_link_libraries(nightjar_readers
     PRIVATE LibArchive::LibArchive ZLIB::ZLIB OpenSSL::Crypto ${yaml})
 target_link_libraries(nightjar_store PRIVATE SQLiteCpp SQLite::SQLite3)
 target_link_libraries(nightjar_ingest PRIVATE Qt6::Concurrent Qt6::Network)
+target_link_libraries(nightjar_analysis PRIVATE Boost::headers)
 target_link_libraries(nightjar_experiments PRIVATE Qt6::Concurrent ${yaml})
 target_link_libraries(nightjar_workspace PRIVATE Qt6::Concurrent)
 set_target_properties(nightjar_experiments nightjar_workspace PROPERTIES AUTOMOC ON)

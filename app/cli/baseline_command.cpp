@@ -2,7 +2,7 @@
 #include "app/cli/finding_output.h"
 #include "models/analysis/catalog.h"
 #include "models/analysis/selector.h"
-#include "models/experiments/local_baseline.h"
+#include "models/experiments/judge.h"
 #include "models/store/annotation_store.h"
 #include "models/store/history_loader.h"
 

@@ -3,12 +3,10 @@
 #include "models/analysis/catalog.h"
 #include "models/analysis/selector.h"
 #include "models/core/build.h"
-#include "models/experiments/artifact_job.h"
-#include "models/experiments/reproduction_job.h"
+#include "models/experiments/artifact_experiments.h"
+#include "models/experiments/cell_experiments.h"
 #include "models/report/any_finding.h"
 #include "models/store/history_loader.h"
-
-#include <QDir>
 
 namespace nightjar::cli {
 namespace {
@@ -22,7 +20,7 @@ public:
         arguments.text("--lane", m_lane, "The lane, unless the selector starts with one");
         arguments.flag("--dry-run", m_dryRun, "Print the command, and run nothing");
         arguments.choice("--backend", m_options.backend, {"auto", "cpu", "cuda", "hip"},
-                         "By default the best there is");
+                         "By default the GPU that last ran it here, else the best there is");
         arguments.choice("--scale", m_options.scale, {"small", "full"}, "full is the nightly's recipe");
         arguments.choice("--inject", m_options.inject, {"bitflip", "nan", "slow", "hang", "crash"},
                          "Cause a fault on purpose");
@@ -37,8 +35,8 @@ public:
         arguments.count("--rounds", m_rounds, "Runs of each side of an A/B run; 5 by default");
         arguments.flag("--until-failure", m_options.untilFailure, "Stop at the first failing trial");
         arguments.text("--launcher", m_options.launcher, "Your own MPI launcher, such as 'mpirun -H a,b' or 'srun'");
-        arguments.repeatedText("--setting", m_sweep.settings, "For a sweep: only these settings");
-        arguments.repeatedText("--point", m_sweep.points, "For a sweep: these points, and not those that failed");
+        arguments.repeatedText("--setting", m_parity.settings, "For a sweep: only these settings");
+        arguments.repeatedText("--point", m_parity.points, "For a sweep: these points, and not those that failed");
         arguments.count("--ranks", m_options.ranks, "Number of ranks");
         arguments.count("--trials", m_options.trials, "Number of trials");
         arguments.seed("--seed", m_options.seed, "Seed of the weights and inputs");
@@ -53,17 +51,8 @@ public:
             throw InputError("a finding or an artifact names what it is about; leave --build out");
         const AnalysisPtr analysis = isId ? loadAnalysis(context.databasePath) : nullptr;
         const HistoryPtr history = analysis ? analysis->history : loadHistory(context.databasePath);
-        if (const Artifact* artifact = analysis ? artifactNamed(*analysis, m_name) : nullptr;
-            artifact != nullptr || m_name == "parity")
-            return runArtifact(context, artifact, history);
-        if (!(m_sweep.settings + m_sweep.points).isEmpty())
-            throw InputError("--setting and --point are for a parity sweep");
-        const RunPlan plan =
-            analysis ? planRun(RunnerProgram(), requireFinding(*analysis, m_name), m_options) : planForCell(*history);
-        if (m_dryRun)
-            return printDryRun(context, makeAttempt(plan, plan.options.environment, QDir::tempPath())->command());
-        ReproductionJob job(plan, context.databasePath);
-        return runAndPrint(context, job, history);
+        const Experiment experiment = plan(analysis.get(), *history);
+        return m_dryRun ? printDryRun(context, experiment) : runAndPrint(context, experiment, history);
     }
 
 private:
@@ -73,16 +62,22 @@ private:
         QString libraryFolder;
     };
 
-    ExitCode runArtifact(const Context& context, const Artifact* target, const HistoryPtr& history) {
-        if (target != nullptr && m_sweep.points.isEmpty())
-            m_sweep.points = pointsToRerun(*target);
-        const ArtifactPlan plan = target != nullptr && target->sweep() == nullptr
-                                      ? planRerun(RunnerProgram(), *target, m_options)
-                                      : planSweep(RunnerProgram(), target, m_sweep, m_options);
-        if (m_dryRun)
-            return printDryRun(context, plan.call(QDir::tempPath() + "/nightjar-run").command);
-        ArtifactJob job(plan, context.databasePath);
-        return runAndPrint(context, job, history);
+    /// `analysis` is null unless the name is an id.
+    Experiment plan(const Analysis* analysis, const History& history) {
+        const Artifact* artifact = analysis != nullptr ? artifactNamed(*analysis, m_name) : nullptr;
+        if (artifact != nullptr && artifact->sweep() == nullptr)
+            return planRerun(m_runner, *artifact, m_options);
+        if (artifact != nullptr && m_parity.points.isEmpty())
+            m_parity.points = pointsToRerun(*artifact);
+        if (artifact != nullptr || m_name == "parity")
+            return planParitySweep(m_runner, artifact, m_parity, m_options);
+        if (!(m_parity.settings + m_parity.points).isEmpty())
+            throw InputError("--setting and --point are for a parity sweep");
+        return planReproduction(m_runner, history,
+                                analysis != nullptr
+                                    ? requireObservation(m_runner, requireFinding(*analysis, m_name), m_options)
+                                    : observationOfCell(history),
+                                m_options);
     }
 
     void setEnvironments() {
@@ -97,18 +92,17 @@ private:
         m_options.rounds = m_rounds.value_or(m_options.rounds);
     }
 
-    RunPlan planForCell(const History& history) const {
-        const RunnerProgram runner;
+    Observation observationOfCell(const History& history) const {
         QStringList cells = cellsOf(history.allBuilds());
         if (!findCell(cells, m_name))
-            cells << runner.nativeCells();
+            cells << m_runner.nativeCells();
         cells.removeDuplicates();
         const QString cell = resolveCell(cells, m_name);
-        return planRun(runner, target(history, cell), cell, m_options);
+        return observationOf(buildOfCell(history, cell), cell);
     }
 
     /// Null when the cell has no nightly result: it is then simply run.
-    const Build* target(const History& history, const QString& cell) const {
+    const Build* buildOfCell(const History& history, const QString& cell) const {
         if (!m_build.isEmpty())
             return selectBuilds(history, m_build, m_lane).back();
         const bool hasGate = std::ranges::any_of(history.builds, isGateLane, &Build::lane);
@@ -126,8 +120,9 @@ private:
     SideArguments m_first;
     SideArguments m_second;
     std::optional<int> m_rounds;
-    RunnerOptions m_options;
-    SweepChoice m_sweep;
+    RunnerProgram m_runner;
+    RunOptions m_options;
+    ParityChoice m_parity;
 };
 
 } // namespace

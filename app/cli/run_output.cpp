@@ -3,7 +3,6 @@
 #include "app/cli/output.h"
 #include "models/analysis/artifacts/assessment.h"
 #include "models/core/wording.h"
-#include "models/experiments/command_text.h"
 #include "models/readers/json/json.h"
 
 #include <QEventLoop>
@@ -53,7 +52,8 @@ void printOutcome(const Reproduction& run, const OwnResult& own) {
 
 } // namespace
 
-ExitCode printDryRun(const Context& context, const QStringList& command) {
+ExitCode printDryRun(const Context& context, const Experiment& experiment) {
+    const QStringList command = experiment.steps.front().commandLine();
     if (context.json)
         printJson({{"outcome", nullptr}, {"verdict", nullptr}, {"command", command}, {"differences", Json::array()}});
     else
@@ -61,10 +61,11 @@ ExitCode printDryRun(const Context& context, const QStringList& command) {
     return ExitCode::Fine;
 }
 
-ExitCode runAndPrint(const Context& context, RunJob& job, const HistoryPtr& history) {
+ExitCode runAndPrint(const Context& context, const Experiment& experiment, const HistoryPtr& history) {
+    Job job(experiment, context.databasePath);
     QEventLoop loop;
-    QObject::connect(&job, &RunJob::finished, &loop, &QEventLoop::quit, Qt::QueuedConnection);
-    QObject::connect(&job, &RunJob::logged, [](const QString& text) { std::fputs(qUtf8Printable(text), stderr); });
+    QObject::connect(&job, &Job::finished, &loop, &QEventLoop::quit, Qt::QueuedConnection);
+    QObject::connect(&job, &Job::logged, [](const QString& text) { std::fputs(qUtf8Printable(text), stderr); });
     job.start(history);
     loop.exec();
 

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "models/experiments/run_job.h"
+#include "models/experiments/experiment.h"
 
 namespace nightjar::cli {
 
-ExitCode printDryRun(const Context& context, const QStringList& command);
+ExitCode printDryRun(const Context& context, const Experiment& experiment);
 
-/// Passes the log on to standard error, and waits. Throws nightjar::Error if the job could not run.
-ExitCode runAndPrint(const Context& context, RunJob& job, const HistoryPtr& history);
+/// Passes the log on to standard error, and waits. Throws nightjar::Error if it could not run.
+ExitCode runAndPrint(const Context& context, const Experiment& experiment, const HistoryPtr& history);
 
 } // namespace nightjar::cli

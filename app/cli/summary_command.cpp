@@ -2,7 +2,7 @@
 #include "app/cli/output.h"
 #include "models/analysis/catalog.h"
 #include "models/analysis/selector.h"
-#include "models/experiments/runner_program.h"
+#include "models/experiments/native_runner.h"
 #include "models/report/any_finding.h"
 #include "models/report/summary.h"
 #include "views/trends/trend_plots.h"

@@ -1,7 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/output.h"
-#include "models/experiments/command_text.h"
-#include "models/experiments/target.h"
+#include "models/experiments/child_process.h"
+#include "models/experiments/environment.h"
 #include "models/readers/json/json.h"
 
 #include <QProcess>

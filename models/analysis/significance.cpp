@@ -1,19 +1,37 @@
 #include "models/analysis/significance.h"
 
+#include <boost/math/distributions/students_t.hpp>
+
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numbers>
+#include <numeric>
 
 namespace nightjar {
 namespace {
 
-double varianceOfMedian(const SeriesNoise& noise, std::vector<double> values) {
+std::vector<double> logarithmsOf(std::vector<double> values) {
+    std::ranges::transform(values, values.begin(), [](double value) { return std::log(value); });
+    return values;
+}
+
+bool haveLogarithms(const std::vector<double>& values) {
+    return std::ranges::all_of(values, [](double value) { return value > 0 && std::isfinite(value); });
+}
+
+double squaresAboutMean(const std::vector<double>& values) {
+    const double mean = std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+    return std::accumulate(values.begin(), values.end(), 0.0,
+                           [mean](double sum, double value) { return sum + (value - mean) * (value - mean); });
+}
+
+double varianceOfMedian(const SeriesNoise& noise, const std::vector<double>& values) {
     constexpr std::size_t fewestForOwnScatter = 8;
     const auto count = static_cast<double>(values.size());
-    std::ranges::transform(values, values.begin(), [](double value) { return std::log(value); });
     // A version's builds may span a step of their own, and then scatter more than the series does about its levels.
     const double sigma =
-        values.size() >= fewestForOwnScatter ? std::max(noise.sigma, robustSigma(values)) : noise.sigma;
+        values.size() >= fewestForOwnScatter ? std::max(noise.sigma, robustSigma(logarithmsOf(values))) : noise.sigma;
     const double medianOverMean = count > 2 ? std::numbers::pi / 2 : 1;
     const double nightsPerIndependentOne = (1 + noise.autocorrelation) / (1 - noise.autocorrelation);
     return sigma * sigma * std::min(1.0, medianOverMean * nightsPerIndependentOne / count);
@@ -39,16 +57,13 @@ std::optional<SeriesNoise> noiseOf(std::span<const MetricSeries> series) {
 }
 
 double criticalT(double twoSidedProbability, int degreesOfFreedom) {
-    // Newton's method on the logarithm of the normal's tails, which is concave, from above the root.
-    double z = std::sqrt(-2 * std::log(twoSidedProbability));
-    for (int i = 0; i < 5; ++i) {
-        const double tails = std::erfc(z / std::numbers::sqrt2);
-        const double density = std::numbers::sqrt2 * std::numbers::inv_sqrtpi * std::exp(-z * z / 2);
-        z += std::log(tails / twoSidedProbability) * tails / density;
-    }
-    // A closed form that takes the normal quantile to t's, and stays close far into the tails.
-    const double n = degreesOfFreedom;
-    return std::sqrt(n * std::expm1(z * z * (n - 1.5) / ((n - 1) * (n - 1))));
+    // A comparison asks for the same few quantiles in each of its rows.
+    thread_local std::map<std::pair<double, int>, double> known;
+    const auto [entry, isNew] = known.try_emplace({twoSidedProbability, degreesOfFreedom});
+    if (isNew)
+        entry->second = boost::math::quantile(
+            boost::math::complement(boost::math::students_t(degreesOfFreedom), twoSidedProbability / 2));
+    return entry->second;
 }
 
 NoiseTest::NoiseTest(const SeriesNoise& noise, const std::vector<double>& before, const std::vector<double>& after,
@@ -80,6 +95,45 @@ void NoiseTest::judge(MetricComparison& row, int testCount) const {
     constexpr double tooLargeToCallSame = 0.10;
     if (row.judgement == Judgement::Same && std::abs(change) > tooLargeToCallSame)
         row.judgement = Judgement::Unclear;
+}
+
+std::optional<MetricComparison> compareRepeats(const std::vector<double>& before, const std::vector<double>& after,
+                                               Direction better) {
+    constexpr std::size_t fewestRuns = 3;
+    constexpr double widestToCallSamePercent = 5;
+    if (std::min(before.size(), after.size()) < fewestRuns || !haveLogarithms(before) || !haveLogarithms(after))
+        return std::nullopt;
+    const int degrees = static_cast<int>(before.size() + after.size()) - 2;
+    const double squares = squaresAboutMean(logarithmsOf(before)) + squaresAboutMean(logarithmsOf(after));
+    MetricComparison row{{}, {}, median(before), median(after)};
+    NoiseTest({std::sqrt(squares / degrees), 0, degrees}, before, after, better).judge(row, 1);
+    if (row.judgement == Judgement::Same && row.interval &&
+        std::max(-row.interval->first, row.interval->second) > widestToCallSamePercent)
+        row.judgement = Judgement::Unclear;
+    return row;
+}
+
+std::optional<MetricComparison> compareWithUsual(const std::vector<double>& usual, double value, Direction better) {
+    // A workstation is noisier than a nightly's host, so the bar is that of many tests, and only a plain change counts.
+    constexpr int asIfTests = 10;
+    constexpr double smallestPlainRatio = 1.1;
+    constexpr std::size_t fewestForOwnNoise = 5;
+    constexpr double ratioBeyondAnyNoise = 2;
+    if (usual.empty() || !haveLogarithms(usual) || !haveLogarithms({value}))
+        return std::nullopt;
+    MetricComparison row{{}, {}, median(usual), value};
+    if (usual.size() < fewestForOwnNoise) {
+        const auto [least, most] = std::ranges::minmax(usual);
+        if (value > most * ratioBeyondAnyNoise || value < least / ratioBeyondAnyNoise)
+            row.judgement = isWorse(better, value > most) ? Judgement::Worse : Judgement::Better;
+        return row;
+    }
+    // Robust, or one slow run among the earlier ones would hide the next.
+    const SeriesNoise noise{robustSigma(logarithmsOf(usual)), 0, static_cast<int>(usual.size()) - 1};
+    NoiseTest(noise, usual, {value}, better).judge(row, asIfTests);
+    if (std::abs(std::log(row.after / row.before)) <= std::log(smallestPlainRatio))
+        row.judgement = Judgement::Same;
+    return row;
 }
 
 } // namespace nightjar

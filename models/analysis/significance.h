@@ -2,6 +2,7 @@
 
 #include "models/analysis/comparison.h"
 
+// The one judge of whether two samples differ. Its users differ only in where their noise comes from.
 namespace nightjar {
 
 /// How much a series scatters about its fitted levels, in natural logarithms.
@@ -35,5 +36,14 @@ private:
     double m_standardError;
     Direction m_direction;
 };
+
+/// Repeated runs of two sides, against their own scatter. They are the same only if the whole interval lies within 5%.
+/// Nothing without three runs of each, or with a value that is not positive and finite.
+std::optional<MetricComparison> compareRepeats(const std::vector<double>& before, const std::vector<double>& after,
+                                               Direction better);
+
+/// One run against earlier ones. It is worse or better only if it is far off: by over 10% and beyond their noise or,
+/// where fewer than five cannot show that, by a factor of two. Nothing without positive, finite values.
+std::optional<MetricComparison> compareWithUsual(const std::vector<double>& usual, double value, Direction better);
 
 } // namespace nightjar

@@ -1,5 +1,9 @@
 #include "models/experiments/child_process.h"
 
+#include "models/core/wording.h"
+
+#include <QRegularExpression>
+
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -89,6 +93,15 @@ void ChildProcess::onFinished(int code, QProcess::ExitStatus status) {
     m_group = 0;
     const auto natural = status == QProcess::CrashExit ? ChildExit::Cause::Crashed : ChildExit::Cause::Exited;
     emit ended({m_stopCause.value_or(natural), code});
+}
+
+QString shellText(const QStringList& arguments) {
+    static const QRegularExpression bareWord(QRegularExpression::anchoredPattern("[A-Za-z0-9_.,:/=+-]+"));
+    QStringList words;
+    for (const QString& argument : arguments)
+        words << (bareWord.match(argument).hasMatch() ? argument
+                                                      : '\'' + singleLine(argument).replace('\'', "'\\''") + '\'');
+    return words.join(' ');
 }
 
 } // namespace nightjar

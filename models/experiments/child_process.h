@@ -56,4 +56,7 @@ private:
     std::optional<ChildExit::Cause> m_stopCause;
 };
 
+/// For people to read and paste: each argument stays one word, whatever it holds.
+QString shellText(const QStringList& arguments);
+
 } // namespace nightjar

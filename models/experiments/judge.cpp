@@ -1,15 +1,21 @@
 #include "models/experiments/judge.h"
 
-#include "models/analysis/statistics.h"
-#include "models/core/metric.h"
+#include "models/analysis/significance.h"
+#include "models/analysis/versions.h"
 #include "models/core/wording.h"
-#include "models/experiments/command_text.h"
-#include "models/experiments/local_baseline.h"
+#include "models/experiments/aorta.h"
+#include "models/experiments/native_runner.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace nightjar {
 namespace {
+
+using Rows = std::vector<const Result*>;
+using Kind = Symptom::Kind;
+
+constexpr const char* fileIt = "File the summary with this run's log.";
 
 struct Ruling {
     Outcome outcome = Outcome::Inconclusive;
@@ -21,6 +27,106 @@ QString vendorOf(const Build& build) {
     if (build.local)
         return build.local->vendor;
     return build.stack.rocm.isEmpty() && build.stack.hip.isEmpty() ? QString() : "amd";
+}
+
+bool isByAorta(const Build& run) {
+    return run.local && run.local->backend == originalBackend;
+}
+
+/// Whether a local run states that it loaded a build's stack: ROCm and torch for AORTA, HIP for the native runner.
+bool ranOnStackOf(const Build& run, const Build& build) {
+    const Stack& stack = build.stack;
+    if (isByAorta(run))
+        return !stack.rocm.isEmpty() && !stack.torch.isEmpty() && run.stack.rocm == stack.rocm &&
+               run.stack.torch == stack.torch;
+    // The nightly's HIP version may end in a build's hash, which the runtime does not give.
+    return versionHasPrefix(stack.hip, run.stack.hip);
+}
+
+bool stackChanged(const Observation& observed) {
+    return observed.build && observed.lastGood &&
+           !stackChanges(observed.lastGood->stack, observed.build->stack).empty();
+}
+
+auto setupOfRun(const Build& run, const QString& cell) {
+    const LocalEnvironment where = run.local.value_or(LocalEnvironment());
+    const LocalResult how = run.find(cell)->local.value_or(LocalResult());
+    return std::tuple(run.project, where.backend, where.device, where.seed, where.runnerVersion, where.environment,
+                      how.scale, how.ranks);
+}
+
+std::vector<double> valuesIn(const Rows& rows, const QString& metric) {
+    std::vector<double> values;
+    for (const Result* row : rows) {
+        if (const auto value = row->value(metric))
+            values.push_back(*value);
+    }
+    return values;
+}
+
+bool haveSameBits(double first, double second) {
+    return first == second || (std::isnan(first) && std::isnan(second));
+}
+
+/// The metrics that should repeat exactly. Hashes come first, since a sum is blind to values that trade places.
+QStringList bitMetrics(const Result& row) {
+    QStringList hashes;
+    QStringList others;
+    for (const auto& [metric, value] : row.measurements) {
+        if (metric.endsWith("_hash"))
+            hashes << metric;
+        else if ((metric.contains("checksum") || metric.contains("loss")) &&
+                 metricInfo(metric).direction == Direction::Unchanged)
+            others << metric;
+    }
+    return hashes + others;
+}
+
+/// The metrics that show whether the symptom's bits changed: its own and, for a sum, the hash of the same values.
+QStringList bitMetrics(const Result& row, const Symptom& symptom) {
+    const QString hash = QString(symptom.metric).replace("_checksum", "_hash");
+    return hash != symptom.metric && row.value(hash) ? QStringList{hash, symptom.metric} : QStringList{symptom.metric};
+}
+
+/// "logits_hash is 7 here, and was 9", for the first of the metrics that differs. Empty if none does.
+QString changedBitsText(const Result& earlier, const Result& row, const QStringList& metrics) {
+    for (const QString& metric : metrics) {
+        const auto was = earlier.value(metric);
+        const auto is = row.value(metric);
+        if (was && is && !haveSameBits(*was, *is))
+            return metric + " is " + exactText(*is) + " here, and was " + exactText(*was);
+    }
+    return {};
+}
+
+std::optional<MetricComparison> speedAgainst(const Rows& earlier, const Result& row, const QString& metric,
+                                             Direction better) {
+    const auto value = row.value(metric);
+    return value ? compareWithUsual(valuesIn(earlier, metric), *value, better) : std::nullopt;
+}
+
+/// What is far off the baseline, in a sentence each for bits and speed.
+QStringList baselineNews(const Rows& baseline, const Result& row, const Symptom& symptom) {
+    if (baseline.empty())
+        return {};
+    QStringList news;
+    if (const QString bits = changedBitsText(*baseline.front(), row, bitMetrics(row)); !bits.isEmpty())
+        news << "The bits differ from this device's baseline: " + bits + '.';
+    std::vector<std::pair<QString, Direction>> timings{{medianStepTimeMetric, Direction::Lower},
+                                                       {stepTimeMetric, Direction::Lower}};
+    if (symptom.kind == Kind::Slowdown)
+        timings.emplace(timings.begin(), symptom.metric, symptom.better);
+    for (const Judgement sought : {Judgement::Worse, Judgement::Better}) {
+        for (const auto& [metric, better] : timings) {
+            if (const auto speed = speedAgainst(baseline, row, metric, better); speed && speed->judgement == sought)
+                return news << QString("It is ") + (sought == Judgement::Worse ? "slower" : "faster") +
+                                   " than this device's baseline of " + counted(std::ssize(baseline), "run") + ": " +
+                                   metric + " is " + valueText(metric, speed->after) + ", against " +
+                                   valueText(metric, speed->before) + " (" +
+                                   percentText(speed->changePercent().value_or(0)) + ").";
+        }
+    }
+    return news;
 }
 
 QString failureRateText(const std::optional<Trials>& trials, bool stoppedAtFirstFailure) {
@@ -37,97 +143,144 @@ QString failureRateText(const std::optional<Trials>& trials, bool stoppedAtFirst
 
 class RunJudge {
 public:
-    RunJudge(const History& history, const RunPlan& plan, const Build& local)
+    RunJudge(const History& history, const Observation& observed, const RunOptions& options, const Build& run)
         : m_history(history),
-          m_plan(plan),
-          m_local(local),
-          m_result(*local.find(plan.cell)),
-          m_environment(local.local.value_or(LocalEnvironment())),
+          m_observed(observed),
+          m_symptom(observed.symptom),
+          m_nightly(observed.build.value_or(Build())),
+          m_options(options),
+          m_run(run),
+          m_result(*run.find(observed.cell)),
+          m_environment(run.local.value_or(LocalEnvironment())),
           m_details(m_result.local.value_or(LocalResult())) {}
 
     Ruling rule() const {
-        using Kind = Symptom::Kind;
-        if (m_local.hasInjectedFault())
+        if (m_run.hasInjectedFault())
             return {Outcome::Inconclusive, "The fault was injected, so this run says nothing about the nightly.",
                     "Run again without the injection."};
-        if (m_plan.symptom.kind == Kind::None || m_plan.symptom.kind == Kind::Outage)
-            return {Outcome::Inconclusive, "There was no failure to reproduce; the run's own verdict is the answer.",
-                    failed() ? "Read the log: the fault is this machine's own." : ""};
-        if (failed())
-            return ruleOnFault();
-        if (m_plan.symptom.bound && isLikeForLike())
-            return ruleOnNightlysBound(*m_plan.symptom.bound);
-        if (m_plan.symptom.kind == Kind::ChangedBits)
-            return ruleOnBits();
-        return m_plan.symptom.kind == Kind::Slowdown ? ruleOnSpeed() : ruleOnCleanTrials();
+        Ruling ruling = ruleOnSymptom();
+        const QStringList news =
+            failed() || ruling.outcome == Outcome::Reproduced
+                ? QStringList()
+                : baselineNews(localBaseline(m_history, m_run, m_observed.cell), m_result, m_symptom);
+        if (!news.isEmpty()) {
+            ruling.explanation +=
+                ' ' + news.join(' ') + " That is news about this machine" +
+                (m_symptom.kind == Kind::None ? "." : ", and does not reproduce the nightly's result.");
+            ruling.nextStep =
+                ("Repeat it on an idle machine, and compare the library versions of the local runs. " + ruling.nextStep)
+                    .trimmed();
+        }
+        return ruling;
     }
 
     QStringList differences() const {
-        if (m_plan.isOriginal())
+        if (isByAorta(m_run))
             return departuresFromNightly();
+        if (!m_observed.build)
+            return {};
         QStringList found;
-        if (m_plan.target && !m_plan.target->local) {
-            const Build& nightly = *m_plan.target;
-            found << "Code: Nightjar's native runner, without PyTorch or AORTA.";
+        if (!m_nightly.local) {
+            found << QString("Code: Nightjar's native runner, without ") +
+                         (isAortaBuild(m_nightly) ? "PyTorch or AORTA." : "the nightly's own code.");
             found << "Device: " + m_environment.device + " (" + m_environment.backend + " backend); " +
-                         (vendorOf(nightly) == "amd" ? "the nightly ran on an AMD GPU that its report does not name."
-                                                     : "the nightly's report names none.");
-            const QStringList libraries = m_environment.libraryTexts();
-            const QString stack = nightly.stack.label();
-            found << "Stack: " + (libraries.isEmpty() ? "not stated" : libraries.join(", ")) + "; the nightly's is " +
-                         (stack.isEmpty() ? "not stated" : stack) + '.';
+                         (vendorOf(m_nightly) == "amd" ? "the nightly ran on an AMD GPU."
+                                                       : "the nightly's may be another.");
+            found << "Stack: " + stated(m_environment.libraryTexts().join(", ")) + "; the nightly's is " +
+                         stated(m_nightly.stack.label()) + '.';
             found << rankDifference();
-        } else if (m_plan.target && m_plan.target->track() != m_local.track()) {
-            found << "Set-up: " + m_local.track().setup + "; the earlier run had " + m_plan.target->track().setup + '.';
+        } else if (m_nightly.track() != m_run.track()) {
+            found << "Set-up: " + m_run.track().setup + "; the earlier run had " + m_nightly.track().setup + '.';
         }
-        if (m_plan.target && m_details.scale != "full")
-            found << "Scale: " + m_details.scale + ", not the recipe's size.";
+        if (!m_nightly.local && m_details.scale != "full")
+            found << "Scale: " + m_details.scale + ", not the nightly's size.";
         return found;
     }
 
 private:
+    static QString stated(const QString& text) { return text.isEmpty() ? "not stated" : text; }
     bool failed() const { return m_result.verdict == Verdict::Fail; }
+
+    Ruling ruleOnSymptom() const {
+        if (m_symptom.kind == Kind::None || m_symptom.kind == Kind::Outage)
+            return {Outcome::Inconclusive,
+                    "There was no failure to reproduce; the run's own verdict is the answer, on " +
+                        m_environment.device + '.',
+                    failed() ? "Read the log: the fault is this machine's own." : ""};
+        if (failed())
+            return ruleOnFault();
+        if (m_symptom.kind == Kind::FailedTrial)
+            return ruleOnCleanTrials();
+        const auto value = m_result.value(m_symptom.metric);
+        if (!value)
+            return {Outcome::Inconclusive, "The run does not report " + m_symptom.metric + '.', likeForLikeStep()};
+        if (const Rows good = goodRunsOfThisSetup(); !good.empty())
+            return m_symptom.kind == Kind::ChangedBits ? ruleOnOwnBits(*good.back()) : ruleOnOwnSpeed(good);
+        if (m_symptom.bound && isLikeForLike())
+            return ruleOnNightlysBound(*m_symptom.bound);
+        return {Outcome::Inconclusive,
+                m_symptom.metric + " is " + valueText(m_symptom.metric, value) + " here, on " + m_environment.device +
+                    ". " + (m_symptom.kind == Kind::ChangedBits ? "Bits" : "Times") +
+                    " differ between devices and programs, so one run alone cannot confirm or rule out the nightly's "
+                    "change.",
+                bothStacksStep()};
+    }
+
+    /// Whether what is reproduced is itself a local run of this very computation, on this device.
+    bool isSameSetup() const {
+        return m_nightly.local && m_nightly.find(m_observed.cell) != nullptr &&
+               setupOfRun(m_nightly, m_observed.cell) == setupOfRun(m_run, m_observed.cell);
+    }
+
+    /// For a finding of this machine's own runs: those from before it.
+    Rows goodRunsOfThisSetup() const {
+        if (!isSameSetup() || !m_observed.lastGood)
+            return {};
+        return localBaseline(m_history, m_nightly, m_observed.cell);
+    }
 
     /// Only a machine with the nightly's kind of GPU can load the nightly's stacks.
     QString bothStacksStep() const {
-        if (m_plan.isOriginal() && !isLikeForLike())
-            return originalStep();
-        const bool canLoadThem = m_plan.target && vendorOf(*m_plan.target) == m_environment.vendor;
+        if (m_nightly.local || (isByAorta(m_run) && !isLikeForLike()))
+            return likeForLikeStep();
         return QString("Make an A/B run of the last good against the first bad stack") +
-               (canLoadThem ? "." : ", on a machine with the nightly's kind of GPU.");
+               (isNightlysVendor() ? "." : ", on a machine with the nightly's kind of GPU.");
+    }
+
+    QString likeForLikeStep() const {
+        if (isLikeForLike() || isSameSetup())
+            return "Repeat it with more trials.";
+        if (m_nightly.local)
+            return "Run it again with the earlier run's set-up: " + m_nightly.track().setup + '.';
+        if (!isAortaBuild(m_nightly))
+            return "Run the nightly's own command on its hardware and stack.";
+        if (!isByAorta(m_run))
+            return "Run the original command on a target with the nightly's hardware and stack.";
+        return "Pin a target with the nightly's hardware and " +
+               (m_nightly.stack.label().isEmpty() ? "stack" : m_nightly.stack.label()) +
+               ", and run again: " + pinCommands(m_nightly).join(" && ");
     }
 
     /// One sentence, or none when the run had the nightly's ranks.
     QStringList rankDifference() const {
-        const Result* row = m_plan.target ? m_plan.target->find(m_plan.cell) : nullptr;
+        const Result* row = m_nightly.find(m_observed.cell);
         if (row == nullptr || ranksOf(*row) == m_details.ranks)
             return {};
         return {QString("Ranks: %1; the nightly had %2.").arg(m_details.ranks).arg(ranksOf(*row))};
     }
 
-    std::vector<double> earlierValues() const {
-        std::vector<double> values;
-        for (const Result* row : localBaseline(m_history, m_local, m_plan.cell)) {
-            if (const auto value = row->value(m_plan.symptom.metric))
-                values.push_back(*value);
-        }
-        return values;
-    }
-
     /// What keeps a run of AORTA itself from being like for like. Only without any do the nightly's bounds apply.
     QStringList departuresFromNightly() const {
-        const Build nightly = m_plan.target.value_or(Build());
-        const auto stated = [](const QString& text) { return text.isEmpty() ? "not stated" : text; };
         QStringList found;
-        if (!m_plan.options.environment.target.value_or(Target()).isNightlyHardware)
+        if (!m_options.environment.target.value_or(Target()).isNightlyHardware)
             found << "Hardware: " + m_environment.device + " is not declared to be the nightly's.";
-        if (nightly.headSha.isEmpty() || m_local.headSha != nightly.headSha)
-            found << "Commit: " + stated(m_local.headSha) + "; the nightly's is " + stated(nightly.headSha) + '.';
-        if (m_local.aortaVersion != nightly.aortaVersion)
-            found << "AORTA: " + stated(m_local.aortaVersion) + "; the nightly's is " + stated(nightly.aortaVersion) +
+        if (!isAtNightlysCommit())
+            found << "Commit: " + stated(m_run.headSha) + "; the nightly's is " + stated(m_nightly.headSha) + '.';
+        if (m_run.aortaVersion != m_nightly.aortaVersion)
+            found << "AORTA: " + stated(m_run.aortaVersion) + "; the nightly's is " + stated(m_nightly.aortaVersion) +
                          '.';
-        if (!ranOnStack(m_local, nightly.stack))
-            found << "Stack: " + stated(m_local.stack.label()) + "; the nightly's is " + stated(nightly.stack.label()) +
+        if (!ranOnStackOf(m_run, m_nightly))
+            found << "Stack: " + stated(m_run.stack.label()) + "; the nightly's is " + stated(m_nightly.stack.label()) +
                          '.';
         found << rankDifference();
         if (!m_environment.environment.isEmpty())
@@ -135,153 +288,300 @@ private:
         return found;
     }
 
-    bool isLikeForLike() const { return m_plan.isOriginal() && departuresFromNightly().isEmpty(); }
+    bool isLikeForLike() const { return isByAorta(m_run) && departuresFromNightly().isEmpty(); }
+    bool isAtNightlysCommit() const { return !m_nightly.headSha.isEmpty() && m_run.headSha == m_nightly.headSha; }
 
-    QString originalStep() const {
-        if (!m_plan.isOriginal())
-            return "Run the original command on a target with the nightly's hardware and stack.";
-        if (isLikeForLike())
-            return "Repeat it with more trials.";
-        const Build nightly = m_plan.target.value_or(Build());
-        return "Pin a target with the nightly's hardware and " +
-               (nightly.stack.label().isEmpty() ? "stack" : nightly.stack.label()) +
-               ", and run again: " + pinCommands(nightly).join(" && ");
+    bool isNightlysVendor() const {
+        const QString vendor = vendorOf(m_nightly);
+        return vendor == m_environment.vendor && vendor != "cpu" && !vendor.isEmpty();
+    }
+
+    /// Whether a fault here can have the cause of the nightly's: the run has what changed, or at least its kind of GPU.
+    bool sharesFactors(Fault fault) const {
+        // Any run hangs under a short enough timeout, and any small device lacks memory.
+        if (fault == Fault::Hang && m_options.timeoutSeconds && *m_options.timeoutSeconds < usualRunnerSeconds)
+            return false;
+        if (isSameSetup() || isLikeForLike())
+            return true;
+        if (fault == Fault::OutOfMemory || fault == Fault::NoDevice || !m_environment.environment.isEmpty())
+            return false;
+        if (stackChanged(m_observed))
+            return ranOnStackOf(m_run, m_nightly);
+        return isNightlysVendor() || (isByAorta(m_run) && isAtNightlysCommit() && fault != Fault::Hang);
+    }
+
+    Ruling ruleOnFault() const {
+        const Fault here = symptomOf(m_run, m_observed.cell).fault;
+        const QString seen = "The run failed here with " + faultText(here);
+        const QString lookIntoIt = "Look into this fault by itself; the log has the details.";
+        const bool trialFailed = m_symptom.kind == Kind::FailedTrial;
+        if (trialFailed && m_symptom.fault == Fault::Unknown) {
+            if (isLikeForLike())
+                return {Outcome::Reproduced,
+                        "The trial fails on the nightly's hardware, commit and stack, as the nightly's did; its report "
+                        "does not say how.",
+                        fileIt};
+            return {Outcome::Inconclusive, seen + ", but the nightly's report does not say how its trial failed.",
+                    lookIntoIt};
+        }
+        if (!trialFailed || here != m_symptom.fault)
+            return {Outcome::Inconclusive, seen + ", which is another fault than the nightly's.", lookIntoIt};
+        if (sharesFactors(here))
+            return {Outcome::Reproduced, seen + ", the same kind of fault.", fileIt};
+        return {Outcome::Inconclusive,
+                seen + ", the same kind of fault, but on " + m_environment.device +
+                    " and not under the nightly's conditions. That is news about this machine.",
+                lookIntoIt + ' ' + likeForLikeStep()};
+    }
+
+    Ruling ruleOnCleanTrials() const {
+        const QString clean = "Clean in " + counted(m_result.trials ? m_result.trials->total : 1, "trial") + " on " +
+                              m_environment.device;
+        if (!isSameSetup() && !isNightlysVendor())
+            return {Outcome::Inconclusive, clean + ", which is not the kind of device that failed.", likeForLikeStep()};
+        if (!isSameSetup() && (m_details.scale != "full" || !rankDifference().isEmpty()))
+            return {Outcome::Inconclusive, clean + ", but not at the nightly's size.",
+                    "Run again at full scale, on as many ranks as the nightly."};
+        return {Outcome::NotReproduced,
+                clean + ". That does not show that the failure is gone: it may be rare" +
+                    (isSameSetup() || isLikeForLike() ? "." : ", or lie in what differs from the nightly."),
+                likeForLikeStep()};
     }
 
     Ruling ruleOnNightlysBound(Bound bound) const {
         bound.observed = m_result.value(bound.metric);
         const QString figures = "On the nightly's hardware, commit and stack, " + bound.metric + " is " +
                                 observedText(bound) + " (expected " + expectedText(bound) + ").";
-        if (!bound.observed)
-            return {Outcome::Inconclusive, figures, "Read the log."};
         if (!bound.holds())
-            return {Outcome::Reproduced, figures, "File the summary with this run's log."};
-        return {Outcome::NotReproduced, figures + " That does not show that the failure is gone.", originalStep()};
+            return {Outcome::Reproduced, figures, fileIt};
+        return {Outcome::NotReproduced, figures + " That does not show that the failure is gone.", likeForLikeStep()};
     }
 
-    Ruling ruleOnFault() const {
-        const Fault here = symptomOf(m_local, m_plan.cell).fault;
-        const QString seen = "The run failed here with " + faultText(here);
-        const Symptom& symptom = m_plan.symptom;
-        const bool trialFailed = symptom.kind == Symptom::Kind::FailedTrial;
-        if (trialFailed && here == symptom.fault && here != Fault::Unknown)
-            return {Outcome::Reproduced, seen + ", the same kind of fault.", "File the summary with this run's log."};
-        if (trialFailed && symptom.fault == Fault::Unknown && isLikeForLike())
-            return {Outcome::Reproduced,
-                    "The trial fails on the nightly's hardware, commit and stack, as the nightly's did; its report "
-                    "does not say how.",
-                    "File the summary with this run's log."};
-        return {Outcome::Inconclusive,
-                seen + (trialFailed && symptom.fault == Fault::Unknown
-                            ? ", but the nightly's report does not say how its trial failed."
-                            : ", which is another fault than the nightly's."),
-                "Look into this fault by itself; the log has the details."};
+    Ruling ruleOnOwnBits(const Result& lastGood) const {
+        const QString where = " before the finding, with the same set-up on " + m_environment.device + '.';
+        const QString changed = changedBitsText(lastGood, m_result, bitMetrics(m_result, m_symptom));
+        if (!changed.isEmpty())
+            return {Outcome::Reproduced, changed + where, "Compare the library versions of the two local runs."};
+        if (!lastGood.value(m_symptom.metric))
+            return {Outcome::Inconclusive, "No run reports " + m_symptom.metric + where, likeForLikeStep()};
+        return {Outcome::NotReproduced, m_symptom.metric + " is as it was" + where + " The change may come and go.",
+                likeForLikeStep()};
     }
 
-    Ruling ruleOnCleanTrials() const {
-        const QString clean = "Clean in " + counted(m_result.trials ? m_result.trials->total : 1, "trial") + " on " +
-                              m_environment.device;
-        const QString vendor = m_plan.target ? vendorOf(*m_plan.target) : QString();
-        if (vendor != m_environment.vendor || vendor == "cpu" || vendor.isEmpty())
-            return {Outcome::Inconclusive, clean + ", which is not the kind of GPU that failed.", originalStep()};
-        if (m_details.scale != "full" || !rankDifference().isEmpty())
-            return {Outcome::Inconclusive, clean + ", but not at the recipe's size.",
-                    "Run again at full scale, on as many ranks as the nightly."};
-        return {Outcome::NotReproduced,
-                clean + ". That does not show that the failure is gone: it may be rare, or lie in PyTorch.",
-                originalStep()};
-    }
-
-    Ruling ruleOnBits() const {
-        const QString& metric = m_plan.symptom.metric;
-        const auto value = m_result.value(metric);
-        const std::vector<double> earlier = earlierValues();
-        if (!value)
-            return {Outcome::Inconclusive, "The run does not report " + metric + '.', originalStep()};
-        const QString here = metric + " is " + exactText(*value) + " here";
-        if (!earlier.empty() && *value != earlier.front()) {
-            return {Outcome::Reproduced,
-                    here + ", and was " + exactText(earlier.front()) +
-                        " in this device's baseline run: the bits changed "
-                        "on this machine too.",
-                    "Compare the library versions of the two local runs."};
-        }
-        return {Outcome::Inconclusive,
-                here + (earlier.empty() ? " (this device's first run)" : ", as in this device's baseline run") +
-                    ". Bits differ between devices and programs, so one stack alone cannot confirm or rule out the "
-                    "nightly's change.",
-                bothStacksStep()};
-    }
-
-    Ruling ruleOnSpeed() const {
-        // A workstation is noisier than a nightly's host, so only a plain slowdown against several runs counts.
-        constexpr std::size_t fewestRuns = 5;
-        constexpr double sigmas = 5;
-        constexpr double smallestChange = 0.10;
-        const QString& metric = m_plan.symptom.metric;
-        const auto value = m_result.value(metric);
-        if (!value)
-            return {Outcome::Inconclusive, "The run does not report " + metric + '.', originalStep()};
-        const QString here = metric + " is " + valueText(metric, value) + " here";
-        const std::vector<double> earlier = earlierValues();
-        if (earlier.size() < fewestRuns) {
-            return {Outcome::Inconclusive,
-                    here + QString(". It cannot be compared with the nightly's, and this device has %1 of the %2 "
-                                   "earlier runs that a local baseline needs.")
-                               .arg(earlier.size())
-                               .arg(fewestRuns),
-                    bothStacksStep()};
-        }
-        const double usual = median(earlier);
-        const double worseBy = m_plan.symptom.better == Direction::Higher ? usual - *value : *value - usual;
-        const QString against = here + ", against " + valueText(metric, usual) + " in " +
-                                counted(std::ssize(earlier), "earlier run") + " on this device";
-        if (worseBy > std::max(sigmas * robustSigma(earlier), smallestChange * usual))
-            return {Outcome::Reproduced, against + ": worse beyond their noise.",
-                    "Repeat it on an idle machine, then compare the library versions of the local runs."};
-        return {Outcome::Inconclusive, against + ". One stack alone cannot rule out the nightly's slowdown.",
-                bothStacksStep()};
+    Ruling ruleOnOwnSpeed(const Rows& good) const {
+        const QString& metric = m_symptom.metric;
+        const auto speed = speedAgainst(good, m_result, metric, m_symptom.better);
+        if (!speed)
+            return {Outcome::Inconclusive, "The runs have no " + metric + " that can be compared.", "Read the log."};
+        const QString figures = metric + " is " + valueText(metric, speed->after) + " here, against " +
+                                valueText(metric, speed->before) + " before the finding, with the same set-up on " +
+                                m_environment.device;
+        if (speed->judgement == Judgement::Worse)
+            return {Outcome::Reproduced, figures + ": worse beyond the noise.",
+                    "Compare the library versions of the local runs."};
+        return {Outcome::Inconclusive, figures + ". One run alone cannot rule out the slowdown.", likeForLikeStep()};
     }
 
     const History& m_history;
-    const RunPlan& m_plan;
-    const Build& m_local;
+    const Observation& m_observed;
+    const Symptom& m_symptom;
+    Build m_nightly; ///< empty when the cell is simply run
+    const RunOptions& m_options;
+    const Build& m_run;
     const Result& m_result;
     LocalEnvironment m_environment;
     LocalResult m_details;
 };
 
+/// Whether the sides of an A/B run differ in one respect.
+struct AbAnswer {
+    QString sentence;
+    Judgement judgement = Judgement::Unclear;
+};
+
+AbAnswer compareBits(const Rows& a, const Rows& b, const QStringList& metrics) {
+    const auto repeats = [](const std::vector<double>& values) {
+        return std::ranges::all_of(values, [&](double value) { return haveSameBits(value, values.front()); });
+    };
+    QStringList same;
+    for (const QString& metric : metrics) {
+        const std::vector<double> inA = valuesIn(a, metric);
+        const std::vector<double> inB = valuesIn(b, metric);
+        if (inA.empty() || inB.empty())
+            continue;
+        if (!repeats(inA) || !repeats(inB))
+            return {"Bits cannot be compared: " + metric + " does not repeat within " + (repeats(inA) ? "B." : "A.")};
+        if (!haveSameBits(inA.front(), inB.front()))
+            return {"Bits differ: " + metric + " is " + exactText(inA.front()) + " in every run of A, and " +
+                        exactText(inB.front()) + " in B.",
+                    Judgement::Changed};
+        same << metric;
+    }
+    if (same.isEmpty())
+        return {"Bits cannot be compared: the cell reports no " +
+                (metrics.isEmpty() ? "hash, checksum or loss" : metrics.last()) + '.'};
+    return {"Bits agree: " + listed(same) + (same.size() == 1 ? " is" : " are") + " the same in every run.",
+            Judgement::Same};
+}
+
+AbAnswer compareSpeed(const Rows& a, const Rows& b, const QString& metric, Direction better) {
+    const auto speed = compareRepeats(valuesIn(a, metric), valuesIn(b, metric), better);
+    if (!speed || !speed->interval)
+        return {"Speed cannot be compared: too few clean runs measured " + metric + '.'};
+    const QString verdict = speed->judgement == Judgement::Worse    ? "B is slower: "
+                            : speed->judgement == Judgement::Better ? "B is faster: "
+                            : speed->judgement == Judgement::Same ? "Speed agrees: "
+                                                                  : "Speed is too noisy to tell, so run more rounds: ";
+    return {verdict + metric + " is " + valueText(metric, speed->before) + " in A and " +
+                valueText(metric, speed->after) + " in B (" + percentText(speed->changePercent().value_or(0)) +
+                "; 95% interval " + percentText(speed->interval->first) + " to " +
+                percentText(speed->interval->second) + ").",
+            speed->judgement};
+}
+
+QString loadedText(const Build& run) {
+    QStringList parts;
+    for (const StackPart& part : stackParts()) {
+        if (!(run.stack.*part.member).isEmpty())
+            parts << part.label + ' ' + run.stack.*part.member;
+    }
+    if (run.local)
+        parts << run.local->libraryTexts();
+    return parts.isEmpty() ? "nothing that it names" : parts.join(", ");
+}
+
+/// A run on a target is named "target NAME (ARCHITECTURES)", and two targets may well be of one kind.
+QString hardwareOf(const Build& run) {
+    const QString device = run.local ? run.local->device : QString();
+    return isByAorta(run) && device.contains('(') ? device.section('(', -1).section(')', 0, 0) : device;
+}
+
+/// Why the sides say nothing about the observation. Empty if they do.
+QString abObstacle(const Observation& observed, const Build& a, const Build& b) {
+    if (a.hasInjectedFault())
+        return "a fault was injected";
+    if (!observed.build || !observed.lastGood || !stackChanged(observed) || !ranOnStackOf(a, *observed.lastGood) ||
+        !ranOnStackOf(b, *observed.build) || ranOnStackOf(a, *observed.build))
+        return "A and B are not known to be its last good and first bad stacks";
+    return hardwareOf(a) == hardwareOf(b) ? QString() : "A and B ran on different hardware";
+}
+
+/// What an A/B run that found no effect has not tried.
+QString remainingFactorsText(const Observation& observed, const Build& a, const Build& b) {
+    QStringList factors{"the nightly's own hardware"};
+    if (!isByAorta(a))
+        factors << "PyTorch";
+    if (observed.build && observed.lastGood && observed.build->headSha != observed.lastGood->headSha &&
+        (a.headSha != observed.lastGood->headSha || b.headSha != observed.build->headSha))
+        factors << "the commits";
+    return "The stacks do not show it on " + hardwareOf(a) + ". That is no fix, and leaves " + listed(factors) +
+           " to try.";
+}
+
+/// Adds what the clean runs of both sides show, and gives what that would mean for the symptom.
+Outcome compareSides(const Symptom& symptom, const Rows& a, const Rows& b, QStringList& sentences) {
+    const Result& sample = *a.front();
+    const bool aboutBits = symptom.kind == Kind::ChangedBits;
+    const bool aboutSpeed = symptom.kind == Kind::Slowdown && sample.value(symptom.metric);
+    const AbAnswer anyBits = compareBits(a, b, bitMetrics(sample));
+    const AbAnswer bits = aboutBits ? compareBits(a, b, bitMetrics(sample, symptom)) : anyBits;
+    const QString steady = sample.value(medianStepTimeMetric) ? medianStepTimeMetric : stepTimeMetric;
+    const AbAnswer speed =
+        aboutSpeed ? compareSpeed(a, b, symptom.metric, symptom.better) : compareSpeed(a, b, steady, Direction::Lower);
+    sentences << bits.sentence;
+    if (anyBits.judgement != bits.judgement)
+        sentences << anyBits.sentence;
+    sentences << speed.sentence;
+
+    const Judgement judgement = aboutBits ? bits.judgement : aboutSpeed ? speed.judgement : Judgement::Unclear;
+    if (judgement == Judgement::Unclear)
+        return Outcome::Inconclusive;
+    return judgement == Judgement::Changed || judgement == Judgement::Worse ? Outcome::Reproduced
+                                                                            : Outcome::NotReproduced;
+}
+
 } // namespace
 
-Reproduction reproductionOf(const RunPlan& plan) {
-    Reproduction run;
-    run.cell = plan.cell;
-    if (plan.target) {
-        run.targetLane = plan.target->lane;
-        run.targetTime = plan.target->generatedAt;
+Reproduction reproductionOf(const Observation& observed) {
+    Reproduction about;
+    about.cell = observed.cell;
+    if (observed.build) {
+        about.targetLane = observed.build->lane;
+        about.targetTime = observed.build->generatedAt;
     }
-    return run;
+    return about;
 }
 
-bool ranOnStack(const Build& run, const Stack& stack) {
-    if (run.local && run.local->backend == originalBackend)
-        return !stack.rocm.isEmpty() && !stack.torch.isEmpty() && run.stack.rocm == stack.rocm &&
-               run.stack.torch == stack.torch;
-    // The nightly's HIP version may end in a build's hash, which the runtime does not give.
-    return versionHasPrefix(stack.hip, run.stack.hip);
-}
-
-Reproduction judgeRun(const History& history, const RunPlan& plan, const Build& local) {
-    const RunJudge judge(history, plan, local);
+Reproduction judgeRun(const History& history, const Observation& observed, const RunOptions& options,
+                      const Build& run) {
+    const RunJudge judge(history, observed, options, run);
     const Ruling ruling = judge.rule();
-    Reproduction run = reproductionOf(plan);
-    run.outcome = ruling.outcome;
-    run.explanation =
-        (ruling.explanation + ' ' + failureRateText(local.find(plan.cell)->trials, plan.options.untilFailure))
-            .trimmed();
-    run.nextStep = ruling.nextStep;
-    run.differences = judge.differences();
-    return run;
+    Reproduction conclusion = reproductionOf(observed);
+    conclusion.localBuildId = run.id;
+    conclusion.outcome = ruling.outcome;
+    conclusion.explanation =
+        (ruling.explanation + ' ' + failureRateText(run.find(observed.cell)->trials, options.untilFailure)).trimmed();
+    conclusion.nextStep = ruling.nextStep;
+    conclusion.differences = judge.differences();
+    return conclusion;
+}
+
+Reproduction judgeAbRun(const Observation& observed, const RunOptions& options, const BuildList& a,
+                        const BuildList& b) {
+    Reproduction conclusion = reproductionOf(observed);
+    conclusion.localBuildId = a.front()->id;
+    const auto cleanRows = [&](const char* name, const BuildList& runs) {
+        conclusion.differences << name + (": " + runs.front()->track().setup) + "; it loaded " +
+                                      loadedText(*runs.front()) + '.';
+        Rows clean;
+        for (const Build* run : runs) {
+            if (const Result* row = run->find(observed.cell); row->verdict == Verdict::Pass)
+                clean.push_back(row);
+            else if (row->verdict == Verdict::Fail)
+                conclusion.localBuildId = run->id;
+        }
+        return clean;
+    };
+    const Rows cleanA = cleanRows("A", a);
+    const Rows cleanB = cleanRows("B", b);
+    if (options.second && options.environment.libraryFolder != options.second->libraryFolder &&
+        loadedText(*a.front()) == loadedText(*b.front()))
+        conclusion.differences << "Both sides report the same versions, so the library folders may have had no effect.";
+
+    QStringList sentences{"A/B, " + counted(std::ssize(a), "run") + " each, interleaved."};
+    if (cleanA.size() + cleanB.size() < a.size() + b.size())
+        sentences << QString("A failed in %1 of them, and B in %2.")
+                         .arg(a.size() - cleanA.size())
+                         .arg(b.size() - cleanB.size());
+    if (!cleanA.empty() && !cleanB.empty()) {
+        const Outcome outcome = compareSides(observed.symptom, cleanA, cleanB, sentences);
+        if (const QString obstacle = abObstacle(observed, *a.front(), *b.front()); obstacle.isEmpty())
+            conclusion.outcome = outcome;
+        else if (observed.symptom.kind != Kind::None)
+            sentences << "This is no verdict on the nightly, since " + obstacle + '.';
+    }
+    if (conclusion.outcome == Outcome::NotReproduced)
+        sentences << remainingFactorsText(observed, *a.front(), *b.front());
+    conclusion.explanation = sentences.join(' ');
+    return conclusion;
+}
+
+bool canBeBaseline(const Build& run, const QString& cell) {
+    const Result* row = run.find(cell);
+    return row != nullptr && run.local && row->verdict == Verdict::Pass && !run.hasInjectedFault();
+}
+
+std::vector<const Result*> localBaseline(const History& history, const Build& run, const QString& cell) {
+    std::vector<const Result*> rows;
+    for (const Build* earlier : history.inLane(localLane)) {
+        if (earlier->generatedAt >= run.generatedAt || !canBeBaseline(*earlier, cell) ||
+            setupOfRun(*earlier, cell) != setupOfRun(run, cell))
+            continue;
+        if (history.annotations.acceptedBaselines.contains({cell, earlier->generatedAt}))
+            rows.clear();
+        rows.push_back(earlier->find(cell));
+    }
+    return rows;
 }
 
 } // namespace nightjar

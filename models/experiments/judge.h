@@ -1,18 +1,28 @@
 #pragma once
 
-#include "models/experiments/run_plan.h"
+#include "models/core/history.h"
+#include "models/experiments/environment.h"
+#include "models/experiments/symptom.h"
 
+// What runs of a cell may claim. "Reproduced" needs the same symptom, shown by the factors that the observation names.
+// Anything else that a run shows is news about this machine. Each run must have a row for the observed cell.
 namespace nightjar {
 
-/// What a local run says about the symptom that it started from. Times and bits are compared only with this machine's
-/// earlier runs in `history`, and a pass on other hardware never counts against the nightly's failure.
-/// `local` must have a row for the plan's cell.
-Reproduction judgeRun(const History& history, const RunPlan& plan, const Build& local);
+/// With only what it is about filled in.
+Reproduction reproductionOf(const Observation& observed);
 
-/// With only its cell and target filled in.
-Reproduction reproductionOf(const RunPlan& plan);
+/// `history` has this machine's earlier runs, the only ones whose times and bits can be compared with the run's.
+Reproduction judgeRun(const History& history, const Observation& observed, const RunOptions& options, const Build& run);
 
-/// Whether a local run states that it loaded this stack: ROCm and torch for AORTA, HIP for the native runner.
-bool ranOnStack(const Build& run, const Stack& stack);
+/// Whether bits or speed differ between the sides. That counts for or against the observation only if they really
+/// loaded its last good and first bad stacks, on one kind of hardware.
+Reproduction judgeAbRun(const Observation& observed, const RunOptions& options, const BuildList& a, const BuildList& b);
+
+/// A local run that passed without an injected fault.
+bool canBeBaseline(const Build& run, const QString& cell);
+
+/// The earlier runs that `run` may be compared with, oldest first: the same computation on the same device in the same
+/// environment, from the newest one that the user accepted on. The first one's bits are the baseline's.
+std::vector<const Result*> localBaseline(const History& history, const Build& run, const QString& cell);
 
 } // namespace nightjar

@@ -1,6 +1,11 @@
 #include "models/experiments/symptom.h"
 
+#include "models/analysis/catalog.h"
+
 #include <QRegularExpression>
+
+#include <algorithm>
+#include <cmath>
 
 namespace nightjar {
 namespace {
@@ -28,6 +33,21 @@ Fault faultOf(const Result& result) {
     return Fault::Unknown;
 }
 
+Symptom symptomOfItem(FindingKind kind, const FindingItem& item) {
+    using Kind = Symptom::Kind;
+    if (item.after && !std::isfinite(*item.after))
+        return {Kind::FailedTrial, Fault::NonFinite, item.metric};
+    if (kind == FindingKind::NumericDrift)
+        return {Kind::ChangedBits, Fault::Unknown, item.metric, Bound{item.metric, "equal", item.after, item.before}};
+    const Symptom ofRow = symptomOf(*item.episode.firstSeen, item.cell);
+    if (kind != FindingKind::Regression && kind != FindingKind::Creep)
+        return ofRow;
+    if (item.direction == Direction::Zero)
+        return {Kind::FailedTrial, ofRow.fault, item.metric};
+    const bool hasBetterSide = item.direction == Direction::Lower || item.direction == Direction::Higher;
+    return hasBetterSide ? Symptom{Kind::Slowdown, Fault::Unknown, item.metric, {}, item.direction} : ofRow;
+}
+
 } // namespace
 
 Symptom symptomOf(const Build& build, const QString& cell) {
@@ -49,6 +69,22 @@ Symptom symptomOf(const Build& build, const QString& cell) {
                        bound.policy == "min" ? Direction::Higher : Direction::Lower};
     }
     return symptom;
+}
+
+Observation observationOf(const Build* build, const QString& cell) {
+    return build != nullptr ? Observation{cell, symptomOf(*build, cell), *build} : Observation{cell};
+}
+
+std::optional<Observation> observationOf(const Finding& finding, const QStringList& nativeCells) {
+    if (finding.items.empty() || finding.kind == FindingKind::Missing)
+        return std::nullopt;
+    const auto native = std::ranges::find_if(
+        finding.items, [&](const FindingItem& item) { return findCell(nativeCells, item.cell).has_value(); });
+    const FindingItem& item = native != finding.items.end() ? *native : finding.items.front();
+    Observation observed{item.cell, symptomOfItem(finding.kind, item), *finding.episode.firstSeen};
+    if (const Build* good = finding.episode.lastGood != nullptr ? finding.episode.lastGood : finding.reference)
+        observed.lastGood = *good;
+    return observed;
 }
 
 QString whatARunCanShow(const Symptom& symptom) {

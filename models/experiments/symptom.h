@@ -1,7 +1,6 @@
 #pragma once
 
-#include "models/core/build.h"
-#include "models/core/metric.h"
+#include "models/analysis/findings/finding.h"
 
 namespace nightjar {
 
@@ -17,6 +16,21 @@ struct Symptom {
 };
 
 Symptom symptomOf(const Build& build, const QString& cell);
+
+/// What was seen in a cell, and where: the thing that an experiment tries to reproduce.
+struct Observation {
+    QString cell;
+    Symptom symptom{};
+    std::optional<Build> build{}; ///< none when the cell is simply run
+    std::optional<Build> lastGood{};
+};
+
+/// `build` may be null.
+Observation observationOf(const Build* build, const QString& cell);
+
+/// Of the finding's most telling cell that the runner has, else of its most telling one. Nothing for an outage or for
+/// what went missing.
+std::optional<Observation> observationOf(const Finding& finding, const QStringList& nativeCells);
 
 /// To be said before the run, so that nobody expects more of it.
 QString whatARunCanShow(const Symptom& symptom);

@@ -3,8 +3,7 @@
 #include "models/analysis/artifacts/attribution.h"
 #include "models/analysis/artifacts/sweep_assessment.h"
 #include "models/core/wording.h"
-#include "models/experiments/artifact_plan.h"
-#include "models/experiments/command_text.h"
+#include "models/experiments/artifact_experiments.h"
 #include "models/report/finding_summary.h"
 #include "models/report/sections.h"
 

@@ -3,7 +3,6 @@
 #include "models/analysis/series.h"
 #include "models/core/metric.h"
 #include "models/core/wording.h"
-#include "models/experiments/command_text.h"
 #include "models/report/finding_summary.h"
 #include "models/report/finding_text.h"
 #include "models/report/sections.h"
@@ -193,7 +192,7 @@ doc::Document runDetails(const RunRecord& record) {
     else if (record.localArtifact)
         addReproduction(out, record.run, *record.localArtifact);
     else if (record.state == RunRecord::State::Cancelled)
-        out.paragraph("Cancelled. Nothing was stored.");
+        out.paragraph(record.problem.isEmpty() ? "Cancelled. Nothing was stored." : "Cancelled.");
     else if (record.state == RunRecord::State::Queued)
         out.paragraph("Waiting for the run before it to end.");
     else if (record.state == RunRecord::State::Running && !record.progress.device.isEmpty())

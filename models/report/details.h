@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/analysis/analysis.h"
-#include "models/experiments/run_record.h"
+#include "models/experiments/experiment.h"
 #include "models/report/document.h"
 
 // What the inspector shows. Metrics, cells and findings in it are links, with the schemes below.

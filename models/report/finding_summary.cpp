@@ -1,7 +1,7 @@
 #include "models/report/finding_summary.h"
 
 #include "models/core/wording.h"
-#include "models/experiments/finding_target.h"
+#include "models/experiments/symptom.h"
 #include "models/report/finding_text.h"
 #include "models/report/result_summary.h"
 #include "models/report/sections.h"
@@ -95,13 +95,13 @@ doc::Document summariseFinding(const SummaryContext& context, const Finding& fin
     else
         out.table(versionsTable(*episode.firstSeen));
 
-    if (const auto target = reproductionTarget(finding, context.nativeCells)) {
+    if (const auto observed = observationOf(finding, context.nativeCells)) {
         out.heading("Reproduce");
-        addReproduceCommands(out, context, *episode.firstSeen, target->cell, finding.id);
-        addLocalOutcome(out, context.history(), *episode.firstSeen, target->cell);
-        const QString& reason = std::ranges::find(finding.items, target->cell, &FindingItem::cell)->remark;
+        addReproduceCommands(out, context, *episode.firstSeen, observed->cell, finding.id);
+        addLocalOutcome(out, context.history(), *episode.firstSeen, observed->cell);
+        const QString& reason = std::ranges::find(finding.items, observed->cell, &FindingItem::cell)->remark;
         for (const FindingItem* item : finding.itemsByReason()) {
-            if (finding.kind != FindingKind::Failure || item->cell == target->cell || item->remark == reason)
+            if (finding.kind != FindingKind::Failure || item->cell == observed->cell || item->remark == reason)
                 continue;
             out.paragraph(doc::code(item->cell) + " gives another reason.");
             addReproduceCommands(out, context, *episode.firstSeen, item->cell, {});

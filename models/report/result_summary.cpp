@@ -6,7 +6,7 @@
 #include "models/analysis/series.h"
 #include "models/core/metric.h"
 #include "models/core/wording.h"
-#include "models/experiments/command_text.h"
+#include "models/experiments/aorta.h"
 #include "models/report/finding_summary.h"
 #include "models/report/sections.h"
 

@@ -1,8 +1,7 @@
 #include "models/workspace/run_queue.h"
 
 #include "models/core/error.h"
-#include "models/experiments/artifact_job.h"
-#include "models/experiments/reproduction_job.h"
+#include "models/experiments/aorta.h"
 #include "models/workspace/workspace.h"
 
 #include <algorithm>
@@ -37,10 +36,15 @@ TableCell localVerdictCell(const RunRecord& record) {
     return verdict ? TableCell{nameOf(*verdict), markOf(*verdict)} : TableCell{};
 }
 
-QString runTargetText(const History& history, const Reproduction& run) {
+QString observedRunText(const History& history, const Reproduction& run) {
     if (const Artifact* artifact = history.artifactWithId(run.targetArtifactId))
         return artifact->name;
     return run.targetTime ? run.targetLane + ' ' + dateText(*run.targetTime) : QString();
+}
+
+Environment environmentOf(const RunForm::Side& side) {
+    return {parseVariables(QProcess::splitCommand(side.variables)), side.libraryFolder.trimmed(),
+            side.target.isEmpty() ? std::nullopt : std::optional(findTarget(side.target))};
 }
 
 } // namespace
@@ -58,9 +62,32 @@ RunQueue::RunQueue(Workspace& workspace, QObject* parent) : QObject(parent), m_w
 
 RunQueue::~RunQueue() = default;
 
-RunPlan RunQueue::plan(const Selection& selection, const RunnerOptions& options) const {
+RunOptions RunQueue::optionsOf(const RunForm& form) const {
+    const bool isNative = form.first.target.isEmpty();
+    RunOptions chosen = isNative ? m_options : RunOptions();
+    chosen.environment = environmentOf(form.first);
+    if (form.second) {
+        chosen.second = environmentOf(*form.second);
+        chosen.rounds = form.count;
+    } else {
+        chosen.trials = form.count;
+    }
+    if (isNative) {
+        chosen.untilFailure = form.untilFailure;
+        chosen.backend = form.backend;
+        chosen.scale = form.scale;
+        chosen.inject = form.inject;
+    }
+    // A hang that was asked for need not be waited out for minutes.
+    constexpr double injectedHangSeconds = 30;
+    if (chosen.inject == "hang")
+        chosen.timeoutSeconds = injectedHangSeconds;
+    return chosen;
+}
+
+Observation RunQueue::observation(const Selection& selection, const RunOptions& options) const {
     if (const Finding* finding = m_workspace.analysis().findingWithId(selection.findingId))
-        return planRun(m_runner, *finding, options);
+        return requireObservation(m_runner, *finding, options);
     const Build* build = m_workspace.history().buildWithId(selection.buildId);
     if (build == nullptr)
         throw InputError(QString());
@@ -68,17 +95,22 @@ RunPlan RunQueue::plan(const Selection& selection, const RunnerOptions& options)
         throw InputError("Nothing ran, so there is nothing to reproduce.");
     if (selection.cell.isEmpty())
         throw InputError("Select one of its cells to reproduce it.");
-    return planRun(m_runner, build, selection.cell, options);
+    return observationOf(build, selection.cell);
 }
 
-RunQueue::Prospect RunQueue::prospect(const Selection& selection) const {
+Experiment RunQueue::plan(const Selection& selection, const RunOptions& options) const {
+    if (const Artifact* artifact = m_workspace.history().artifactWithId(selection.artifactId))
+        return planRerun(m_runner, *artifact, options);
+    return planReproduction(m_runner, m_workspace.history(), observation(selection, options), options);
+}
+
+RunOffer RunQueue::offerFor(const Selection& selection) const {
     try {
         if (const Artifact* artifact = m_workspace.history().artifactWithId(selection.artifactId))
             return {true, false, whatARerunCanShow(*artifact)};
-        const RunPlan planned = plan(selection, m_options);
-        const QString which =
-            selection.findingId.isEmpty() ? QString() : "Runs " + m_workspace.shortName(planned.cell) + ". ";
-        return {true, false, which + whatARunCanShow(planned.symptom)};
+        const QString cell = plan(selection, m_options).about.cell;
+        const QString which = selection.findingId.isEmpty() ? QString() : "Runs " + m_workspace.shortName(cell) + ". ";
+        return {true, false, which + whatARunCanShow(observation(selection, m_options).symptom)};
     } catch (const NoNativeTwin& error) {
         return {true, true, error.message()};
     } catch (const InputError& error) {
@@ -88,31 +120,51 @@ RunQueue::Prospect RunQueue::prospect(const Selection& selection) const {
     }
 }
 
-void RunQueue::reproduce(const Selection& selection, const RunnerOptions& options) {
-    enqueue(selection.cell, [&]() -> std::unique_ptr<RunJob> {
-        if (const Artifact* artifact = m_workspace.history().artifactWithId(selection.artifactId))
-            return std::make_unique<ArtifactJob>(planRerun(m_runner, *artifact, options), m_databasePath);
-        return std::make_unique<ReproductionJob>(plan(selection, options), m_databasePath);
-    });
+bool RunQueue::hasOriginal(const Selection& selection) const {
+    const Finding* finding = m_workspace.analysis().findingWithId(selection.findingId);
+    const Build* build =
+        finding != nullptr ? finding->episode.firstSeen : m_workspace.history().buildWithId(selection.buildId);
+    return build != nullptr && isAortaBuild(*build);
 }
 
-void RunQueue::run(const ArtifactPlan& plan) {
-    enqueue(plan.name, [&] { return std::make_unique<ArtifactJob>(plan, m_databasePath); });
+std::optional<StackSuggestion> RunQueue::stacksFor(const Selection& selection) const {
+    const Finding* finding = m_workspace.analysis().findingWithId(selection.findingId);
+    const auto observed = finding != nullptr ? observationOf(*finding, {}) : std::nullopt;
+    return observed ? suggestStacks(*observed) : std::nullopt;
 }
 
-void RunQueue::enqueue(const QString& name, const std::function<std::unique_ptr<RunJob>()>& makeJob) {
-    Entry entry;
-    try {
-        entry.job = makeJob();
-        const RunJob* job = entry.job.get();
-        connect(job, &RunJob::changed, this, &RunQueue::changed);
-        connect(job, &RunJob::logged, this, &RunQueue::changed);
-        // The next run starts once the history is loaded again, so that it can be compared with this one.
-        connect(job, &RunJob::finished, &m_workspace, &Workspace::reload);
-    } catch (const Error& error) {
-        entry.settled = {.state = RunRecord::State::CouldNotRun, .problem = error.message()};
-        entry.settled.run.cell = name;
+QStringList RunQueue::commandsFor(const Selection& selection, const RunOptions& options) const {
+    const Experiment experiment = plan(selection, options);
+    std::set<QString> labels;
+    QStringList lines;
+    for (const Step& step : experiment.steps) {
+        if (labels.insert(step.label).second)
+            lines << shellText(step.commandLine());
     }
+    lines.removeDuplicates();
+    return lines;
+}
+
+void RunQueue::reproduce(const Selection& selection, const RunOptions& options) {
+    try {
+        run(plan(selection, options));
+    } catch (const Error& error) {
+        RunRecord refused{.state = RunRecord::State::CouldNotRun, .problem = error.message()};
+        refused.run.cell = selection.cell;
+        enqueue({refused, nullptr});
+    }
+}
+
+void RunQueue::run(const Experiment& experiment) {
+    auto job = std::make_unique<Job>(experiment, m_databasePath);
+    connect(job.get(), &Job::changed, this, &RunQueue::changed);
+    connect(job.get(), &Job::logged, this, &RunQueue::changed);
+    // The next run starts once the history is loaded again, so that it can be compared with this one.
+    connect(job.get(), &Job::finished, &m_workspace, &Workspace::reload);
+    enqueue({{}, std::move(job)});
+}
+
+void RunQueue::enqueue(Entry entry) {
     m_entries.insert(m_entries.begin(), std::move(entry));
     emit changed();
     emit added();
@@ -168,7 +220,7 @@ TextTable RunQueue::table(const std::vector<int>& rows) const {
                                                      : entry.progress.device;
         table.rows.push_back({{minuteText(entry.time)},
                               {m_workspace.shortName(run.cell), Mark::None, run.cell},
-                              {runTargetText(m_workspace.history(), run)},
+                              {observedRunText(m_workspace.history(), run)},
                               {entry.stateText(), markOfRun(entry)},
                               localVerdictCell(entry),
                               {device, Mark::None, device}});

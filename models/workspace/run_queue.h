@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/experiments/artifact_plan.h"
-#include "models/experiments/run_record.h"
+#include "models/experiments/artifact_experiments.h"
+#include "models/experiments/cell_experiments.h"
 #include "models/workspace/item_models.h"
 #include "models/workspace/workspace.h"
 
@@ -9,8 +9,29 @@
 
 namespace nightjar {
 
-class RunJob;
-class Workspace;
+/// What Reproduce would do for a selection.
+struct RunOffer {
+    bool possible = false;
+    bool needsOriginal = false; ///< the runner lacks the cell, but AORTA itself can run it
+    QString note;               ///< what a run can show, or why there can be none
+};
+
+/// A run as the user has typed it into a form.
+struct RunForm {
+    struct Side {
+        QString target; ///< empty for the native runner
+        QString variables;
+        QString libraryFolder;
+    };
+
+    Side first;
+    std::optional<Side> second{}; ///< makes it an A/B run
+    int count = 1;                ///< of trials, or of each side's runs
+    bool untilFailure = false;
+    QString backend{};
+    QString scale{};
+    QString inject{};
+};
 
 /// The stored reproductions and this window's own, newest first. They run one at a time, so that they do not disturb
 /// each other's timings.
@@ -23,21 +44,22 @@ public:
 
     const RunnerProgram& runner() const { return m_runner; }
     /// Those of a one-click run.
-    const RunnerOptions& options() const { return m_options; }
-    void setOptions(const RunnerOptions& options) { m_options = options; }
+    const RunOptions& options() const { return m_options; }
+    void setOptions(const RunOptions& options) { m_options = options; }
+    /// Throws InputError.
+    RunOptions optionsOf(const RunForm& form) const;
 
-    struct Prospect {
-        bool possible = false;
-        bool needsOriginal = false; ///< the runner lacks the cell, but AORTA itself can run it
-        QString note;               ///< what a run can show, or why there can be none
-    };
     /// A missing runner is no obstacle here: trying reports it.
-    Prospect prospect(const Selection& selection) const;
+    RunOffer offerFor(const Selection& selection) const;
+    /// Whether AORTA itself could run it, on a target.
+    bool hasOriginal(const Selection& selection) const;
+    /// For an A/B run of the selection.
+    std::optional<StackSuggestion> stacksFor(const Selection& selection) const;
+    /// The lines that it would run, each once. Throws nightjar::Error.
+    QStringList commandsFor(const Selection& selection, const RunOptions& options) const;
     /// The new run becomes row 0, also when it cannot start.
-    void reproduce(const Selection& selection, const RunnerOptions& options);
-    void run(const ArtifactPlan& plan);
-    /// Throws nightjar::Error.
-    RunPlan plan(const Selection& selection, const RunnerOptions& options) const;
+    void reproduce(const Selection& selection, const RunOptions& options);
+    void run(const Experiment& experiment);
     void cancel(int row);
 
     int count() const { return static_cast<int>(m_entries.size()); }
@@ -52,16 +74,19 @@ signals:
 private:
     struct Entry {
         RunRecord settled;
-        std::unique_ptr<RunJob> job;
+        std::unique_ptr<Job> job;
     };
 
-    void enqueue(const QString& name, const std::function<std::unique_ptr<RunJob>()>& makeJob);
+    /// These throw nightjar::Error.
+    Observation observation(const Selection& selection, const RunOptions& options) const;
+    Experiment plan(const Selection& selection, const RunOptions& options) const;
+    void enqueue(Entry entry);
     void startNext();
     void addStoredRuns();
 
     Workspace& m_workspace;
     RunnerProgram m_runner;
-    RunnerOptions m_options;
+    RunOptions m_options;
     QString m_databasePath;
     std::vector<Entry> m_entries;
 };

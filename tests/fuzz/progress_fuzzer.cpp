@@ -1,4 +1,4 @@
-#include "models/experiments/run_record.h"
+#include "models/readers/progress_line.h"
 #include "runner/protocol/wire.h"
 #include "tests/fuzz/fuzzing.h"
 

@@ -125,7 +125,7 @@ void Inspector::refresh() {
     m_badge->setMark(shown.mark);
     m_state->setText(shown.state);
     m_details->setContent(shown.details);
-    m_runNote->setText(m_runs.prospect(m_workspace.selection()).note);
+    m_runNote->setText(m_runs.offerFor(m_workspace.selection()).note);
     m_runNote->setVisible(!m_runNote->text().isEmpty());
     showRawJson();
 }

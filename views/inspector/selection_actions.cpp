@@ -77,7 +77,7 @@ void SelectionActions::connectRuns() {
         });
     }
     connect(reproduce, &QAction::triggered, this, [this] {
-        if (m_runs.prospect(m_workspace.selection()).needsOriginal)
+        if (m_runs.offerFor(m_workspace.selection()).needsOriginal)
             runOriginal->trigger();
         else
             m_runs.reproduce(m_workspace.selection(), m_runs.options());
@@ -116,10 +116,11 @@ void SelectionActions::update() {
     const Finding* finding = m_workspace.selectedFinding();
     const Build* build = m_workspace.selectedBuild();
     const Annotations& annotations = m_workspace.history().annotations;
-    const bool canRun = m_runs.prospect(m_workspace.selection()).possible;
+    const bool canRun = m_runs.offerFor(m_workspace.selection()).possible;
     reproduce->setEnabled(canRun);
-    for (QAction* action : {repeat, abRun, runOriginal})
+    for (QAction* action : {repeat, abRun})
         action->setEnabled(canRun && build != nullptr);
+    runOriginal->setEnabled(canRun && m_runs.hasOriginal(m_workspace.selection()));
     reproduceFailing->setEnabled(!failingCells().empty());
     showInTrends->setEnabled(build != nullptr);
     // A build's summary would leave out the findings that are still being worked out.

@@ -36,7 +36,7 @@ QWidget* smallChart(const Analysis& analysis, const Finding& finding, const Char
 
 } // namespace
 
-FindingCard::FindingCard(const Analysis& analysis, AnyFinding any, const RunQueue::Prospect& prospect, QWidget* parent)
+FindingCard::FindingCard(const Analysis& analysis, AnyFinding any, const RunOffer& offer, QWidget* parent)
     : QFrame(parent) {
     const FindingBrief finding = briefOf(analysis, any);
     const auto* const* ofBuilds = std::get_if<const Finding*>(&any);
@@ -78,8 +78,8 @@ FindingCard::FindingCard(const Analysis& analysis, AnyFinding any, const RunQueu
     };
     addButton(ofBuilds != nullptr ? "Trends" : "Parity", &FindingCard::pageRequested);
     QPushButton* reproduce = addButton("Reproduce", &FindingCard::reproduceRequested);
-    reproduce->setEnabled(prospect.possible);
-    reproduce->setToolTip(plainToolTip(prospect.note));
+    reproduce->setEnabled(offer.possible);
+    reproduce->setToolTip(plainToolTip(offer.note));
     addButton("Summary…", &FindingCard::summaryRequested);
     buttons->addStretch();
     text->addStretch();

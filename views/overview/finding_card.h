@@ -12,8 +12,7 @@ class FindingCard : public QFrame {
     Q_OBJECT
 
 public:
-    FindingCard(const Analysis& analysis, AnyFinding any, const RunQueue::Prospect& prospect,
-                QWidget* parent = nullptr);
+    FindingCard(const Analysis& analysis, AnyFinding any, const RunOffer& offer, QWidget* parent = nullptr);
 
     const QString& findingId() const { return m_findingId; }
     void setSelected(bool selected);

@@ -174,7 +174,7 @@ bool OverviewPage::isAdmitted(AnyFinding any) const {
 
 FindingCard* OverviewPage::makeCard(AnyFinding finding) {
     const Selection selection = selectionOf(finding);
-    auto* card = m_cards.emplace_back(new FindingCard(workspace().analysis(), finding, m_runs.prospect(selection)));
+    auto* card = m_cards.emplace_back(new FindingCard(workspace().analysis(), finding, m_runs.offerFor(selection)));
     connect(card, &FindingCard::chosen, this, [this, selection] { workspace().select(selection); });
     if (selection.artifactId != 0)
         connect(card, &FindingCard::pageRequested, &m_actions, &SelectionActions::artifactRequested);

@@ -1,13 +1,11 @@
 #include "views/runs/artifact_dialogs.h"
 
-#include "models/experiments/command_text.h"
 #include "models/workspace/workspace.h"
 #include "views/widgets/controls.h"
 
 #include <QAction>
 #include <QComboBox>
 #include <QDialogButtonBox>
-#include <QDir>
 #include <QFileDialog>
 #include <QFormLayout>
 #include <QLineEdit>
@@ -99,7 +97,7 @@ QLineEdit* DiffDialog::addPathRow(const QString& label) {
     return path;
 }
 
-ArtifactPlan DiffDialog::plan() const {
+Experiment DiffDialog::plan() const {
     return planDiff(m_runs.runner(),
                     {m_first->text(), m_second->text(), m_lhs->text(), m_rhs->text(), m_accumulate->currentText()});
 }
@@ -114,10 +112,10 @@ void DiffDialog::checkChoice() {
     m_compare->setEnabled(m_status->text().isEmpty());
 }
 
-SweepDialog::SweepDialog(RunQueue& runs, const Artifact* target, QWidget* parent)
+SweepDialog::SweepDialog(RunQueue& runs, const Artifact* observed, QWidget* parent)
     : QDialog(parent),
       m_runs(runs),
-      m_target(target != nullptr ? std::optional(*target) : std::nullopt),
+      m_observed(observed != nullptr ? std::optional(*observed) : std::nullopt),
       m_backend(new QComboBox),
       m_scale(new QComboBox),
       m_fault(new QComboBox),
@@ -166,7 +164,7 @@ SweepDialog::SweepDialog(RunQueue& runs, const Artifact* target, QWidget* parent
 
     QStringList points = knownParityPoints();
     points.removeOne(parityControl);
-    fillCheckList(*m_points, points, target != nullptr ? pointsToRerun(*target) : QStringList());
+    fillCheckList(*m_points, points, observed != nullptr ? pointsToRerun(*observed) : QStringList());
     listSettings();
     connect(m_backend, &QComboBox::currentIndexChanged, this, &SweepDialog::listSettings);
     for (const QComboBox* box : {m_scale, m_fault})
@@ -181,26 +179,25 @@ SweepDialog::SweepDialog(RunQueue& runs, const Artifact* target, QWidget* parent
 void SweepDialog::listSettings() {
     m_problem.clear();
     try {
-        fillCheckList(*m_settings, m_runs.runner().sweepSettings(chosenUnlessFirst(*m_backend)), {});
+        fillCheckList(*m_settings, m_runs.runner().paritySettings(chosenUnlessFirst(*m_backend)), {});
     } catch (const Error& error) {
         m_problem = error.message();
     }
     showCommand();
 }
 
-ArtifactPlan SweepDialog::plan() const {
+Experiment SweepDialog::plan() const {
     if (!m_problem.isEmpty())
         throw EnvironmentError(m_problem);
-    const SweepChoice choice{tickedIn(*m_settings, "setting"), tickedIn(*m_points, "point"),
-                             chosenUnlessFirst(*m_fault).split(',', Qt::SkipEmptyParts)};
-    return planSweep(m_runs.runner(), m_target ? &*m_target : nullptr, choice,
-                     {.backend = chosenUnlessFirst(*m_backend), .scale = chosenUnlessFirst(*m_scale)});
+    const ParityChoice choice{tickedIn(*m_settings, "setting"), tickedIn(*m_points, "point"),
+                              chosenUnlessFirst(*m_fault).split(',', Qt::SkipEmptyParts)};
+    return planParitySweep(m_runs.runner(), m_observed ? &*m_observed : nullptr, choice,
+                           {.backend = chosenUnlessFirst(*m_backend), .scale = chosenUnlessFirst(*m_scale)});
 }
 
 void SweepDialog::showCommand() {
     try {
-        m_command->setText("It will run:\n" +
-                           shellText(plan().call(QDir::tempPath() + "/nightjar-run").command).replace(',', ",\u200B"));
+        m_command->setText("It will run:\n" + shellText(plan().steps.front().commandLine()).replace(',', ",\u200B"));
         m_run->setEnabled(true);
     } catch (const Error& error) {
         m_command->setText(error.message());
@@ -229,7 +226,7 @@ QList<QAction*> makeArtifactActions(Workspace& workspace, RunQueue& runs, QWidge
                                           {"Check &NVFP4 Block Sizes", {"nvfp4"}},
                                           {"Check Stream-&K", {"streamk"}},
                                           {"Check Packed Scales &without Stream-K", {"streamk", "--disable-stream-k"}}})
-        add(text, [&runs, words = arguments] { runs.run(planCheck(runs.runner(), words, runs.options())); });
+        add(text, [&runs, words = arguments] { runs.run(planKernelCheck(runs.runner(), words, runs.options())); });
     add({}, {});
     add("&Compare Tensors…", [&runs, window] { (new DiffDialog(runs, window))->open(); });
     return actions;

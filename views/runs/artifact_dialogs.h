@@ -5,17 +5,12 @@
 #include <QDialog>
 #include <QList>
 
+class QAction;
 class QComboBox;
 class QFormLayout;
 class QLabel;
 class QLineEdit;
-
-class QComboBox;
-class QLabel;
 class QListWidget;
-
-class QAction;
-class QWidget;
 
 namespace nightjar {
 
@@ -28,7 +23,7 @@ public:
 
 private:
     QLineEdit* addPathRow(const QString& label);
-    ArtifactPlan plan() const;
+    Experiment plan() const;
     void checkChoice();
 
     RunQueue& m_runs;
@@ -47,16 +42,16 @@ class SweepDialog : public QDialog {
     Q_OBJECT
 
 public:
-    /// With a target, only its failing points are ticked at first.
-    SweepDialog(RunQueue& runs, const Artifact* target, QWidget* parent);
+    /// With a sweep to reproduce, only its failing points are ticked at first.
+    SweepDialog(RunQueue& runs, const Artifact* observed, QWidget* parent);
 
 private:
     void listSettings();
-    ArtifactPlan plan() const;
+    Experiment plan() const;
     void showCommand();
 
     RunQueue& m_runs;
-    std::optional<Artifact> m_target;
+    std::optional<Artifact> m_observed;
     QString m_problem;
     QComboBox* m_backend;
     QComboBox* m_scale;
@@ -66,9 +61,6 @@ private:
     QLabel* m_command;
     QPushButton* m_run;
 };
-
-class RunQueue;
-class Workspace;
 
 /// What starts a sweep, each kernel check and a tensor diff, with separators, for a menu. `window` owns them.
 QList<QAction*> makeArtifactActions(Workspace& workspace, RunQueue& runs, QWidget* window);

@@ -1,36 +1,21 @@
 #include "views/runs/run_dialog.h"
 
-#include "models/experiments/attempt.h"
-#include "models/experiments/command_text.h"
 #include "views/runs/targets_dialog.h"
 #include "views/widgets/controls.h"
 
 #include <QCheckBox>
 #include <QComboBox>
 #include <QDialogButtonBox>
-#include <QDir>
 #include <QFormLayout>
 #include <QGroupBox>
 #include <QLineEdit>
 #include <QPushButton>
-#include <QRegularExpression>
 #include <QSpinBox>
 
 namespace nightjar {
-namespace {
 
-/// Where AMD's packages put a release. The version is imported text, so only a plain one becomes a path.
-QString rocmLibraryFolder(const QString& version) {
-    static const QRegularExpression plain(QRegularExpression::anchoredPattern(R"(\d+(\.\d+)*)"));
-    return plain.match(version).hasMatch() ? "/opt/rocm-" + version + "/lib" : QString();
-}
-
-} // namespace
-
-Environment RunDialog::SideEditors::environment() const {
-    const QString target = where->currentData().toString();
-    return {parseVariables(QProcess::splitCommand(variables->text())), libraries->text().trimmed(),
-            target.isEmpty() ? std::nullopt : std::optional(findTarget(target))};
+RunForm::Side RunDialog::SideEditors::typed() const {
+    return {where->currentData().toString(), variables->text(), libraries->text()};
 }
 
 RunDialog::RunDialog(RunQueue& runs, Selection selection, Purpose purpose, QWidget* parent)
@@ -41,6 +26,7 @@ RunDialog::RunDialog(RunQueue& runs, Selection selection, Purpose purpose, QWidg
       m_count(new QSpinBox(this)),
       m_untilFailure(new QCheckBox("Stop at the first failure", this)),
       m_inject(new QComboBox(this)),
+      m_backend(new QComboBox(this)),
       m_scale(new QComboBox(this)),
       m_advice(wrappedLabel()),
       m_command(wrappedLabel({}, LabelStyle::Muted)),
@@ -57,7 +43,8 @@ RunDialog::RunDialog(RunQueue& runs, Selection selection, Purpose purpose, QWidg
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     buttons->addButton(m_run, QDialogButtonBox::AcceptRole);
-    const QPushButton* editTargets = buttons->addButton("Targets…", QDialogButtonBox::ResetRole);
+    QPushButton* editTargets = buttons->addButton("Targets…", QDialogButtonBox::ResetRole);
+    editTargets->setEnabled(m_runs.hasOriginal(m_selection));
     m_run->setObjectName("Start run");
     m_command->setObjectName("Run command");
     m_command->setMinimumHeight(fontMetrics().height() * 4);
@@ -78,10 +65,13 @@ RunDialog::RunDialog(RunQueue& runs, Selection selection, Purpose purpose, QWidg
         m_runs.reproduce(m_selection, options());
         accept();
     });
-    m_advice->setText(m_runs.prospect(m_selection).note);
+    m_advice->setText(m_runs.offerFor(m_selection).note);
     listTargets();
-    if (purpose == Purpose::AbRun)
-        prefillStacks();
+    if (const auto stacks = purpose == Purpose::AbRun ? m_runs.stacksFor(m_selection) : std::nullopt) {
+        m_advice->setText(stacks->advice);
+        m_first.libraries->setText(stacks->firstLibraries);
+        m_second.libraries->setText(stacks->secondLibraries);
+    }
 }
 
 QWidget* RunDialog::makeSide(const QString& name, SideEditors& side) const {
@@ -106,7 +96,9 @@ void RunDialog::addOptions(QFormLayout& form) {
     const bool isAb = m_purpose == Purpose::AbRun;
     m_count->setObjectName("Run count");
     m_count->setRange(isAb ? 3 : 1, 10'000);
-    m_count->setValue(isAb ? RunnerOptions().rounds : m_purpose == Purpose::Repeat ? 10 : 1);
+    m_count->setValue(isAb ? RunOptions().rounds : m_purpose == Purpose::Repeat ? 10 : 1);
+    m_backend->addItems({"automatic", "cuda", "hip", "cpu"});
+    m_backend->setCurrentText(m_runs.options().backend);
     m_scale->addItems({"automatic", "small", "full"});
     m_scale->setCurrentText(m_runs.options().scale);
     m_inject->setObjectName("Injected fault");
@@ -115,6 +107,7 @@ void RunDialog::addOptions(QFormLayout& form) {
         "Really damages the run, to show what a failing reproduction looks like. It is marked everywhere.");
     form.addRow(isAb ? "Runs of each side" : "Trials", m_count);
     form.addRow("", m_untilFailure);
+    form.addRow("Backend", m_backend);
     form.addRow("Scale", m_scale);
     form.addRow("Inject a fault", m_inject);
     form.setRowVisible(m_untilFailure, !isAb);
@@ -122,7 +115,7 @@ void RunDialog::addOptions(QFormLayout& form) {
     form.setFieldGrowthPolicy(QFormLayout::FieldsStayAtSizeHint);
     connect(m_count, &QSpinBox::valueChanged, this, &RunDialog::showCommand);
     connect(m_untilFailure, &QCheckBox::toggled, this, &RunDialog::showCommand);
-    for (const QComboBox* box : {m_scale, m_inject})
+    for (const QComboBox* box : {m_backend, m_scale, m_inject})
         connect(box, &QComboBox::currentIndexChanged, this, &RunDialog::showCommand);
 }
 
@@ -134,65 +127,28 @@ void RunDialog::listTargets() {
         where->clear();
         if (m_purpose != Purpose::Original)
             where->addItem("The native runner, here", QString());
-        for (const Target& target : loadTargets())
+        for (const Target& target : m_runs.hasOriginal(m_selection) ? loadTargets() : std::vector<Target>())
             where->addItem("AORTA on " + target.name, target.name);
         where->setCurrentIndex(std::max(0, where->findData(chosen)));
     }
     showCommand();
 }
 
-void RunDialog::prefillStacks() {
-    try {
-        const RunPlan plan = m_runs.plan(m_selection, {.environment = {.target = Target()}});
-        if (!plan.lastGoodStack || !plan.target || plan.lastGoodStack->rocm == plan.target->stack.rocm)
-            return;
-        m_advice->setText("A is the last good stack (" + plan.lastGoodStack->label() + "), and B the first bad one (" +
-                          plan.target->stack.label() +
-                          "). The native runner can change only the libraries; for torch too, use a target for each.");
-        m_first.libraries->setText(rocmLibraryFolder(plan.lastGoodStack->rocm));
-        m_second.libraries->setText(rocmLibraryFolder(plan.target->stack.rocm));
-    } catch (const Error&) { // NOLINT(bugprone-empty-catch)
-        // Then there are no stacks to offer, and showCommand() says what is wrong.
-    }
-}
-
-RunnerOptions RunDialog::options() const {
-    const Environment first = m_first.environment();
-    RunnerOptions chosen = first.target ? RunnerOptions() : m_runs.options();
-    chosen.environment = first;
-    if (m_purpose == Purpose::AbRun) {
-        chosen.second = m_second.environment();
-        chosen.rounds = m_count->value();
-    } else {
-        chosen.trials = m_count->value();
-    }
-    if (!first.target) {
-        chosen.untilFailure = m_untilFailure->isChecked();
-        chosen.scale = m_scale->currentIndex() > 0 ? m_scale->currentText() : QString();
-        chosen.inject = m_inject->currentIndex() > 0 ? m_inject->currentText() : QString();
-    }
-    // A hang that was asked for need not be waited out for minutes.
-    constexpr double injectedHangSeconds = 30;
-    if (chosen.inject == "hang")
-        chosen.timeoutSeconds = injectedHangSeconds;
-    return chosen;
+RunOptions RunDialog::options() const {
+    const auto chosen = [](const QComboBox* box) { return box->currentIndex() > 0 ? box->currentText() : QString(); };
+    return m_runs.optionsOf(
+        {m_first.typed(), m_purpose == Purpose::AbRun ? std::optional(m_second.typed()) : std::nullopt,
+         m_count->value(), m_untilFailure->isChecked(), chosen(m_backend), chosen(m_scale), chosen(m_inject)});
 }
 
 void RunDialog::showCommand() {
     const bool native = m_first.where->currentData().toString().isEmpty() && m_purpose != Purpose::Original;
-    for (QWidget* widget : std::initializer_list<QWidget*>{m_untilFailure, m_scale, m_inject})
+    for (QWidget* widget : std::initializer_list<QWidget*>{m_untilFailure, m_backend, m_scale, m_inject})
         widget->setEnabled(native);
     try {
         if (m_first.where->count() == 0)
             throw InputError("There is no target yet. Press Targets to say where AORTA can run.");
-        const RunPlan plan = m_runs.plan(m_selection, options());
-        QStringList commands;
-        for (const Environment* environment :
-             {plan.schedule().front(), plan.options.second ? &*plan.options.second : nullptr}) {
-            if (environment != nullptr)
-                commands << shellText(makeAttempt(plan, *environment, QDir::tempPath())->command());
-        }
-        m_command->setText("It will run:\n" + (plan.isOriginal() ? commands.join('\n') : commands.first()));
+        m_command->setText("It will run:\n" + m_runs.commandsFor(m_selection, options()).join('\n'));
         m_run->setEnabled(true);
     } catch (const Error& error) {
         m_command->setText(error.message());

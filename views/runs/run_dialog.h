@@ -29,14 +29,13 @@ private:
         QLineEdit* variables = nullptr;
         QLineEdit* libraries = nullptr;
 
-        Environment environment() const;
+        RunForm::Side typed() const;
     };
 
     QWidget* makeSide(const QString& name, SideEditors& side) const;
     void addOptions(QFormLayout& form);
     void listTargets();
-    void prefillStacks();
-    RunnerOptions options() const;
+    RunOptions options() const;
     void showCommand();
 
     RunQueue& m_runs;
@@ -47,6 +46,7 @@ private:
     QSpinBox* m_count;
     QCheckBox* m_untilFailure;
     QComboBox* m_inject;
+    QComboBox* m_backend;
     QComboBox* m_scale;
     QLabel* m_advice;
     QLabel* m_command;

@@ -1,6 +1,6 @@
 #include "views/runs/runs_page.h"
 
-#include "models/experiments/local_baseline.h"
+#include "models/experiments/judge.h"
 #include "models/report/details.h"
 #include "models/workspace/run_queue.h"
 #include "views/widgets/controls.h"
@@ -70,14 +70,14 @@ RunsPage::RunsPage(Workspace& workspace, RunQueue& queue, QWidget* parent)
         m_table->setCurrentRow(0);
     });
     connect(m_table, &TableView::currentRowChanged, this, &RunsPage::showRun);
-    connect(m_table, &QAbstractItemView::clicked, this, &RunsPage::selectTarget);
-    connect(m_table, &QAbstractItemView::activated, this, &RunsPage::selectTarget);
+    connect(m_table, &QAbstractItemView::clicked, this, &RunsPage::selectObserved);
+    connect(m_table, &QAbstractItemView::activated, this, &RunsPage::selectObserved);
     connect(m_accept, &QPushButton::clicked, this, [this] {
         if (const RunRecord& record = m_queue.record(currentRun()); record.localBuild)
             this->workspace().edit(BaselineEdit{record.run.cell, record.localBuild->generatedAt});
     });
     connect(m_open, &QPushButton::clicked, this, [this] {
-        selectTarget();
+        selectObserved();
         emit artifactRequested();
     });
     connect(m_cancel, &QPushButton::clicked, this, [this] { m_queue.cancel(currentRun()); });
@@ -137,7 +137,7 @@ void RunsPage::showProgress(const RunRecord& record) {
     m_accept->setEnabled(record.localBuild && !accepted.contains({record.run.cell, record.localBuild->generatedAt}));
 }
 
-void RunsPage::selectTarget() {
+void RunsPage::selectObserved() {
     if (currentRun() < 0)
         return;
     const Reproduction& run = m_queue.record(currentRun()).run;
@@ -145,8 +145,8 @@ void RunsPage::selectTarget() {
         workspace().select({.artifactId = run.localArtifactId});
         return;
     }
-    const Build* target = run.targetTime ? workspace().history().buildAt(run.targetLane, *run.targetTime) : nullptr;
-    if (const qint64 id = target != nullptr ? target->id : run.localBuildId; id != 0)
+    const Build* observed = run.targetTime ? workspace().history().buildAt(run.targetLane, *run.targetTime) : nullptr;
+    if (const qint64 id = observed != nullptr ? observed->id : run.localBuildId; id != 0)
         workspace().select({id, run.cell});
 }
 

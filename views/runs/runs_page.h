@@ -34,7 +34,7 @@ private:
     int currentRun() const;
     void showRun();
     void showProgress(const RunRecord& record);
-    void selectTarget();
+    void selectObserved();
 
     RunQueue& m_queue;
     std::vector<int> m_rows;

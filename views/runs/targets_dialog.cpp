@@ -1,7 +1,7 @@
 #include "views/runs/targets_dialog.h"
 
 #include "models/core/error.h"
-#include "models/experiments/target.h"
+#include "models/experiments/environment.h"
 #include "views/widgets/controls.h"
 
 #include <QCheckBox>

@@ -1,10 +1,14 @@
 #include "models/analysis/analysis.h"
+#include "models/experiments/aorta.h"
+#include "models/experiments/cell_experiments.h"
 #include "models/experiments/judge.h"
-#include "models/experiments/local_baseline.h"
 #include "tests/support/synthetic.h"
 
 namespace nightjar::test {
 namespace {
+
+using testing::AllOf;
+using testing::Not;
 
 struct SyntheticRun {
     int day = 100;
@@ -13,25 +17,38 @@ struct SyntheticRun {
     QString fault{};
     QString inject{};
     double checksum = 777;
+    double hash = 4242;
     double stepMs = 10;
+    QString hip{};
+    QString device{};
 
     Json report() const {
-        Json result = row(inferenceCell, fault.isEmpty() ? "pass" : "fail", stepMs, {{"logits_checksum", checksum}});
+        Json result = row(inferenceCell, fault.isEmpty() ? "pass" : "fail", stepMs,
+                          {{"logits_checksum", checksum}, {"logits_hash", hash}});
         result["local"] = {{"scale", scale}, {"ranks", 1}, {"fault", fault}};
         Json json = night(day, {result}, {.lane = localLane, .rocm = {}, .torch = {}});
-        json["local"] = {
-            {"vendor", vendor}, {"backend", vendor}, {"device", vendor}, {"seed", 1234}, {"inject", inject}};
+        json["build"]["hip"] = hip;
+        json["local"] = {{"vendor", vendor},
+                         {"backend", QMap<QString, QString>{{"nvidia", "cuda"}, {"amd", "hip"}}.value(vendor, vendor)},
+                         {"device", device.isEmpty() ? vendor : device},
+                         {"seed", 1234},
+                         {"inject", inject}};
         return json;
     }
 };
 
-Reproduction judged(const Json& nightlyRow, const SyntheticRun& run, const std::vector<SyntheticRun>& earlier = {}) {
+History historyOfRuns(const std::vector<SyntheticRun>& runs) {
     std::vector<Json> reports;
-    reports.reserve(earlier.size());
-    for (const SyntheticRun& other : earlier)
-        reports.push_back(other.report());
+    reports.reserve(runs.size());
+    for (const SyntheticRun& run : runs)
+        reports.push_back(run.report());
+    return historyOf(reports);
+}
+
+Reproduction judged(const Json& nightlyRow, const SyntheticRun& run, const std::vector<SyntheticRun>& earlier = {},
+                    const RunOptions& options = {}) {
     const Build nightly = buildOf(night(0, {nightlyRow}));
-    return judgeRun(historyOf(reports), planRun(RunnerProgram(), &nightly, inferenceCell, {}), buildOf(run.report()));
+    return judgeRun(historyOfRuns(earlier), observationOf(&nightly, inferenceCell), options, buildOf(run.report()));
 }
 
 Json hangRow() {
@@ -44,12 +61,62 @@ Json slowRow() {
     return slow;
 }
 
+/// Five runs of about 10.3 ms.
+std::vector<SyntheticRun> steadyRuns() {
+    std::vector<SyntheticRun> runs;
+    for (int day = 1; day <= 5; ++day)
+        runs.push_back({.day = day, .stepMs = 10 + 0.1 * day});
+    return runs;
+}
+
+/// A symptom that came with a change from HIP 7.1 to 7.2.
+Observation acrossStacks(const Symptom& symptom, const char* goodHip = "7.1") {
+    Json good = night(0, {row(inferenceCell, "pass", 40)}, {.torch = "2.9.0"});
+    Json bad = night(1, {row(inferenceCell, "pass", 50)});
+    good["build"]["hip"] = goodHip;
+    bad["build"]["hip"] = "7.2";
+    return {inferenceCell, symptom, buildOf(bad), buildOf(good)};
+}
+
+Reproduction judgedAb(const Observation& observed, const SyntheticRun& a, const SyntheticRun& b) {
+    const Build first = buildOf(a.report());
+    const Build second = buildOf(b.report());
+    return judgeAbRun(observed, {}, BuildList(3, &first), BuildList(3, &second));
+}
+
+const Symptom slowerSteps{Symptom::Kind::Slowdown, Fault::Unknown, stepTimeMetric};
+const Symptom otherChecksum{Symptom::Kind::ChangedBits, Fault::Unknown, "logits_checksum"};
+
+Build otherTeamsNight(const Json& result) {
+    Json report = night(0, {result});
+    report["build"].erase("amd_aorta_version");
+    report["build"]["repo"] = "https://example.org/team/kernels";
+    return buildOf(report);
+}
+
 } // namespace
 
 TEST(Judge, AFailedTrialIsReproducedOnlyByTheSameKindOfFault) {
-    EXPECT_EQ(judged(hangRow(), {.fault = "hang"}).outcome, Outcome::Reproduced);
-    EXPECT_EQ(judged(hangRow(), {.fault = "crash"}).outcome, Outcome::Inconclusive);
-    EXPECT_EQ(judged(row(inferenceCell, "fail", 0), {.fault = "error"}).outcome, Outcome::Inconclusive);
+    EXPECT_EQ(judged(hangRow(), {.vendor = "amd", .fault = "hang"}).outcome, Outcome::Reproduced);
+    EXPECT_EQ(judged(hangRow(), {.vendor = "amd", .fault = "crash"}).outcome, Outcome::Inconclusive);
+    EXPECT_EQ(judged(row(inferenceCell, "fail", 0), {.vendor = "amd", .fault = "error"}).outcome,
+              Outcome::Inconclusive);
+}
+
+TEST(Judge, TheSameFaultWithoutTheNightlysFactorsIsNewsAboutThisMachine) {
+    const Reproduction onCpu = judged(hangRow(), {.vendor = "cpu", .fault = "hang"});
+    EXPECT_EQ(onCpu.outcome, Outcome::Inconclusive);
+    EXPECT_THAT(onCpu.explanation, Says("news about this machine"));
+    EXPECT_EQ(judged(hangRow(), {.vendor = "amd", .fault = "hang"}, {}, {.timeoutSeconds = 0.1}).outcome,
+              Outcome::Inconclusive);
+
+    const auto onHip = [](const char* hip) {
+        const SyntheticRun run{.vendor = "amd", .fault = "crash", .hip = hip};
+        return judgeRun({}, acrossStacks({Symptom::Kind::FailedTrial, Fault::Crash}), {}, buildOf(run.report()))
+            .outcome;
+    };
+    EXPECT_EQ(onHip("7.2"), Outcome::Reproduced);
+    EXPECT_EQ(onHip("7.1"), Outcome::Inconclusive);
 }
 
 TEST(Judge, ACleanRunCountsOnlyOnTheSameVendorAtFullScale) {
@@ -60,23 +127,101 @@ TEST(Judge, ACleanRunCountsOnlyOnTheSameVendorAtFullScale) {
 }
 
 TEST(Judge, AnInjectedFaultReproducesNothing) {
-    EXPECT_EQ(judged(hangRow(), {.fault = "hang", .inject = "hang"}).outcome, Outcome::Inconclusive);
+    EXPECT_EQ(judged(hangRow(), {.vendor = "amd", .fault = "hang", .inject = "hang"}).outcome, Outcome::Inconclusive);
 }
 
-TEST(Judge, BitsAreComparedWithThisDevicesOwnRunsOnly) {
-    const auto outcome = [](const SyntheticRun& earlier) {
-        return judged(checksumFailureRow(), {}, {earlier}).outcome;
+TEST(Judge, BitsThatLeaveThisDevicesBaselineAreNewsAndNoReproduction) {
+    const auto after = [](const SyntheticRun& earlier) { return judged(checksumFailureRow(), {}, {earlier}); };
+    const auto saysNews = Says("The bits differ from this device's baseline");
+    EXPECT_EQ(after({.day = 1, .checksum = 778}).outcome, Outcome::Inconclusive);
+    EXPECT_THAT(after({.day = 1, .checksum = 778}).explanation, saysNews);
+    EXPECT_THAT(after({.day = 1, .hash = 1}).explanation, Says("logits_hash is 4242 here, and was 1"));
+    for (const SyntheticRun& unlike : {SyntheticRun{.day = 1},
+                                       {.day = 1, .vendor = "cpu", .checksum = 778},
+                                       {.day = 1, .scale = "small", .checksum = 778},
+                                       {.day = 1, .inject = "slow", .checksum = 778}})
+        EXPECT_THAT(after(unlike).explanation, Not(saysNews));
+}
+
+TEST(Judge, ASlowRunAgainstALocalBaselineDoesNotReproduceTheNightlys) {
+    const Reproduction slow = judged(slowRow(), {.stepMs = 14}, steadyRuns());
+    EXPECT_EQ(slow.outcome, Outcome::Inconclusive);
+    EXPECT_THAT(slow.explanation, AllOf(Says("slower than this device's baseline of 5 runs"), Says("+36%"),
+                                        Says("news about this machine")));
+    EXPECT_THAT(judged(slowRow(), {.stepMs = 10.8}, steadyRuns()).explanation, Not(Says("news")));
+    EXPECT_THAT(judged(slowRow(), {.stepMs = 5000}).explanation, Not(Says("news")));
+}
+
+TEST(Judge, ARunFarOffItsBaselineSaysSoWhateverTheNightlyShowed) {
+    for (const Json& nightly : {row(inferenceCell, "pass", 40), hangRow(), checksumFailureRow(), slowRow()}) {
+        EXPECT_THAT(judged(nightly, {.hash = 1, .stepMs = 30}, steadyRuns()).explanation,
+                    AllOf(Says("slower than this device's baseline"), Says("The bits differ")));
+    }
+    EXPECT_THAT(judged(hangRow(), {.stepMs = 3}, steadyRuns()).explanation, Says("faster than"));
+    EXPECT_THAT(judged(hangRow(), {.stepMs = 30}, {{.day = 1}}).explanation, Says("baseline of 1 run:"));
+}
+
+TEST(Judge, AFindingOfThisMachinesOwnRunsIsReproducedWithTheSameSetupOnly) {
+    std::vector<SyntheticRun> runs = steadyRuns();
+    for (int day = 6; day <= 15; ++day)
+        runs.push_back({.day = day, .hash = 1, .stepMs = 30});
+    const History history = historyOfRuns(runs);
+    const auto outcome = [&](const Symptom& symptom, const SyntheticRun& run) {
+        const Observation observed{inferenceCell, symptom, history.builds[5], history.builds[4]};
+        return judgeRun(history, observed, {}, buildOf(run.report())).outcome;
     };
-    EXPECT_EQ(judged(checksumFailureRow(), {.checksum = 12345679}).outcome, Outcome::Inconclusive);
-    EXPECT_EQ(outcome({.day = 1}), Outcome::Inconclusive);
-    EXPECT_EQ(outcome({.day = 1, .checksum = 778}), Outcome::Reproduced);
-    EXPECT_EQ(outcome({.day = 1, .vendor = "cpu", .checksum = 778}), Outcome::Inconclusive);
-    EXPECT_EQ(outcome({.day = 1, .scale = "small", .checksum = 778}), Outcome::Inconclusive);
-    EXPECT_EQ(outcome({.day = 1, .inject = "slow", .checksum = 778}), Outcome::Inconclusive);
+    EXPECT_EQ(outcome(slowerSteps, {.stepMs = 30}), Outcome::Reproduced);
+    EXPECT_EQ(outcome(slowerSteps, {.stepMs = 10.3}), Outcome::Inconclusive);
+    EXPECT_EQ(outcome(slowerSteps, {.vendor = "cpu", .stepMs = 30}), Outcome::Inconclusive);
+    EXPECT_EQ(outcome(otherChecksum, {.hash = 1}), Outcome::Reproduced);
+    EXPECT_EQ(outcome(otherChecksum, {}), Outcome::NotReproduced);
+}
+
+TEST(Judge, ASlowdownGoesTheWayThatTheUserCallsWorse) {
+    auto history = std::make_shared<History>(historyOf(nightsTaking(levels({{12, 60}, {8, 40}}))));
+    history->annotations.apply(DirectionEdit{stepTimeMetric, Direction::Higher});
+    const AnalysisPtr analysis = analyse(history);
+    ASSERT_EQ(analysis->findings.at(0).kind, FindingKind::Regression);
+    const Observation observed =
+        acrossStacks(requireObservation(RunnerProgram(), analysis->findings.at(0), {}).symptom);
+    EXPECT_EQ(judgedAb(observed, {.hip = "7.1"}, {.stepMs = 6, .hip = "7.2"}).outcome, Outcome::Reproduced);
+    EXPECT_EQ(judgedAb(observed, {.hip = "7.1"}, {.stepMs = 14, .hip = "7.2"}).outcome, Outcome::NotReproduced);
+}
+
+TEST(Judge, AHealthyCellIsAlwaysInconclusiveAndTheDifferencesAreListed) {
+    const Reproduction run = judged(row(inferenceCell, "pass", 40), {.scale = "small", .fault = "crash"});
+    EXPECT_EQ(run.outcome, Outcome::Inconclusive);
+    EXPECT_THAT(run.differences.join('\n'), AllOf(Says("without PyTorch"), Says("ROCm 7.2.4"), Says("Scale: small")));
+}
+
+TEST(AbJudge, BitsDifferWhenOnlyTheHashSeesIt) {
+    const Reproduction run = judgedAb(acrossStacks(otherChecksum), {.hip = "7.1"}, {.hash = 1, .hip = "7.2"});
+    EXPECT_EQ(run.outcome, Outcome::Reproduced);
+    EXPECT_THAT(run.explanation, AllOf(Says("Bits differ: logits_hash"), Not(Says("Bits agree"))));
+}
+
+TEST(AbJudge, OnlyTheSameSymptomBetweenTheTwoStacksOnOneKindOfHardwareCounts) {
+    const SyntheticRun good{.hip = "7.1"};
+    const SyntheticRun slow{.stepMs = 14, .hip = "7.2"};
+    EXPECT_EQ(judgedAb(acrossStacks(slowerSteps), good, slow).outcome, Outcome::Reproduced);
+    EXPECT_EQ(judgedAb(acrossStacks(slowerSteps), good, {.stepMs = 14, .hip = "7.2", .device = "older"}).outcome,
+              Outcome::Inconclusive);
+    EXPECT_EQ(judgedAb(acrossStacks({Symptom::Kind::Slowdown, Fault::Unknown, "ttft_ms"}), good, slow).outcome,
+              Outcome::Inconclusive);
+    // Only torch changed, which the native runner does not load.
+    EXPECT_EQ(judgedAb(acrossStacks(slowerSteps, "7.2"), {.hip = "7.2"}, {.hip = "7.2"}).outcome,
+              Outcome::Inconclusive);
+}
+
+TEST(AbJudge, NoEffectNamesTheHardwareAndWhatRemains) {
+    const Reproduction run = judgedAb(acrossStacks(slowerSteps), {.vendor = "amd", .hip = "7.1", .device = "MI100"},
+                                      {.vendor = "amd", .hip = "7.2", .device = "MI100"});
+    EXPECT_EQ(run.outcome, Outcome::NotReproduced);
+    EXPECT_THAT(run.explanation, AllOf(Says("on MI100"), Says("PyTorch and the commits")));
 }
 
 TEST(LocalBaseline, StartsAnewAtTheRunThatTheUserAccepts) {
-    History history = historyOf({SyntheticRun{.day = 1}.report(), SyntheticRun{.day = 2, .checksum = 778}.report()});
+    History history = historyOfRuns({{.day = 1}, {.day = 2, .checksum = 778}});
     const auto baselineBits = [&] {
         return localBaseline(history, buildOf(SyntheticRun().report()), inferenceCell).at(0)->value("logits_checksum");
     };
@@ -85,50 +230,53 @@ TEST(LocalBaseline, StartsAnewAtTheRunThatTheUserAccepts) {
     EXPECT_EQ(baselineBits(), 778);
 }
 
-TEST(RunPlan, AnAbRunAlternatesSoThatDriftFavoursNeitherSide) {
-    const RunPlan plan = planRun(RunnerProgram(), nullptr, inferenceCell, {.second = Environment(), .rounds = 4});
+TEST(Plan, AnAbRunAlternatesSoThatDriftFavoursNeitherSide) {
+    const RunOptions options{.second = Environment{{{"SIDE", "B"}}}, .rounds = 4};
     QString order;
-    for (const Environment* environment : plan.schedule())
-        order += environment == &plan.options.environment ? 'A' : 'B';
+    for (const Step& step : planReproduction(RunnerProgram(), {}, {inferenceCell}, options).steps)
+        order += step.environment.variables.value("SIDE", "A");
     EXPECT_EQ(order, "ABBAABBA");
 }
 
-TEST(Judge, ASlowdownNeedsALocalBaselineAndMustExceedItsNoise) {
-    std::vector<SyntheticRun> earlier;
-    for (int day = 1; day <= 5; ++day)
-        earlier.push_back({.day = day, .stepMs = 10 + 0.1 * day});
-    EXPECT_EQ(judged(slowRow(), {.stepMs = 14}, earlier).outcome, Outcome::Reproduced);
-    EXPECT_EQ(judged(slowRow(), {.stepMs = 10.8}, earlier).outcome, Outcome::Inconclusive);
-    EXPECT_EQ(judged(slowRow(), {.stepMs = 5000}).outcome, Outcome::Inconclusive);
-}
-
-TEST(Judge, ASlowdownGoesTheWayThatTheUserCallsWorse) {
-    std::vector<Json> reports;
-    reports.reserve(25);
-    for (int day = 0; day < 20; ++day)
-        reports.push_back(night(day, {row(inferenceCell, "pass", (day < 12 ? 60 : 40) + 0.1 * (day % 3))}));
-    for (int day = 31; day <= 35; ++day)
-        reports.push_back(SyntheticRun{.day = day, .stepMs = 7 + 0.1 * day}.report());
-    auto history = std::make_shared<History>(historyOf(reports));
-    history->annotations.apply(DirectionEdit{stepTimeMetric, Direction::Higher});
-    const AnalysisPtr analysis = analyse(history);
-    ASSERT_EQ(analysis->findings.at(0).kind, FindingKind::Regression);
-    const RunPlan plan = planRun(RunnerProgram(), analysis->findings.at(0), {});
-    EXPECT_EQ(judgeRun(*history, plan, buildOf(SyntheticRun{.stepMs = 6}.report())).outcome, Outcome::Reproduced);
-    EXPECT_EQ(judgeRun(*history, plan, buildOf(SyntheticRun{.stepMs = 14}.report())).outcome, Outcome::Inconclusive);
-}
-
-TEST(Judge, AHealthyCellIsAlwaysInconclusiveAndTheDifferencesAreListed) {
-    const Reproduction run = judged(row(inferenceCell, "pass", 40), {.scale = "small", .fault = "crash"});
-    EXPECT_EQ(run.outcome, Outcome::Inconclusive);
-    EXPECT_THAT(run.differences.join('\n'),
-                testing::AllOf(Says("without PyTorch"), Says("ROCm 7.2.4"), Says("Scale: small")));
-}
-
-TEST(RunPlan, RefusesAnOutageAndACellThatTheRunnerLacks) {
+TEST(Plan, RefusesAnOutageAndACellThatTheRunnerLacks) {
     const Build outage = buildOf(nightWithoutGpus(0, {"inference_offline"}));
-    EXPECT_THAT(errorOf([&] { planRun(RunnerProgram(), &outage, inferenceCell, {}); }), Says("nothing to reproduce"));
-    EXPECT_THAT(errorOf([] { planRun(RunnerProgram(), nullptr, "--out=x::y", {}); }), Says("no native version"));
+    EXPECT_THAT(errorOf([&] { planReproduction(RunnerProgram(), {}, observationOf(&outage, inferenceCell), {}); }),
+                Says("nothing to reproduce"));
+    EXPECT_THAT(errorOf([] { planReproduction(RunnerProgram(), {}, {"--out=x::y"}, {}); }), Says("no native version"));
+}
+
+TEST(Plan, WhatRanOnAGpuHereDoesNotFallToTheCpu) {
+    const auto command = [](const History& history, const Build* build, const RunOptions& options = {}) {
+        return shellText(planReproduction(RunnerProgram(), history, observationOf(build, inferenceCell), options)
+                             .steps.front()
+                             .commandLine());
+    };
+    const History onGpu = historyOfRuns({{.day = 1}});
+    const History thenOnCpu = historyOfRuns({{.day = 1}, {.day = 2, .vendor = "cpu"}});
+    EXPECT_THAT(command(onGpu, nullptr), Says("--backend cuda"));
+    EXPECT_THAT(command(thenOnCpu, thenOnCpu.builds.data()), Says("--backend cuda"));
+    EXPECT_THAT(command(onGpu, nullptr, {.backend = "cpu"}), Says("--backend cpu"));
+    EXPECT_THAT(command(thenOnCpu, nullptr), Not(Says("--backend")));
+}
+
+TEST(Plan, AnotherTeamsBuildIsToldNothingOfAorta) {
+    const auto isSilent = AllOf(Not(Says("AORTA")), Not(Says("recipe")), Not(Says("original")));
+    const Build theirs = otherTeamsNight(row("gemm::4096", "fail", 0));
+    for (const RunOptions& options : {RunOptions(), {.environment = {.target = Target{"box"}}}}) {
+        EXPECT_THAT(
+            errorOf([&] { planReproduction(RunnerProgram(), {}, observationOf(&theirs, "gemm::4096"), options); }),
+            AllOf(Says("does not know the command"), isSilent));
+    }
+    EXPECT_THAT(originalCommands(theirs, theirs.results.front()), testing::IsEmpty());
+
+    const Build namesake = otherTeamsNight(wholeEntryRow("race", "fail", "crashed"));
+    EXPECT_THAT(errorOf([&] { planReproduction(RunnerProgram(), {}, observationOf(&namesake, "race"), {}); }),
+                Says("no native version"));
+
+    const Build twin = otherTeamsNight(row(inferenceCell, "fail", 0));
+    const Reproduction run =
+        judgeRun({}, observationOf(&twin, inferenceCell), {}, buildOf(SyntheticRun{.scale = "small"}.report()));
+    EXPECT_THAT(run.explanation + run.differences.join(' ') + run.nextStep, isSilent);
 }
 
 } // namespace nightjar::test

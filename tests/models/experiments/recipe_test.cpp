@@ -1,4 +1,4 @@
-#include "models/experiments/recipe.h"
+#include "models/experiments/aorta.h"
 #include "tests/support/testing.h"
 
 #include <random>

@@ -1,5 +1,5 @@
-#include "models/experiments/run_record.h"
 #include "models/readers/json/json_parser.h"
+#include "models/readers/progress_line.h"
 #include "tests/support/synthetic.h"
 
 #include <QBuffer>

@@ -1,4 +1,4 @@
-#include "models/experiments/command_text.h"
+#include "models/experiments/child_process.h"
 #include "models/report/csv.h"
 #include "models/report/renderers.h"
 #include "models/report/result_summary.h"

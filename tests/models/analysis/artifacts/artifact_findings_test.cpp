@@ -1,4 +1,4 @@
-#include "models/experiments/artifact_judge.h"
+#include "models/experiments/artifact_experiments.h"
 #include "models/report/any_finding.h"
 #include "models/store/annotation_store.h"
 #include "tests/support/sweeps_fixture.h"

@@ -1,4 +1,4 @@
-#include "models/experiments/run_record.h"
+#include "models/readers/progress_line.h"
 
 #include "models/core/error.h"
 #include "models/readers/json/json.h"
@@ -28,23 +28,6 @@ bool applyProgressLine(QByteArrayView line, RunProgress& progress) {
     } catch (const InputError&) {
         return false;
     }
-}
-
-std::optional<Verdict> RunRecord::verdict() const {
-    const Result* result = localBuild ? localBuild->find(run.cell) : nullptr;
-    return result != nullptr ? std::optional(result->verdict) : std::nullopt;
-}
-
-QString RunRecord::stateText() const {
-    switch (state) {
-    case State::Queued: return "queued";
-    case State::Running: return "running";
-    case State::Finished: return localArtifact && run.targetArtifactId == 0 ? "finished" : outcomeText(run.outcome);
-    case State::Cancelled: return "cancelled";
-    case State::Refused:
-    case State::CouldNotRun: break;
-    }
-    return "could not run";
 }
 
 } // namespace nightjar

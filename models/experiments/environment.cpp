@@ -1,4 +1,4 @@
-#include "models/experiments/target.h"
+#include "models/experiments/environment.h"
 
 #include "models/core/error.h"
 
@@ -65,6 +65,35 @@ Target findTarget(const QString& name) {
         names << target.name;
     throw InputError((name.isEmpty() ? "name a target" : "no target '" + name + "'") +
                      (names.isEmpty() ? "; add one with 'nightjar target add'" : "; there are: " + names.join(", ")));
+}
+
+QMap<QString, QString> Environment::allVariables(const QString& libraryPath) const {
+    QMap<QString, QString> all = variables;
+    if (!libraryFolder.isEmpty()) {
+        const QString rest = all.value("LD_LIBRARY_PATH", libraryPath);
+        all.insert("LD_LIBRARY_PATH", rest.isEmpty() ? libraryFolder : libraryFolder + ':' + rest);
+    }
+    return all;
+}
+
+QString Environment::description() const {
+    QStringList parts;
+    for (const auto& [name, value] : variables.asKeyValueRange())
+        parts << name + '=' + value;
+    if (!libraryFolder.isEmpty())
+        parts << "libraries " + libraryFolder;
+    return parts.join(", ");
+}
+
+QMap<QString, QString> parseVariables(const QStringList& assignments) {
+    static const QRegularExpression form(R"(^[A-Za-z_]\w*=)");
+    QMap<QString, QString> variables;
+    for (const QString& assignment : assignments) {
+        if (!form.match(assignment).hasMatch())
+            throw InputError("'" + assignment + "' is not of the form NAME=VALUE");
+        variables.insert(assignment.section('=', 0, 0), assignment.section('=', 1));
+    }
+    return variables;
 }
 
 } // namespace nightjar

@@ -1,20 +1,24 @@
-#include "models/experiments/reproduction_job.h"
+#include "models/experiments/cell_experiments.h"
 #include "models/store/history_loader.h"
 #include "tests/support/synthetic.h"
 
 namespace nightjar::test {
 
-class Job : public testing::Test {
+class JobTest : public testing::Test {
 protected:
     using State = RunRecord::State;
 
-    RunPlan plan() const { return planRun(RunnerProgram(), nullptr, inferenceCell, options); }
+    Experiment plan() const { return planReproduction(RunnerProgram(), {}, {inferenceCell}, options); }
 
-    RunRecord runWith(const QString& program = {}) {
-        RunPlan chosen = plan();
+    RunRecord runWith(const QString& program = {}) const {
+        Experiment experiment = plan();
         if (!program.isEmpty())
-            chosen.program = program;
-        ReproductionJob job(chosen, scratch.database());
+            experiment.steps.front().command = RunnerProgram(program).cellCommand(inferenceCell, options);
+        return carryOut(experiment);
+    }
+
+    RunRecord carryOut(const Experiment& experiment) const {
+        Job job(experiment, scratch.database());
         job.start(std::make_shared<History>());
         EXPECT_TRUE(eventually([&] { return !job.record().isActive(); }));
         return job.record();
@@ -29,10 +33,10 @@ protected:
 
     Scratch scratch;
     ScopedVariable tag{"NIGHTJAR_TEST_TAG", scratch.database()};
-    RunnerOptions options{.backend = "cpu", .scale = "small"};
+    RunOptions options{.backend = "cpu", .scale = "small"};
 };
 
-TEST_F(Job, StoresTheRunInTheLocalLaneWithItsOutcome) {
+TEST_F(JobTest, StoresTheRunInTheLocalLaneWithItsOutcome) {
     const RunRecord record = runWith();
     EXPECT_EQ(record.verdict(), Verdict::Pass);
     EXPECT_GT(record.progress.done, 0);
@@ -44,7 +48,42 @@ TEST_F(Job, StoresTheRunInTheLocalLaneWithItsOutcome) {
     EXPECT_THAT(history->reproductions[0].log, Says("finite logits"));
 }
 
-TEST_F(Job, ACrashOrHangOfTheWorkloadIsAFailingRun) {
+TEST_F(JobTest, AStrategyAddsStepsUntilItConcludes) {
+    Experiment experiment = plan();
+    experiment.next = [step = experiment.steps.front()](const std::vector<nightjar::Run>& runs,
+                                                        const History&) -> std::variant<Step, Reproduction> {
+        if (runs.size() < 3)
+            return step;
+        Reproduction conclusion;
+        conclusion.cell = inferenceCell;
+        conclusion.localBuildId = std::get<Build>(runs.at(1)).id;
+        return conclusion;
+    };
+    const RunRecord record = carryOut(experiment);
+    const HistoryPtr history = loadHistory(scratch.database());
+    ASSERT_EQ(history->builds.size(), 3);
+    EXPECT_EQ(history->reproductions.size(), 1U);
+    EXPECT_EQ(record.localBuild.value_or(Build()).id, history->builds.at(1).id);
+}
+
+TEST_F(JobTest, TheStepsThatFinishedOutliveOneThatCannotRun) {
+    Experiment experiment = plan();
+    experiment.steps.push_back({RunnerProgram(scratch.path("absent")).cellCommand(inferenceCell, options)});
+    EXPECT_THAT(carryOut(experiment).problem, Says("keeps the 1 run that had finished"));
+    const HistoryPtr history = loadHistory(scratch.database());
+    EXPECT_EQ(history->builds.size(), 1);
+    EXPECT_TRUE(history->reproductions.empty());
+}
+
+TEST_F(JobTest, AReportThatCannotBeStoredIsKept) {
+    const ScopedVariable temporary("TMPDIR", scratch.path(""));
+    scratch.write("test.sqlite", "This is no database.");
+    const RunRecord record = runWith();
+    EXPECT_EQ(record.state, State::CouldNotRun);
+    EXPECT_THAT(readFile(record.problem.section("It is kept at ", 1)), Says("logits_checksum"));
+}
+
+TEST_F(JobTest, ACrashOrHangOfTheWorkloadIsAFailingRun) {
     options.inject = "crash";
     EXPECT_EQ(runWith().verdict(), Verdict::Fail);
     options.inject = "hang";
@@ -56,9 +95,9 @@ TEST_F(Job, ACrashOrHangOfTheWorkloadIsAFailingRun) {
     EXPECT_THAT(history->builds.at(1).track().setup, Says("injected hang"));
 }
 
-TEST_F(Job, CancellingLeavesNoProcess) {
+TEST_F(JobTest, CancellingLeavesNoProcess) {
     options.inject = "hang";
-    ReproductionJob job(plan(), scratch.database());
+    Job job(plan(), scratch.database());
     job.start(std::make_shared<History>());
     ASSERT_TRUE(eventually([&] { return job.record().progress.done > 0; }));
     EXPECT_EQ(processes(), 2);
@@ -67,30 +106,30 @@ TEST_F(Job, CancellingLeavesNoProcess) {
     expectNothingLeft();
 }
 
-TEST_F(Job, DestroyingItLeavesNoProcess) {
+TEST_F(JobTest, DestroyingItLeavesNoProcess) {
     options.inject = "hang";
     {
-        ReproductionJob job(plan(), scratch.database());
+        Job job(plan(), scratch.database());
         job.start(std::make_shared<History>());
         ASSERT_TRUE(eventually([&] { return processes() == 2; }));
     }
     expectNothingLeft();
 }
 
-TEST_F(Job, ARunnerThatHangsAndIgnoresSignalsIsKilledWithItsChildren) {
+TEST_F(JobTest, ARunnerThatHangsAndIgnoresSignalsIsKilledWithItsChildren) {
     options.timeoutSeconds = 0.01;
     EXPECT_THAT(runWith(scratch.writeScript("stuck", "trap '' TERM; sleep 100 & sleep 100")).problem, Says("hung"));
     expectNothingLeft();
 }
 
-TEST_F(Job, ABrokenRunnerEndsInAMessage) {
+TEST_F(JobTest, ABrokenRunnerEndsInAMessage) {
     EXPECT_THAT(runWith(scratch.path("absent")).problem, Says("could not be started"));
     EXPECT_THAT(runWith(scratch.writeScript("crashes", "kill -KILL $$")).problem, Says("crashed"));
     EXPECT_THAT(runWith(scratch.writeScript("silent", "exit 0")).problem, Says("without writing a report"));
     expectNothingLeft();
 }
 
-TEST_F(Job, NoDeviceEndsInAMessage) {
+TEST_F(JobTest, NoDeviceEndsInAMessage) {
     const ScopedVariable hidden("CUDA_VISIBLE_DEVICES", "-1");
     options.backend = "cuda";
     const RunRecord record = runWith();
@@ -99,7 +138,7 @@ TEST_F(Job, NoDeviceEndsInAMessage) {
     expectNothingLeft();
 }
 
-TEST_F(Job, RunningOutOfMemoryEndsInAMessage) {
+TEST_F(JobTest, RunningOutOfMemoryEndsInAMessage) {
     options.scale = "full";
     const ScopedVariable oneThread("OPENBLAS_NUM_THREADS", "1");
     const RunRecord record =

@@ -1,0 +1,240 @@
+#include "models/experiments/experiment.h"
+
+#include "models/core/error.h"
+#include "models/core/wording.h"
+#include "models/ingest/importer.h"
+#include "models/readers/aorta/nightly_reader.h"
+#include "models/readers/json/json.h"
+#include "models/readers/json/json_parser.h"
+#include "models/store/store_writer.h"
+
+#include <QDir>
+#include <QtConcurrentRun>
+
+namespace nightjar {
+
+std::optional<Verdict> RunRecord::verdict() const {
+    const Result* result = localBuild ? localBuild->find(run.cell) : nullptr;
+    return result != nullptr ? std::optional(result->verdict) : std::nullopt;
+}
+
+QString RunRecord::stateText() const {
+    switch (state) {
+    case State::Queued: return "queued";
+    case State::Running: return "running";
+    case State::Finished: return localArtifact && run.targetArtifactId == 0 ? "finished" : outcomeText(run.outcome);
+    case State::Cancelled: return "cancelled";
+    case State::Refused:
+    case State::CouldNotRun: break;
+    }
+    return "could not run";
+}
+
+void Execution::cancel() {
+    if (m_process != nullptr)
+        m_process->cancel();
+}
+
+ChildProcess& Execution::launch(const Launch& launch, std::function<void(const ChildExit&)> onEnd) {
+    m_process = new ChildProcess(this);
+    m_logTail.clear();
+    connect(m_process, &ChildProcess::logged, this, [this](const QString& text) {
+        constexpr qsizetype keptCharacters = 2000;
+        m_logTail = (m_logTail + text).right(keptCharacters);
+        emit logged(text);
+    });
+    connect(m_process, &ChildProcess::ended, this,
+            [this, program = launch.command.first(), onEnd = std::move(onEnd)](const ChildExit& exit) {
+                if (exit.cause == ChildExit::Cause::Cancelled)
+                    endEarly({RunRecord::State::Cancelled});
+                else if (exit.cause == ChildExit::Cause::FailedToStart)
+                    endEarly({RunRecord::State::CouldNotRun, program + " could not be started: " + exit.detail});
+                else
+                    onEnd(exit);
+            });
+    m_process->start(launch);
+    return *m_process;
+}
+
+QString Execution::lastLoggedLine() const {
+    const QString line = m_logTail.trimmed().section('\n', -1);
+    return line.isEmpty() ? "it gave no reason." : line;
+}
+
+QString reportIn(const QString& folder) {
+    return folder + "/report.json";
+}
+
+Reader cellReader(const QString& cell, const QString& source) {
+    return [cell, source](const QString& folder, const Environment& environment, StoreWriter& writer) {
+        QFile report(reportIn(folder));
+        if (!report.open(QIODevice::ReadOnly))
+            throw EnvironmentError(report.errorString() + '.');
+        Json document = parseJson({report.readAll().toStdString(), {}});
+        if (!document.contains("local") || !document["local"].is_object())
+            throw InputError("it is not a local run.");
+        // Only we know what it ran under, and it must not be compared with runs under anything else. The key also
+        // marks it as a step of an experiment, which raises no finding.
+        document["local"]["environment"] = environment.description();
+        Build build = readNightlyReport(document).build;
+        if (build.lane != localLane || build.find(cell) == nullptr)
+            throw InputError("it is not a local run of " + cell + '.');
+        build.id = writer.addBuild(build, {document.dump(), contentDigest(document), source}).id;
+        return build;
+    };
+}
+
+Run readArtifactOfRun(const QString& folder, const Environment& /*environment*/, StoreWriter& writer) {
+    const ImportReport report = importOwnRun(writer, folder);
+    if (report.artifactIds.size() != 1 || !report.rejected.empty())
+        throw InputError(report.remarks().value(0, "it is not one artifact") + '.');
+    return writer.artifacts(report.artifactIds.front()).at(0);
+}
+
+QStringList Step::commandLine() const {
+    return command.prepare(environment, QDir::tempPath() + "/nightjar-run")->commandLine();
+}
+
+Job::Job(Experiment experiment, QString databasePath)
+    : m_experiment(std::move(experiment)),
+      m_databasePath(std::move(databasePath)),
+      m_folder(QDir::tempPath() + "/nightjar-run-XXXXXX") {
+    m_record.run = m_experiment.about;
+    m_record.run.command = step().commandLine();
+    connect(&m_storing, &QFutureWatcherBase::finished, this, &Job::onStepStored);
+}
+
+Job::~Job() {
+    m_storing.waitForFinished();
+}
+
+void Job::start(HistoryPtr history) {
+    m_history = std::move(history);
+    m_record.state = RunRecord::State::Running;
+    startStep();
+}
+
+void Job::cancel() {
+    m_cancelled = true;
+    if (m_record.state == RunRecord::State::Queued)
+        finish(RunRecord::State::Cancelled);
+    else if (m_execution)
+        m_execution->cancel();
+}
+
+QString Job::stepFolder() const {
+    return m_folder.path() + '/' + QString::number(m_runs.size() + 1);
+}
+
+void Job::startStep() {
+    if (!m_folder.isValid() || !QDir().mkdir(stepFolder())) {
+        finish(RunRecord::State::CouldNotRun, "Cannot make a folder for the report in " + QDir::tempPath() + '.');
+        return;
+    }
+    m_execution = step().command.prepare(step().environment, stepFolder());
+    connect(m_execution.get(), &Execution::progressed, this, &Job::showProgress);
+    connect(m_execution.get(), &Execution::logged, this, &Job::appendLog);
+    connect(m_execution.get(), &Execution::ended, this, &Job::onStepEnded);
+    m_record.run.command = m_execution->commandLine();
+    showProgress({m_record.progress.device, "starting"});
+    m_execution->start();
+}
+
+void Job::showProgress(RunProgress progress) {
+    if (m_experiment.steps.size() > 1) {
+        progress.done = static_cast<int>(m_runs.size());
+        progress.total = static_cast<int>(m_experiment.steps.size());
+        progress.stage.prepend(
+            QString("run %1 of %2 (%3), ").arg(progress.done + 1).arg(progress.total).arg(step().label));
+    }
+    m_record.progress = std::move(progress);
+    emit changed();
+}
+
+void Job::appendLog(const QString& text) {
+    constexpr qsizetype keptLogCharacters = 1 << 20;
+    m_record.run.log += text;
+    if (m_record.run.log.size() > 2 * keptLogCharacters)
+        m_record.run.log = "[the start of the log was dropped]\n" + m_record.run.log.right(keptLogCharacters);
+    emit logged(text);
+}
+
+void Job::onStepEnded(const Ending& ending) {
+    m_record.run.command = m_execution->commandLine();
+    if (m_cancelled)
+        finish(RunRecord::State::Cancelled);
+    else if (ending.state != RunRecord::State::Finished)
+        finish(ending.state, ending.problem);
+    else
+        m_storing.setFuture(QtConcurrent::run(&Job::storeStep, this));
+}
+
+Job::StoredStep Job::storeStep() const {
+    StoredStep stored{m_runs};
+    try {
+        StoreWriter::transact(m_databasePath, [&](StoreWriter& writer) {
+            stored.runs.push_back(step().command.read(stepFolder(), step().environment, writer));
+            if (stored.runs.size() < m_experiment.steps.size())
+                return;
+            auto& next = stored.next.emplace(m_experiment.next(stored.runs, *m_history));
+            if (auto* conclusion = std::get_if<Reproduction>(&next)) {
+                conclusion->command = m_record.run.command;
+                conclusion->log = m_record.run.log;
+                writer.addReproduction(*conclusion);
+            }
+        });
+        QDir(stepFolder()).removeRecursively();
+    } catch (const Error& error) {
+        const QFileInfoList left = QDir(stepFolder()).entryInfoList(QDir::AllEntries | QDir::NoDotAndDotDot);
+        stored.problem = "The run's report could not be stored: " + error.message() + " It is kept at " +
+                         (left.size() == 1 ? left.first().filePath() : stepFolder());
+    }
+    return stored;
+}
+
+void Job::onStepStored() {
+    StoredStep stored = m_storing.result();
+    if (!stored.problem.isEmpty()) {
+        m_folder.setAutoRemove(false);
+        finish(RunRecord::State::CouldNotRun, stored.problem);
+        return;
+    }
+    m_runs = std::move(stored.runs);
+    if (stored.next) {
+        if (const auto* conclusion = std::get_if<Reproduction>(&*stored.next)) {
+            conclude(*conclusion);
+            return;
+        }
+        m_experiment.steps.push_back(std::get<Step>(*stored.next));
+    }
+    if (m_cancelled)
+        finish(RunRecord::State::Cancelled);
+    else
+        startStep();
+}
+
+void Job::conclude(const Reproduction& conclusion) {
+    m_record.run = conclusion;
+    for (const Run& run : m_runs) {
+        if (const auto* build = std::get_if<Build>(&run); build != nullptr && build->id == conclusion.localBuildId)
+            m_record.localBuild = *build;
+        if (const auto* artifact = std::get_if<Artifact>(&run);
+            artifact != nullptr && artifact->id == conclusion.localArtifactId)
+            m_record.localArtifact = *artifact;
+    }
+    finish(RunRecord::State::Finished);
+}
+
+void Job::finish(RunRecord::State state, const QString& problem) {
+    m_record.state = state;
+    m_record.problem = problem;
+    if (state != RunRecord::State::Finished && !m_runs.empty())
+        m_record.problem =
+            (problem + " The lane local keeps the " + counted(std::ssize(m_runs), "run") + " that had finished.")
+                .trimmed();
+    m_history.reset();
+    emit changed();
+    emit finished();
+}
+
+} // namespace nightjar
