@@ -7,8 +7,8 @@ find_package(LibArchive REQUIRED)
 find_package(ZLIB REQUIRED)
 set(yaml $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 
-# Each room may use only those before it.
-set(before)
+# Each room may use only those before it. The first is the runner's, with the points and the verdict of a parity sweep.
+set(before runner_parity)
 foreach(room core readers store ingest analysis experiments report workspace)
     nightjar_add_room(nightjar_${room} FOLDER ${room} USES ${before})
     nightjar_build_quickly(core nightjar_${room})

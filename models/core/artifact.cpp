@@ -92,24 +92,12 @@ void ParitySweep::sortPoints() {
 }
 
 const QStringList& knownParityPoints() {
-    static const QStringList order{"embedding.forward",
-                                   "embedding.weight_grad",
-                                   "gdn_layer0.forward",
-                                   "gdn_layer0.input_grad",
-                                   "attention_layer3.forward",
-                                   "attention_layer3.input_grad",
-                                   "o_proj_partials.deterministic",
-                                   parityControl,
-                                   "moe_layer0.forward",
-                                   "moe_layer0.input_grad",
-                                   "logprob.tp4.selected",
-                                   "logprob.tp4.lse",
-                                   "logprob.tp4.entropy",
-                                   "logprob.tp4.logit_grad",
-                                   "sampling_logits.gathered",
-                                   "logprob.tp1.selected",
-                                   "logprob.tp1.lse",
-                                   "logprob.tp1.entropy"};
+    static const QStringList order = [] {
+        QStringList names;
+        for (const runner::parity::Point& point : runner::parity::all_points)
+            names << QString::fromUtf8(QByteArrayView(point.name));
+        return names;
+    }();
     return order;
 }
 
@@ -122,10 +110,6 @@ QStringList pointsOfAll(const std::vector<const ParitySweep*>& sweeps) {
     names.removeDuplicates();
     std::ranges::sort(names, {}, placeInModel);
     return names;
-}
-
-bool isReplicatedPoint(const QString& point) {
-    return knownParityPoints().contains(point) && point != "embedding.weight_grad" && point != "logprob.tp4.logit_grad";
 }
 
 QString variablesText(const Variables& variables) {

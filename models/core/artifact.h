@@ -2,6 +2,7 @@
 
 #include "models/core/enum_names.h"
 #include "models/core/timestamp.h"
+#include "runner/parity/verdict.h"
 
 #include <QMap>
 #include <QStringList>
@@ -140,7 +141,7 @@ const QStringList& kernelCheckNames();
 
 inline const QString parityReportKind = QStringLiteral("qwen3_next_distributed_logprob_parity");
 /// The library's own all-reduce, which is meant to vary: it shows that the settings changed the order of addition.
-inline const QString parityControl = QStringLiteral("o_proj_partials.nccl_all_reduce");
+inline const QString parityControl = QString::fromUtf8(QByteArrayView(runner::parity::control_point));
 
 /// An empty value was not set.
 using Variables = QMap<QString, QString>;
@@ -176,6 +177,7 @@ struct ParityLaunch {
 struct ParityPoint {
     QString name;
     std::vector<int> digestsPerRank; ///< distinct digests over the launches; 1 is invariant, and 0 is no evidence
+    bool ranksDisagree = false;      ///< as a report states it, for when its rank files are not there
 
     bool varies() const;
     bool isControl() const { return name == parityControl; }
@@ -205,9 +207,6 @@ const QStringList& knownParityPoints();
 
 /// Every point that any of them has, in model order.
 QStringList pointsOfAll(const std::vector<const ParitySweep*>& sweeps);
-
-/// Whether every rank is known to hold the same tensor at this point.
-bool isReplicatedPoint(const QString& point);
 
 /// "NCCL_ALGO=Ring NCCL_PROTO=LL", or "nothing set".
 QString variablesText(const Variables& variables);

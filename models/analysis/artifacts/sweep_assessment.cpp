@@ -9,65 +9,36 @@
 namespace nightjar {
 namespace {
 
-/// Points that all ranks hold alike, yet whose digests differ between the ranks of some launch.
-QStringList pointsWhereRanksDisagree(const ParitySweep& sweep) {
-    QStringList names;
-    for (const ParityPoint& point : sweep.points) {
-        const auto disagrees = [&](const ParityLaunch& launch) {
-            QStringList digests;
-            for (const auto& [rank, file] : launch.ranks)
-                digests << file.digests.value(point.name);
-            digests.removeAll(QString());
-            return digests.count(digests.value(0)) < digests.size();
-        };
-        if (isReplicatedPoint(point.name) && !point.isControl() && std::ranges::any_of(sweep.launches, disagrees))
-            names << point.name;
-    }
-    return names;
+bool ranksDiffer(const ParitySweep& sweep, const ParityPoint& point) {
+    return point.ranksDisagree || std::ranges::any_of(sweep.launches, [&](const ParityLaunch& launch) {
+               QStringList digests;
+               for (const auto& [rank, file] : launch.ranks)
+                   digests << file.digests.value(point.name);
+               digests.removeAll(QString());
+               return digests.count(digests.value(0)) < digests.size();
+           });
 }
 
-/// Nothing if the sweep does not fail.
-std::optional<Assessment> failureOf(const ParitySweep& sweep) {
-    constexpr auto fail = ArtifactVerdict::Fail;
-    if (const QStringList varying = varyingPoints(sweep); !varying.isEmpty()) {
-        const QString departures = attribute(groupByDigest(sweep, *sweep.point(varying.first()))).departures;
-        const QString across = " gave different bits across " +
-                               (sweep.settingCount() > 1 ? counted(sweep.settingCount(), "setting") : "launches");
-        return Assessment{fail,
-                          (varying.size() == 1
-                               ? varying.first() + across
-                               : counted(varying.size(), "point") + across + ", first " + varying.first()) +
-                              (departures.isEmpty() ? QString() : "; it changes with " + departures) + '.',
-                          varying};
+/// By the runner's own rule.
+Assessment judgeSweep(const ParitySweep& sweep, const QStringList& gaps) {
+    runner::parity::SweepEvidence evidence{.settings = sweep.settingCount(),
+                                           .tp4_equals_tp1 = sweep.flag("tp4_equals_tp1")};
+    for (const ParityPoint& point : sweep.points)
+        evidence.points.push_back(
+            {point.name.toStdString(), std::ranges::max(point.digestsPerRank), ranksDiffer(sweep, point)});
+    for (const QString& gap : gaps)
+        evidence.gaps.push_back(gap.toStdString());
+    if (const ParityPoint* first = sweep.point(varyingPoints(sweep).value(0)); first != nullptr && first->varies()) {
+        if (const QString departures = attribute(groupByDigest(sweep, *first)).departures; !departures.isEmpty())
+            evidence.cause = "it changes with " + departures.toStdString();
     }
-    if (sweep.flag("tp4_equals_tp1") == false)
-        return Assessment{fail,
-                          "The logprobs of the sharded vocabulary (TP4) differ from those of the whole (TP1).",
-                          {"logprob.tp4.selected", "logprob.tp4.lse", "logprob.tp1.selected", "logprob.tp1.lse"}};
-    if (const QStringList points = pointsWhereRanksDisagree(sweep); !points.isEmpty())
-        return Assessment{
-            fail, "The ranks disagree on " + listedBriefly(points) + ", which all of them should hold alike.", points};
-    return std::nullopt;
-}
 
-Assessment verdictWithoutFailure(const ParitySweep& sweep, const QStringList& gaps) {
-    using enum ArtifactVerdict;
-    const ParityPoint* control = sweep.point(parityControl);
-    const auto tested = std::ssize(sweep.points) - (control != nullptr ? 1 : 0);
-    const QString settings = counted(sweep.settingCount(), "setting");
-    if (!gaps.isEmpty())
-        return {Inconclusive, "The sweep is incomplete: " + listedBriefly(gaps) + '.'};
-    if (tested == 0)
-        return {Inconclusive, "There is no point to test."};
-    if (sweep.settingCount() < 2)
-        return {Inconclusive, "With " + settings + " there is nothing to compare."};
-    if (control == nullptr)
-        return {Inconclusive, "There is no control, so nothing shows that the settings changed the order of addition."};
-    if (!control->varies())
-        return {Inconclusive, "The control never varied, so the settings may not have changed the order of addition."};
-    return {Pass, (tested == 1 ? QString("The one point") : "All " + counted(tested, "point")) +
-                      " kept the same bits across " + settings + ", while the control gave " +
-                      counted(std::ranges::max(control->digestsPerRank), "different result") + '.'};
+    const runner::parity::SweepJudgement judgement = judge_sweep(evidence);
+    Assessment assessment{fromName<ArtifactVerdict>(QString::fromUtf8(QByteArrayView(name_of(judgement.verdict)))),
+                          QString::fromStdString(judgement.reason)};
+    for (const std::string& point : judgement.failing_points)
+        assessment.failing << QString::fromStdString(point);
+    return assessment;
 }
 
 QStringList mixtureWarnings(const ParitySweep& sweep) {
@@ -132,7 +103,7 @@ QStringList varyingPoints(const ParitySweep& sweep) {
 Assessment assessSweep(const ParitySweep& sweep) {
     const QStringList gaps = gapsOf(sweep);
 
-    Assessment assessment = failureOf(sweep).value_or(verdictWithoutFailure(sweep, gaps));
+    Assessment assessment = judgeSweep(sweep, gaps);
     assessment.gaps = gaps;
     assessment.warnings = sweepWarnings(sweep, assessment);
     if (!gaps.isEmpty() && !sweep.provenance.local) {

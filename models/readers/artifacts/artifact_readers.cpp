@@ -204,9 +204,17 @@ ParitySweep readParityReport(const Json& document) {
         sweep.launches.push_back(
             {setting.key(), setting.textMap(), twins.value(setting.key()), errors.value(setting.key())});
 
+    const JsonField local = root["local"];
+    for (const QString& planned : local["planned_settings"].texts()) {
+        if (sweep.launch(planned) == nullptr)
+            sweep.launches.push_back({.name = planned, .error = "The sweep was stopped before it."});
+    }
+
     const JsonField points = root["points"];
+    const QStringList disagreeing = root["disagreeing_points"].texts();
     for (const JsonField& point : points.required().members()) {
         sweep.points.push_back(readPoint(point, sweep));
+        sweep.points.back().ranksDisagree = disagreeing.contains(point.key());
         sweep.rankCount = static_cast<int>(sweep.points.back().digestsPerRank.size());
     }
     sweep.sortPoints();
