@@ -30,7 +30,7 @@ set_target_properties(nightjar_experiments nightjar_workspace PROPERTIES AUTOMOC
 target_compile_options(nightjar_core PUBLIC -fno-semantic-interposition)
 
 # The detector's tests fit thousands of series, so it is optimised in a quick build too.
-file(GLOB detector_files CONFIGURE_DEPENDS analysis/detection/* analysis/statistics.*)
+file(GLOB detector_files CONFIGURE_DEPENDS analysis/detection/* core/statistics.*)
 if(NIGHTJAR_QUICK)
     set_source_files_properties(${detector_files} PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 endif()

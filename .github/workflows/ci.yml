@@ -14,7 +14,8 @@ jobs:
     container: debian:12
     timeout-minutes: 90
     env:
-      CCACHE_DIR: /var/cache/ccache
+      CCACHE_DIR: /var/cache/ci/ccache
+      XDG_CACHE_HOME: /var/cache/ci
     steps:
       - name: Install git and the CUDA toolkit
         run: |
@@ -30,9 +31,9 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/cache@v4
         with:
-          path: ${{ env.CCACHE_DIR }}
-          key: ccache-${{ github.sha }}
-          restore-keys: ccache-
+          path: ${{ env.XDG_CACHE_HOME }}
+          key: build-cache-${{ github.sha }}
+          restore-keys: build-cache-
       - run: .ci/run
       - uses: actions/upload-artifact@v4
         with:

@@ -8,7 +8,7 @@ namespace {
 class BoundsCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.text("--lane", m_lane, "The lane");
+        arguments.text("--lane", m_lane, "The lane; by default the gate, else the only one");
         arguments.text("-o,--output", m_output, "Write to this file");
     }
 
@@ -20,7 +20,7 @@ public:
     }
 
 private:
-    QString m_lane = gateLane;
+    QString m_lane;
     QString m_output;
 };
 

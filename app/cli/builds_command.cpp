@@ -1,5 +1,6 @@
 #include "app/cli/command.h"
 #include "app/cli/output.h"
+#include "models/analysis/versions.h"
 #include "models/report/json_reports.h"
 #include "models/store/history_loader.h"
 
@@ -29,16 +30,23 @@ public:
             printJson(list);
             return ExitCode::Fine;
         }
+        QStringList keys = steadyPropertyKeys(builds);
+        keys.removeIf([&](const QString& key) {
+            return isMinorProperty(key) || (!isLeadingProperty(key) && groupByVersion(builds, key).size() < 2);
+        });
         QList<QStringList> rows;
         for (const Build* build : builds) {
             const bool nothingRan = build->status() == BuildStatus::Broken;
-            rows.push_back({minuteText(build->generatedAt), build->track().label(), nameOf(build->status()),
-                            build->stack.rocm, build->stack.torch, build->shortSha(),
-                            nothingRan ? "nothing ran" : build->rowCounts().text()});
+            rows.push_back({minuteText(build->generatedAt), laneOf(*build).label(), nameOf(build->status())});
+            for (const QString& key : keys)
+                rows.back() << build->properties.value(key);
+            rows.back() << build->commit.shortId() << (nothingRan ? "nothing ran" : build->rowCounts().text());
             if (m_withSources)
                 rows.back() << build->source;
         }
-        const QStringList header{"time", "lane", "status", "ROCm", "torch", "commit", "results"};
+        QStringList header{"time", "lane", "status"};
+        std::ranges::transform(keys, std::back_inserter(header), propertyLabel);
+        header << "commit" << "results";
         printTable(m_withSources ? header + QStringList{"source"} : header, rows);
         return ExitCode::Fine;
     }

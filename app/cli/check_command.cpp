@@ -1,47 +1,49 @@
 #include "app/cli/command.h"
 #include "app/cli/finding_output.h"
 #include "app/cli/output.h"
-#include "models/analysis/selector.h"
+#include "models/core/error.h"
 #include "models/report/json_reports.h"
-#include "models/report/lane_health.h"
+#include "models/report/standing_text.h"
 
 namespace nightjar::cli {
 namespace {
 
+MaxAge maxAgeOf(const QString& text) {
+    if (text.isEmpty() || text.compare("none", Qt::CaseInsensitive) == 0)
+        return {text.isEmpty() ? MaxAge::Rule::ByRhythm : MaxAge::Rule::None};
+    const double days = text.toDouble();
+    if (!(days > 0))
+        throw InputError("--max-age takes a number of days above zero, or none");
+    return {MaxAge::Rule::Days, days};
+}
+
 class CheckCommand : public Command {
 public:
-    void declare(Arguments& arguments) override { arguments.text("--lane", m_lane, "The lane"); }
+    void declare(Arguments& arguments) override {
+        arguments.text("--lane", m_lane, "The lane; by default the gate, else the only one");
+        arguments.text("--max-age", m_maxAge,
+                       "Days after which the lane is stale, or none; by default from its rhythm");
+    }
 
     ExitCode run(const Context& context) override {
+        const MaxAge maxAge = maxAgeOf(m_maxAge);
         const AnalysisPtr analysis = loadAnalysis(context.databasePath);
-        const Build& latest = *requireLane(*analysis->history, m_lane).back();
-        const QString staleness = stalenessText(analysis->history->inLane(latest.lane), now());
-        if (!staleness.isEmpty())
-            printMessage(staleness);
-        const BuildStatus status = latest.status();
-        Json blocking = Json::array();
-        for (const Finding& finding : analysis->findings) {
-            if (finding.lane() != latest.lane || !finding.failsCheck())
-                continue;
-            blocking.push_back(findingJson(*analysis, finding));
-            if (!context.json)
-                printFinding(*analysis, &finding);
-        }
-        const bool passed = blocking.empty() && status != BuildStatus::Failing && status != BuildStatus::Broken;
+        const Standing standing = checkLane(*analysis, m_lane, now(), maxAge);
+        for (const QString& warning : warningsOf(*analysis, standing))
+            printMessage(warning);
         if (context.json) {
-            printJson({{"passed", passed},
-                       {"build", buildJson(latest)},
-                       {"findings", blocking},
-                       {"stale", !staleness.isEmpty()}});
+            printJson(standingJson(*analysis, standing));
         } else {
-            printLine(QString(passed ? "Passed" : "Failed") + ": the latest build, " + latest.label() + ", is " +
-                      nameOf(status) + "; open regressions and drifts: " + QString::number(blocking.size()) + '.');
+            for (const Finding* finding : standing.problems)
+                printFinding(*analysis, *finding);
+            printLine(verdictText(standing));
         }
-        return passed ? ExitCode::Fine : ExitCode::FoundFailure;
+        return standing.passes() ? ExitCode::Fine : ExitCode::FoundFailure;
     }
 
 private:
-    QString m_lane = gateLane;
+    QString m_lane;
+    QString m_maxAge;
 };
 
 } // namespace

@@ -28,8 +28,7 @@ void printSection(const QString& heading, const TextTable& table, const QString&
 class CompareCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.requiredText("A", m_before,
-                               "The builds before: a date, a commit prefix, rocm=VERSION, torch=VERSION or latest");
+        arguments.requiredText("A", m_before, "The builds before: a date, a commit prefix, PROPERTY=VALUE or latest");
         arguments.requiredText("B", m_after, "The builds after");
         arguments.text("--lane", m_lane, "The lane, unless a selector starts with one");
     }
@@ -53,7 +52,7 @@ public:
 private:
     QString m_before;
     QString m_after;
-    QString m_lane = gateLane;
+    QString m_lane;
 };
 
 } // namespace

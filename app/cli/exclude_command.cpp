@@ -47,7 +47,7 @@ private:
     QString m_cell;
     QString m_metric;
     QString m_reason;
-    QString m_lane = gateLane;
+    QString m_lane;
     bool m_revert = false;
 };
 

@@ -5,15 +5,14 @@
 
 namespace nightjar::cli {
 
-void printFinding(const Analysis& analysis, AnyFinding finding) {
-    const FindingBrief brief = briefOf(analysis, finding);
-    const Triage& triage = brief.triage;
-    printLine(
-        QStringList{brief.id, kindText(brief.kind), brief.firstSeen, brief.activity + ", " + nameOf(triage.state)}.join(
-            "  "));
+void printFinding(const Analysis& analysis, const Finding& finding) {
+    const Triage& triage = finding.triage;
+    printLine(QStringList{finding.id, kindText(finding.kind), firstSeenText(finding),
+                          activityText(finding) + ", " + nameOf(triage.state)}
+                  .join("  "));
     const QString note = triage.note.isEmpty() ? QString() : "Note: " + triage.note;
-    for (const QString& line :
-         QStringList{brief.headline + '.'} + sentencesOf(analysis, finding) + QStringList{note, triage.issueUrl}) {
+    for (const QString& line : QStringList{headlineOf(analysis, finding) + '.'} + sentencesOf(analysis, finding) +
+                                   QStringList{note, triage.issueUrl}) {
         if (!line.isEmpty())
             printLine("    " + line);
     }
@@ -22,7 +21,7 @@ void printFinding(const Analysis& analysis, AnyFinding finding) {
 
 void printEditedFinding(const Context& context, const QString& id) {
     const AnalysisPtr analysis = loadAnalysis(context.databasePath);
-    const AnyFinding finding = requireAnyFinding(*analysis, id);
+    const Finding& finding = requireFinding(*analysis, id);
     if (context.json)
         printJson(findingJson(*analysis, finding));
     else

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "models/report/any_finding.h"
+#include "models/report/finding_text.h"
 
 namespace nightjar::cli {
 
-void printFinding(const Analysis& analysis, AnyFinding finding);
+void printFinding(const Analysis& analysis, const Finding& finding);
 
 /// Reads the database again, and prints the finding as it now stands.
 void printEditedFinding(const Context& context, const QString& id);

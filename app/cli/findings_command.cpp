@@ -18,9 +18,8 @@ public:
         const AnalysisPtr analysis = loadAnalysis(context.databasePath);
         Json list = Json::array();
         int shown = 0;
-        for (const AnyFinding finding : allFindings(*analysis)) {
-            const FindingBrief brief = briefOf(*analysis, finding);
-            if ((!m_lane.isEmpty() && brief.lane != m_lane) || (m_activeOnly && !brief.isActive))
+        for (const Finding& finding : analysis->findings) {
+            if ((!m_lane.isEmpty() && finding.lane.name != m_lane) || (m_activeOnly && !finding.isActive()))
                 continue;
             ++shown;
             if (context.json)

@@ -5,7 +5,7 @@
 #include "models/core/build.h"
 #include "models/experiments/artifact_experiments.h"
 #include "models/experiments/cell_experiments.h"
-#include "models/report/any_finding.h"
+#include "models/report/finding_text.h"
 #include "models/store/history_loader.h"
 
 namespace nightjar::cli {
@@ -114,7 +114,7 @@ private:
 
     QString m_name;
     QString m_build;
-    QString m_lane = gateLane;
+    QString m_lane;
     bool m_dryRun = false;
     bool m_original = false;
     SideArguments m_first;

@@ -33,7 +33,7 @@ OwnResult ownResultOf(const RunRecord& record) {
     if (!record.localBuild)
         throw EnvironmentError(record.problem);
     const Result& result = *record.localBuild->find(record.run.cell);
-    return {nameOf(result.verdict), result.verdict == Verdict::Fail, record.localBuild->track().setup,
+    return {nameOf(result.verdict), result.verdict == Verdict::Fail, laneOf(*record.localBuild).setup,
             result.explanations(), result.local ? result.local->notes : QStringList()};
 }
 

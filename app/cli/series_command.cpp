@@ -16,7 +16,7 @@ public:
     void declare(Arguments& arguments) override {
         arguments.requiredText("CELL", m_cell, "entry::cell, or an entry that has one cell");
         arguments.requiredText("METRIC", m_metric, "For example mean_step_time_ms or tokens_per_sec");
-        arguments.text("--lane", m_lane, "The lane");
+        arguments.text("--lane", m_lane, "The lane; by default the gate, else the only one");
     }
 
     ExitCode run(const Context& context) override {
@@ -33,13 +33,19 @@ public:
         for (const SeriesPoint& point : seriesOf(builds, cell, m_metric)) {
             const Build& build = *point.build;
             const QString verdict = point.result != nullptr ? nameOf(point.result->verdict) : QString();
-            const QString setup = build.track().setup;
+            const QString setup = laneOf(build).setup;
             list.push_back(
-                {{"generated_at", isoText(build.generatedAt)}, {"value", point.value}, {"verdict", verdict}});
+                {{"generated_at", isoText(build.generatedAt)}, {"value", point.measured()}, {"verdict", verdict}});
             if (!setup.isEmpty())
                 list.back()["setup"] = setup;
-            rows.push_back({minuteText(build.generatedAt), valueText(m_metric, point.value), verdict,
-                            setup.isEmpty() ? build.stack.label() : setup});
+            const Exclusion* exclusion = history->annotations.exclusionOf(build, cell, m_metric);
+            if (exclusion != nullptr)
+                list.back()["excluded"] = exclusion->reason;
+            const QString value =
+                valueText(point.definition != nullptr ? *point.definition : Metric(), point.measured());
+            rows.push_back({minuteText(build.generatedAt),
+                            value + (exclusion != nullptr ? " (excluded: " + exclusion->reason + ')' : QString()),
+                            verdict, setup.isEmpty() ? stackText(build.properties) : setup});
         }
         if (context.json)
             printJson(list);
@@ -51,7 +57,7 @@ public:
 private:
     QString m_cell;
     QString m_metric;
-    QString m_lane = gateLane;
+    QString m_lane;
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 #include "app/cli/finding_output.h"
 #include "models/analysis/catalog.h"
 #include "models/analysis/findings/identity.h"
+#include "models/analysis/findings/reopening.h"
 #include "models/store/annotation_store.h"
 
 namespace nightjar::cli {
@@ -20,7 +21,7 @@ public:
         for (QString& cell : m_cells)
             cell = resolveCell(finding.cells(), cell);
         const FindingAnchor part = partAnchor(finding, m_cells, analysis->history->annotations);
-        storeEdit(context.databasePath, SplitEdit{part.id, finding.triage}, part);
+        storeEdit(context.databasePath, SplitEdit{part.id, finding.triage, scopeOf(*analysis, finding)}, part);
         printEditedFinding(context, part.id);
         return ExitCode::Fine;
     }

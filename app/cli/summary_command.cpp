@@ -3,7 +3,7 @@
 #include "models/analysis/catalog.h"
 #include "models/analysis/selector.h"
 #include "models/experiments/native_runner.h"
-#include "models/report/any_finding.h"
+#include "models/report/finding_text.h"
 #include "models/report/summary.h"
 #include "views/trends/trend_plots.h"
 
@@ -14,7 +14,7 @@ class SummaryCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
         arguments.text("ID", m_name, "A finding, an artifact, or one cell of the build");
-        arguments.text("--build", m_build, "latest, a date, a commit prefix, rocm=VERSION or torch=VERSION");
+        arguments.text("--build", m_build, "latest, a date, a commit prefix, PROPERTY=VALUE");
         arguments.textPair("--compare", m_compared, "Two selectors to compare");
         arguments.text("--lane", m_lane, "The lane, unless a selector starts with one");
         arguments.choice("--format", m_format, {"md", "html", "csv", "json", "junit"},
@@ -70,7 +70,7 @@ private:
     QString m_name;
     QString m_build;
     QStringList m_compared;
-    QString m_lane = gateLane;
+    QString m_lane;
     QString m_format;
     QString m_output;
 };

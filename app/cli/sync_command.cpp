@@ -2,7 +2,7 @@
 #include "app/cli/import_output.h"
 #include "app/cli/output.h"
 #include "models/ingest/sources.h"
-#include "models/report/lane_health.h"
+#include "models/report/standing_text.h"
 #include "models/store/history_loader.h"
 #include "models/store/source_store.h"
 
@@ -22,11 +22,9 @@ public:
             syncSources(context.databasePath, {.timeoutSeconds = m_timeoutSeconds.value_or(WebAccess().timeoutSeconds)})
                 .report;
         printImportReport(context, report);
-        const HistoryPtr history = loadHistory(context.databasePath);
-        for (const Track& track : history->tracks()) {
-            if (const QString stale = stalenessText(history->inTrack(track), now());
-                !stale.isEmpty() && track.lane != localLane)
-                printMessage(stale);
+        for (const LaneHealth& lane : laneHealth(*pendingAnalysis(loadHistory(context.databasePath)), now())) {
+            for (const QString& warning : lane.warnings)
+                printMessage(warning);
         }
         return report.wasUnreachable     ? ExitCode::CouldNotRun
                : report.rejected.empty() ? ExitCode::Fine

@@ -1,5 +1,6 @@
 #include "app/cli/command.h"
 #include "app/cli/finding_output.h"
+#include "models/analysis/findings/reopening.h"
 #include "models/store/annotation_store.h"
 
 namespace nightjar::cli {
@@ -19,11 +20,12 @@ public:
         if (!state)
             throw InputError("'" + m_state + "' is no state; use open, acknowledged, expected or fixed");
         const AnalysisPtr analysis = loadAnalysis(context.databasePath);
-        const FindingBrief finding = briefOf(*analysis, requireAnyFinding(*analysis, m_id));
+        const Finding& finding = requireFinding(*analysis, m_id);
         const Triage triage{*state, m_note.value_or(finding.triage.note),
                             checkedIssueUrl(m_issueUrl.value_or(finding.triage.issueUrl))};
         if (triage != finding.triage)
-            storeEdit(context.databasePath, TriageEdit{finding.id, triage}, finding.anchor);
+            storeEdit(context.databasePath, TriageEdit{finding.id, triage, scopeOf(*analysis, finding)},
+                      finding.anchor());
         printEditedFinding(context, finding.id);
         return ExitCode::Fine;
     }

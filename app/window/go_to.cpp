@@ -52,7 +52,7 @@ std::vector<QuickOpen::Entry> commandEntries(const QList<QAction*>& menu, const 
 
 std::vector<QuickOpen::Entry> historyEntries(Workspace& workspace, Navigator& navigator, SelectionActions& actions) {
     std::vector<QuickOpen::Entry> entries;
-    for (const Destination& destination : destinationsOf(workspace.analysis(), workspace.filter().track)) {
+    for (const Destination& destination : destinationsOf(workspace.analysis(), workspace.filter().lane)) {
         const auto open = [&, kind = destination.kind, selection = destination.selection] {
             navigator.beginJump();
             navigator.showPage(wayTo(kind).page);

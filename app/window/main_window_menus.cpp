@@ -195,7 +195,7 @@ void MainWindow::exportBounds() {
         return announce(
             "Each metric's noise is still being worked out. Try again when the Overview shows the findings.");
     try {
-        const QString lane = m_workspace.filter().track.lane;
+        const QString lane = m_workspace.filter().lane.name;
         const QByteArray yaml = suggestedBaselines(m_workspace.analysis(), lane);
         if (const QString path = askWhereToSave(this, "regression_baselines.yaml"); !path.isEmpty()) {
             writeFile(path, yaml);

@@ -36,10 +36,13 @@ Place placeIn(const QString& databasePath) {
     const QVariantMap stored =
         QSettings().value("databases/places").toMap().value(QFileInfo(databasePath).absoluteFilePath()).toMap();
     const auto text = [&](const char* key) { return stored.value(key).toString(); };
+    Properties versions;
+    const QVariantMap storedVersions = stored.value("versions").toMap();
+    for (const auto& [key, version] : storedVersions.asKeyValueRange())
+        versions.insert(key, version.toString());
     return {.page = text("page"),
             .filter = {{text("lane"), text("setup")},
-                       text("rocm"),
-                       text("torch"),
+                       versions,
                        stored.value("from").toDate(),
                        stored.value("to").toDate(),
                        text("text")},
@@ -54,11 +57,13 @@ void setPlaceIn(const QString& databasePath, const Place& place) {
     const QString path = QFileInfo(databasePath).absoluteFilePath();
     QSettings stored;
     QVariantMap places = stored.value("databases/places").toMap();
+    QVariantMap versions;
+    for (const auto& [key, version] : filter.versions.asKeyValueRange())
+        versions.insert(key, version);
     places[path] = QVariantMap{{"page", page},
-                               {"lane", filter.track.lane},
-                               {"setup", filter.track.setup},
-                               {"rocm", filter.rocm},
-                               {"torch", filter.torch},
+                               {"lane", filter.lane.name},
+                               {"setup", filter.lane.setup},
+                               {"versions", versions},
                                {"from", filter.from},
                                {"to", filter.to},
                                {"text", filter.text},

@@ -9,129 +9,119 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace nightjar {
 namespace {
 
-QStringList cellsOfEntry(QStringList cells, const QString& entry) {
+QStringList cellsBeginningWith(QStringList cells, const QString& entry) {
     const QString prefix = entry + "::";
     cells.removeIf([&](const QString& cell) { return !cell.startsWith(prefix); });
     return cells;
 }
 
-QSet<QString> metricNamesIn(std::span<const Build* const> builds, const QStringList& cells) {
-    struct Cell {
-        RowFinder rows;
-        const QStringList* lastListed = nullptr;
-    };
-    std::vector<Cell> wanted;
-    for (const QString& cell : cells)
-        wanted.push_back({RowFinder(cell)});
-    QSet<QString> names;
+QSet<const Metric*> metricsIn(std::span<const Build* const> builds, const QSet<QString>& cells) {
+    QSet<const Metric*> metrics;
     const Build* previous = nullptr;
     for (const Build* build : builds) {
-        if (const Build* before = std::exchange(previous, build); before != nullptr && build->sharesLayoutWith(*before))
+        if (const Build* before = std::exchange(previous, build); before != nullptr && build->sharesRowsWith(*before))
             continue;
-        for (qsizetype i = 0; i < cells.size(); ++i) {
-            auto& [rows, lastListed] = wanted[i];
-            const Result* row = rows.in(*build);
-            if (row == nullptr || !isSameName(row->cell, cells[i]))
-                continue;
-            const QStringList& listed = row->measurements.metrics();
-            const QStringList* last = std::exchange(lastListed, &listed);
-            if (last == nullptr || *last != listed)
-                names.unite({listed.begin(), listed.end()});
+        const MetricList* lastListed = nullptr;
+        for (const Result& row : build->results) {
+            const MetricList& listed = row.measurements.metrics();
+            if ((lastListed == nullptr || *lastListed != listed) && cells.contains(row.cell)) {
+                metrics.unite({listed.begin(), listed.end()});
+                lastListed = &listed;
+            }
         }
     }
-    return names;
+    return metrics;
 }
 
 } // namespace
 
-QStringList cellsOf(const BuildList& builds) {
+CellCatalog::CellCatalog(const BuildList& builds) {
     QSet<QString> seen;
     QStringList entries;
-    QHash<QString, QStringList> namedCells;
     const Build* previous = nullptr;
     for (const Build* build : builds) {
-        const Build* before = std::exchange(previous, build);
-        if (before != nullptr && build->hasCellsOf(*before))
+        if (const Build* before = std::exchange(previous, build); before != nullptr && build->sharesRowsWith(*before))
             continue;
-        for (const Result& result : build->results) {
-            if (result.isOutageMarker() || seen.contains(result.cell))
+        for (const Result& row : build->results) {
+            if (row.isOutageMarker() || seen.contains(row.cell))
                 continue;
-            seen.insert(result.cell);
-            if (!namedCells.contains(result.entry))
-                entries << result.entry;
-            QStringList& ofEntry = namedCells[result.entry];
-            if (!result.isWholeEntry())
-                ofEntry << result.cell;
+            if (!m_cellsOfEntries.contains(row.entry))
+                entries << row.entry;
+            QStringList& ofEntry = m_cellsOfEntries[row.entry];
+            if (!row.isWholeEntry()) {
+                ofEntry << row.cell;
+                seen << row.cell;
+            }
         }
     }
-    QStringList cells;
-    for (const QString& entry : entries)
-        cells << (namedCells[entry].isEmpty() ? QStringList{entry} : namedCells[entry]);
-    return cells;
+    for (const QString& entry : entries) {
+        QStringList& ofEntry = m_cellsOfEntries[entry];
+        if (ofEntry.isEmpty() && !seen.contains(entry))
+            ofEntry << entry;
+        if (ofEntry.size() == 1 && !seen.contains(entry))
+            m_shortNames.insert(ofEntry.first(), entry);
+        m_names << ofEntry;
+    }
 }
 
 QStringList metricsOf(const BuildList& builds, const QStringList& cells) {
     constexpr std::size_t buildsAtATime = 500;
-    std::vector<QSet<QString>> parts(builds.size() / buildsAtATime + 1);
+    const QSet<QString> wanted(cells.begin(), cells.end());
+    std::vector<QSet<const Metric*>> parts(builds.size() / buildsAtATime + 1);
     forEachInParallel(parts.size(), [&](std::size_t i) {
         const auto rest = std::span(builds).subspan(i * buildsAtATime);
-        parts[i] = metricNamesIn(rest.first(std::min(rest.size(), buildsAtATime)), cells);
+        parts[i] = metricsIn(rest.first(std::min(rest.size(), buildsAtATime)), wanted);
     });
-    QSet<QString> names;
-    for (const QSet<QString>& part : parts)
-        names.unite(part);
-    std::map<int, QStringList> ranked;
-    for (const QString& name : names)
-        ranked[name == stepTimeMetric ? 0 : metricInfo(name).describesSetup ? 2 : 1] << name;
-    QStringList metrics;
-    for (auto& [rank, group] : ranked) {
-        group.sort();
-        metrics << group;
-    }
-    return metrics;
+    MetricList metrics;
+    for (const QSet<const Metric*>& part : parts)
+        metrics << part.values();
+    return namesInOrder(metrics);
+}
+
+QStringList namesInOrder(MetricList metrics) {
+    std::ranges::sort(metrics, {}, [](const Metric* metric) {
+        return std::tuple(metric->name != stepTimeMetric, metric->describesRun(), metric->name);
+    });
+    QStringList names;
+    for (const Metric* metric : metrics)
+        names << metric->name;
+    names.removeDuplicates();
+    return names;
 }
 
 std::optional<QString> findCell(const QStringList& cells, const QString& name) {
     if (cells.contains(name))
         return name;
-    const QStringList candidates = cellsOfEntry(cells, name);
+    const QStringList candidates = cellsBeginningWith(cells, name);
     return candidates.size() == 1 ? std::optional(candidates.first()) : std::nullopt;
 }
 
 QString resolveCell(const QStringList& cells, const QString& name) {
     if (const auto cell = findCell(cells, name))
         return *cell;
-    if (const QStringList candidates = cellsOfEntry(cells, name); !candidates.isEmpty())
+    if (const QStringList candidates = cellsBeginningWith(cells, name); !candidates.isEmpty())
         throw InputError("'" + name + "' has several cells; name one of: " + candidates.join(", "));
     constexpr qsizetype mostListed = 20;
     const QString known = cells.mid(0, mostListed).join(", ") + (cells.size() > mostListed ? ", …" : "");
     throw InputError("no cell '" + name + "'" + (cells.isEmpty() ? QString() : "; the cells are: " + known));
 }
 
-QString shortCellName(const QStringList& cells, const QString& cell) {
-    const QString entry = entryOf(cell);
-    return findCell(cells, entry) == cell ? entry : cell;
-}
-
-VerdictCounter::VerdictCounter(const QStringList& cells) {
-    for (const QString& cell : cells)
-        m_wanted << cell << entryOf(cell);
-}
-
 VerdictCounts VerdictCounter::count(const BuildList& builds) {
     VerdictCounts counts;
     for (const Build* build : builds) {
-        m_lastRows.resize(std::max<std::size_t>(m_lastRows.size(), build->results.size()));
-        for (auto last = m_lastRows.begin(); const Result& result : build->results) {
-            auto& [cell, isWanted] = *last++;
-            if (!isSameName(cell, result.cell))
-                std::tie(cell, isWanted) = std::pair(result.cell, m_wanted.contains(result.cell));
-            counts.add(result.verdict, isWanted ? 1 : 0);
+        if (std::exchange(m_index, build->index.get()) != build->index.get()) {
+            std::set<qsizetype> places;
+            for (const QString& cell : m_cells)
+                places.insert(m_index->placeOf(cell));
+            m_places.assign(places.upper_bound(-1), places.end());
         }
+        for (const qsizetype place : m_places)
+            counts.add(build->results[place].verdict);
     }
     return counts;
 }

@@ -8,53 +8,71 @@
 
 namespace nightjar {
 
-/// Build::find() for one cell in many builds. A cell keeps its place from night to night, so that is tried first.
+/// Build::find() for one cell in many builds, which mostly have their rows in the same places.
 class RowFinder {
 public:
     explicit RowFinder(QString cell) : m_cell(std::move(cell)) {}
 
     const Result* in(const Build& build) {
-        if (m_place < build.results.size() && isSameName(build.results[m_place].cell, m_cell))
-            return &build.results[m_place];
-        const Result* row = build.find(m_cell);
-        if (row != nullptr)
-            m_place = row - build.results.data();
-        return row;
+        if (!build.index)
+            return build.find(m_cell);
+        if (std::exchange(m_index, build.index.get()) != build.index.get())
+            m_place = m_index->placeOf(m_cell);
+        return guessIn(build);
     }
 
     /// The row in the cell's last place, without a look at it.
     const Result* guessIn(const Build& build) const {
-        return m_place < build.results.size() ? &build.results[m_place] : nullptr;
+        return m_place >= 0 && m_place < build.results.size() ? &build.results[m_place] : nullptr;
     }
 
 private:
     QString m_cell;
-    qsizetype m_place = 0;
+    const RowIndex* m_index = nullptr;
+    qsizetype m_place = -1;
 };
 
-/// In run order, an entry's cells together. An entry that never produced a cell is listed by its own name.
-QStringList cellsOf(const BuildList& builds);
+class CellCatalog {
+public:
+    CellCatalog() = default;
+    explicit CellCatalog(const BuildList& builds);
+
+    /// In run order, an entry's cells together. An entry that never produced a cell is listed by its own name.
+    const QStringList& names() const { return m_names; }
+    QStringList cellsOfEntry(const QString& entry) const { return m_cellsOfEntries.value(entry); }
+    /// The entry's name where that is enough to tell the cell from the others.
+    QString shortName(const QString& cell) const { return m_shortNames.value(cell, cell); }
+
+private:
+    QStringList m_names;
+    QHash<QString, QStringList> m_cellsOfEntries;
+    QHash<QString, QString> m_shortNames;
+};
+
+inline QStringList cellsOf(const BuildList& builds) {
+    return CellCatalog(builds).names();
+}
 
 /// The metrics that any of the cells has, step time first and set-up values last.
 QStringList metricsOf(const BuildList& builds, const QStringList& cells);
+/// Each name once, in that order.
+QStringList namesInOrder(MetricList metrics);
 
 /// The cell that a user's name means: itself, or the only cell of that entry.
 std::optional<QString> findCell(const QStringList& cells, const QString& name);
 /// The same, but throws InputError, naming the candidates.
 QString resolveCell(const QStringList& cells, const QString& name);
 
-/// The entry's name where that is enough to tell the cell from the others.
-QString shortCellName(const QStringList& cells, const QString& cell);
-
 /// Counts the rows that belong to the cells. A row for a whole entry counts once.
 class VerdictCounter {
 public:
-    explicit VerdictCounter(const QStringList& cells);
+    explicit VerdictCounter(QStringList cells) : m_cells(std::move(cells)) {}
     VerdictCounts count(const BuildList& builds);
 
 private:
-    QSet<QString> m_wanted;
-    std::vector<std::pair<QString, bool>> m_lastRows; ///< the cell last seen in each place, and whether it is wanted
+    QStringList m_cells;
+    const RowIndex* m_index = nullptr;
+    std::vector<qsizetype> m_places; ///< of the cells' rows in builds with that index
 };
 
 } // namespace nightjar

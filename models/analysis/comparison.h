@@ -1,17 +1,17 @@
 #pragma once
 
 #include "models/analysis/analysis.h"
-#include "models/analysis/statistics.h"
+#include "models/core/statistics.h"
 
 namespace nightjar {
 
-enum class Judgement { Worse, Changed, Better, Unclear, Same };
+enum class Judgement { Worse, Changed, OneSided, Better, Unclear, Same };
 template <>
 struct EnumNames<Judgement> {
-    static constexpr std::array names{"worse", "changed", "better", "unclear", "same"};
+    static constexpr std::array names{"worse", "changed", "one_sided", "better", "unclear", "same"};
 };
-inline constexpr std::array allJudgements{Judgement::Worse, Judgement::Changed, Judgement::Better, Judgement::Unclear,
-                                          Judgement::Same};
+inline constexpr std::array allJudgements{Judgement::Worse,  Judgement::Changed, Judgement::OneSided,
+                                          Judgement::Better, Judgement::Unclear, Judgement::Same};
 
 struct MetricComparison {
     QString cell;
@@ -24,7 +24,13 @@ struct MetricComparison {
     std::optional<double> effectSize{}; ///< the change, in standard deviations of one night
     QString remark{};
 
-    std::optional<double> changePercent() const { return percentChange(before, after); }
+    const Metric* definition = nullptr; ///< with the user's direction
+    bool lacksBefore = false;           ///< for one that is one-sided
+    bool lacksAfter = false;
+
+    std::optional<double> valueBefore() const { return lacksBefore ? std::nullopt : std::optional(before); }
+    std::optional<double> valueAfter() const { return lacksAfter ? std::nullopt : std::optional(after); }
+    std::optional<double> changePercent() const { return percentChange(valueBefore(), valueAfter()); }
 };
 
 /// A cell whose verdict differs between the sides. No verdict means that it did not run there.
@@ -32,6 +38,7 @@ struct VerdictFlip {
     QString cell;
     std::optional<Verdict> before;
     std::optional<Verdict> after;
+    QString exclusion{}; ///< in words, where that is why a side has none
 
     /// "pass → fail"
     QString text() const;

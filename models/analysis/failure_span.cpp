@@ -14,9 +14,12 @@ Verdict verdictIn(const Build& build, const QString& cell) {
 
 FailureSpan failureSpan(const History& history, const Build& build, const QString& cell) {
     FailureSpan span;
-    for (const Build* other : history.inTrack(build.track())) {
+    for (const Build* other : history.inLane(laneOf(build))) {
         const Verdict verdict = verdictIn(*other, cell);
-        if (verdict == Verdict::Skip || (other != &build && history.annotations.exclusionOf(*other, cell) != nullptr))
+        const bool isAside =
+            other != &build && (other->rerunsOlderCode || other->isExperiment() != build.isExperiment());
+        if (verdict == Verdict::Skip || isAside ||
+            (other != &build && history.annotations.exclusionOf(*other, cell) != nullptr))
             continue;
         if (verdict == Verdict::Fail) {
             if (span.failingBuilds++ == 0)
@@ -33,7 +36,7 @@ FailureSpan failureSpan(const History& history, const Build& build, const QStrin
 
 const Build* referenceInOtherLane(const History& history, const Build& build, const QString& cell) {
     const auto rank = [&](const Build* other) {
-        const bool sameCommit = !build.headSha.isEmpty() && other->headSha == build.headSha;
+        const bool sameCommit = !build.commit.id.isEmpty() && other->commit.id == build.commit.id;
         const bool earlier = other->generatedAt <= build.generatedAt;
         return std::tuple(sameCommit, earlier, -std::chrono::abs(other->generatedAt - build.generatedAt));
     };

@@ -8,7 +8,7 @@ namespace nightjar {
 /// extend it.
 struct FailureSpan {
     const Build* firstBad = nullptr;
-    const Build* lastGood = nullptr; ///< null when the cell was never seen passing in this track before
+    const Build* lastGood = nullptr; ///< null when the cell was never seen passing in this lane before
     const Build* recovered = nullptr;
     int failingBuilds = 0;
 };

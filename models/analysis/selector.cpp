@@ -14,10 +14,37 @@ namespace {
 
 QStringList lanesOf(const History& history) {
     QStringList lanes;
-    for (const Track& track : history.tracks())
-        lanes << track.lane;
+    for (const Lane& lane : history.lanes())
+        lanes << lane.name;
     lanes.removeDuplicates();
     return lanes;
+}
+
+QString defaultLaneOf(const History& history) {
+    QStringList lanes = lanesOf(history);
+    // A click on Reproduce makes a local lane, which must not make the team's only lane ambiguous.
+    if (lanes.size() > 1)
+        lanes.removeAll(localLane);
+    if (lanes.size() == 1)
+        return lanes.first();
+    if (!lanes.isEmpty() && !lanes.contains(gateLane) && std::ranges::count_if(lanes, isGateLane) != 1)
+        throw InputError("choose a lane with --lane; the lanes are: " + lanesOf(history).join(", "));
+    return gateLane;
+}
+
+/// What a selector could have said instead.
+QString choicesText(const BuildList& lane, const QString& selector) {
+    if (!selector.contains('='))
+        return "that lane runs from " + dateText(lane.front()->generatedAt) + " to " +
+               dateText(lane.back()->generatedAt);
+    const QString key = selector.section('=', 0, 0).trimmed().toLower();
+    QStringList versions;
+    for (const VersionGroup& group : groupByVersion(lane, key))
+        versions << group.version;
+    if (!versions.isEmpty())
+        return "its " + key + " is one of: " + versions.join(", ");
+    const QStringList keys = propertyKeys(lane);
+    return keys.isEmpty() ? "its builds state no properties" : "its properties are: " + keys.join(", ");
 }
 
 struct SelectorRule {
@@ -28,15 +55,21 @@ struct SelectorRule {
 
 SelectorRule parseRule(const QString& text) {
     static const QRegularExpression hexPrefix("^[0-9a-fA-F]{4,40}$");
-    const QString version = text.section('=', 1);
     if (text == "latest")
         return {[](const Build&) { return true; }};
-    if (text.startsWith("rocm="))
-        return {[=](const Build& build) { return versionHasPrefix(build.stack.rocm, version); }, true};
-    if (text.startsWith("torch="))
-        return {[=](const Build& build) { return versionHasPrefix(build.stack.torch, version); }, true};
+    if (text.contains('=')) {
+        const QString key = text.section('=', 0, 0).trimmed().toLower();
+        const QString wanted = text.section('=', 1).trimmed().toLower();
+        // A version may be cut short. A name may not, or MI300 would also mean MI300X.
+        const bool isVersion = !wanted.isEmpty() && wanted.front().isDigit();
+        return {[=](const Build& build) {
+                    const QString value = build.properties.value(key).toLower();
+                    return isVersion ? versionHasPrefix(value, wanted) : !value.isEmpty() && value == wanted;
+                },
+                true};
+    }
     if (hexPrefix.match(text).hasMatch())
-        return {[=](const Build& build) { return build.headSha.startsWith(text, Qt::CaseInsensitive); }, false, true};
+        return {[=](const Build& build) { return build.commit.id.startsWith(text, Qt::CaseInsensitive); }, false, true};
     if (const auto time = parseTimestamp(text)) {
         if (!text.contains(':'))
             return {[date = utcDate(*time)](const Build& build) { return utcDate(build.generatedAt) == date; }};
@@ -44,18 +77,20 @@ SelectorRule parseRule(const QString& text) {
             return build.generatedAt == exact || std::chrono::floor<std::chrono::seconds>(build.generatedAt) == exact;
         }};
     }
-    throw InputError("'" + text +
-                     "' is no build selector; use latest, a date (2026-08-26), a commit prefix, rocm=VERSION or "
-                     "torch=VERSION");
+    throw InputError(
+        "'" + text +
+        "' is no build selector; use latest, a date (2026-08-26), a commit prefix, or a property such as rocm=7.2");
 }
 
 } // namespace
 
 bool Filter::admits(const Build& build) const {
+    for (const auto& [key, version] : versions.asKeyValueRange()) {
+        if (versionIn(build.properties, key) != version)
+            return false;
+    }
     const QDate date = utcDate(build.generatedAt);
-    return build.track() == track && (rocm.isEmpty() || versionOf(build, VersionAxis::Rocm) == rocm) &&
-           (torch.isEmpty() || versionOf(build, VersionAxis::Torch) == torch) && (!from.isValid() || date >= from) &&
-           (!to.isValid() || date <= to);
+    return laneOf(build) == lane && (!from.isValid() || date >= from) && (!to.isValid() || date <= to);
 }
 
 bool Filter::admitsName(const QString& name) const {
@@ -69,13 +104,14 @@ BuildList filterBuilds(const History& history, const Filter& filter) {
     return builds;
 }
 
-BuildList requireLane(const History& history, const QString& lane) {
+BuildList requireLane(const History& history, const QString& name) {
+    const QString lane = name.isEmpty() ? defaultLaneOf(history) : name;
     BuildList builds = history.inLane(lane);
     if (!builds.empty())
         return builds;
     // With one project, its name need not be spelled out.
     QStringList ofProjects = lanesOf(history);
-    ofProjects.removeIf([&](const QString& name) { return !name.endsWith('/' + lane); });
+    ofProjects.removeIf([&](const QString& other) { return !other.endsWith('/' + lane); });
     if (ofProjects.size() == 1)
         return history.inLane(ofProjects.first());
     if (history.builds.empty())
@@ -85,7 +121,7 @@ BuildList requireLane(const History& history, const QString& lane) {
 
 BuildList selectBuilds(const History& history, const QString& selector, const QString& defaultLane) {
     // A lane's name may itself hold colons, and a time does: the lane ends at the colon before a selector's start.
-    static const QRegularExpression withLane(R"(^(?!\d{4}-\d\d-\d\d[T ])(.+?):(latest|\w+=.*|\d{4}-.*|[^:]*)$)");
+    static const QRegularExpression withLane(R"(^(?!\d{4}-\d\d-\d\d[T ])([^=]+?):(latest|[^:=]+=.*|\d{4}-.*|[^:]*)$)");
     const auto split = withLane.match(selector);
     const QString lane = split.hasMatch() ? split.captured(1).toLower() : defaultLane;
     const QString text = split.hasMatch() ? split.captured(2) : selector;
@@ -95,12 +131,14 @@ BuildList selectBuilds(const History& history, const QString& selector, const QS
     BuildList builds = inLane;
     std::erase_if(builds, [&](const Build* build) { return !rule.matches(*build); });
     if (builds.empty()) {
-        throw InputError("no " + lane + " build matches '" + text + "'; that lane runs from " +
-                         dateText(inLane.front()->generatedAt) + " to " + dateText(inLane.back()->generatedAt));
+        throw InputError("no " + inLane.front()->lane + " build matches '" + text + "'; " + choicesText(inLane, text));
     }
-    const auto otherCommit = [&](const Build* build) { return build->headSha != builds.back()->headSha; };
+    const auto otherCommit = [&](const Build* build) { return build->commit.id != builds.back()->commit.id; };
     if (rule.byCommit && std::ranges::any_of(builds, otherCommit))
         throw InputError("the prefix '" + text + "' matches several commits; give more digits");
+    // A wrong clock must not make one night the latest for years.
+    while (builds.size() > 1 && builds.back()->isInFuture)
+        builds.pop_back();
     return rule.takesAll ? builds : BuildList{builds.back()};
 }
 

@@ -6,17 +6,16 @@ namespace nightjar {
 
 /// An empty part lets everything through.
 struct Filter {
-    Track track{};
-    QString rocm{};
-    QString torch{};
+    Lane lane{};
+    Properties versions{}; ///< as versionIn() gives them
     QDate from{};
     QDate to{};
     QString text{};
 
     bool operator==(const Filter&) const = default;
-    bool narrows() const { return *this != Filter{track}; }
+    bool narrows() const { return *this != Filter{lane}; }
     bool admitsSameBuildsAs(const Filter& other) const {
-        return *this == Filter{other.track, other.rocm, other.torch, other.from, other.to, text};
+        return *this == Filter{other.lane, other.versions, other.from, other.to, text};
     }
     bool admits(const Build& build) const;
     /// Every word of the text must be in the name, in any case.
@@ -26,7 +25,7 @@ struct Filter {
 BuildList filterBuilds(const History& history, const Filter& filter);
 
 /// The builds that a selector names: `latest`, a UTC date or time, or a commit prefix (the newest build that
-/// matches), or `rocm=VERSION` or `torch=VERSION` (all of them). It may start with a lane and a colon.
+/// matches), or a property such as `rocm=7.2` (all of them). It may start with a lane and a colon.
 /// Never empty: throws InputError when nothing matches.
 BuildList selectBuilds(const History& history, const QString& selector, const QString& defaultLane);
 
@@ -36,7 +35,8 @@ QString selectorFor(const History& history, const Build& build);
 /// One that names this build whatever is imported later.
 QString exactSelectorFor(const Build& build);
 
-/// Throws InputError, naming the lanes there are, when this one has no builds.
+/// Without a name, it is the gate, else the only lane. Throws InputError, naming the lanes there are, if there is no
+/// such lane.
 BuildList requireLane(const History& history, const QString& lane);
 
 } // namespace nightjar

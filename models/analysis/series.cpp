@@ -1,11 +1,12 @@
 #include "models/analysis/series.h"
 
 #include "models/analysis/catalog.h"
-#include "models/analysis/statistics.h"
 #include "models/core/metric.h"
+#include "models/core/statistics.h"
 #include "models/core/wording.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace nightjar {
 namespace {
@@ -18,39 +19,29 @@ namespace {
         return;
     __builtin_prefetch(&builds[index + 3 * ahead]->results);
     if (const Result* later = rows.guessIn(*builds[index + 2 * ahead])) {
-        __builtin_prefetch(&later->cell);
-        __builtin_prefetch(&later->measurements);
+        __builtin_prefetch(&later->verdict);
         __builtin_prefetch(&later->entry);
     }
     if (const Result* sooner = rows.guessIn(*builds[index + ahead]))
         __builtin_prefetch(sooner->measurements.values().data());
 }
 
-/// Result::value() for one metric in many rows, which mostly share one list of names.
+/// Measurements::indexOf() for one metric in many rows, which mostly share one list of metrics.
 class MetricFinder {
 public:
     explicit MetricFinder(QString metric) : m_metric(std::move(metric)) {}
 
-    /// Null if the row lacks it.
-    const double* in(const Result& row) {
-        if (const QStringList& names = row.measurements.metrics(); names.constData() != m_names) {
-            m_names = names.constData();
-            m_place = names.indexOf(m_metric);
-        }
-        return m_place < 0 ? nullptr : &row.measurements.values()[m_place];
+    qsizetype in(const Result& row) {
+        if (const auto* listed = row.measurements.metrics().constData(); std::exchange(m_listed, listed) != listed)
+            m_place = row.measurements.indexOf(m_metric);
+        return m_place;
     }
 
 private:
     QString m_metric;
-    const QString* m_names = nullptr;
+    const Metric* const* m_listed = nullptr;
     qsizetype m_place = -1;
 };
-
-bool meanIncludesStartUp(double mean, double p50, const Result& result) {
-    constexpr double farAbove = 3;
-    return (p50 > 0 && mean > farAbove * p50) || result.stepTimeSource == QLatin1String("elapsed_per_iter") ||
-           result.stepTimeSource == QLatin1String("wall_clock_total");
-}
 
 } // namespace
 
@@ -59,24 +50,24 @@ void forEachPoint(const BuildList& builds, const QStringList& cells, const QStri
     struct Reader {
         RowFinder rows;
         MetricFinder value;
-        MetricFinder p50{medianStepTimeMetric};
+
         bool hasAppeared = false;
     };
     std::vector<Reader> readers;
     readers.reserve(cells.size());
     for (const QString& cell : cells)
         readers.push_back({RowFinder(cell), MetricFinder(metric)});
-    const bool isStepTime = metric == stepTimeMetric;
+
     for (int index = 0; index < std::ssize(builds); ++index) {
         for (std::size_t cell = 0; cell < readers.size(); ++cell) {
             Reader& reader = readers[cell];
             prefetchLaterRows(builds, index, reader.rows);
             const Result* row = reader.rows.in(*builds[index]);
             SeriesPoint point{index, builds[index], row, std::nullopt};
-            if (const double* value = row != nullptr ? reader.value.in(*row) : nullptr) {
-                const double* p50 = isStepTime ? reader.p50.in(*row) : nullptr;
-                point.value = *value;
-                point.includesStartUp = isStepTime && meanIncludesStartUp(*value, p50 != nullptr ? *p50 : 0, *row);
+            if (const qsizetype place = row != nullptr ? reader.value.in(*row) : -1; place >= 0) {
+                const auto [definition, value] = row->measurements.at(place);
+                (std::isfinite(value) ? point.value : point.notFinite) = value;
+                point.definition = &definition;
             }
             reader.hasAppeared |= row != nullptr;
             if (reader.hasAppeared)
@@ -109,7 +100,11 @@ std::vector<int> placesAmong(const BuildList& all, const BuildList& some) {
     std::vector<int> places;
     places.reserve(some.size());
     for (auto place = all.begin(); const Build* build : some) {
-        place = std::find_if(place, all.end(), [&](const Build* other) { return other >= build; });
+        // Mostly it is the next one.
+        if (place != all.end() && *place != build)
+            ++place;
+        if (place == all.end() || *place != build)
+            place = std::ranges::lower_bound(all, build);
         places.push_back(place != all.end() && *place == build ? static_cast<int>(place - all.begin()) : -1);
     }
     return places;
@@ -135,8 +130,7 @@ std::vector<bool> followsGap(const BuildList& builds) {
 }
 
 bool stepTimeIncludesStartUp(const Result& result) {
-    const auto mean = result.value(stepTimeMetric);
-    return mean && meanIncludesStartUp(*mean, result.value(medianStepTimeMetric).value_or(0), result);
+    return result.metric(stepTimeMetric).includesStartUp;
 }
 
 QString startUpNote(const Result& result) {
@@ -144,7 +138,7 @@ QString startUpNote(const Result& result) {
         return {};
     const auto p50 = result.value(medianStepTimeMetric);
     return "The mean step time includes start-up" +
-           (p50 ? "; a steady step (step_time_p50) takes " + valueText(medianStepTimeMetric, p50) + '.'
+           (p50 ? "; a steady step (step_time_p50) takes " + valueText(result.metric(medianStepTimeMetric), p50) + '.'
                 : QString(": it is elapsed time divided by the steps."));
 }
 

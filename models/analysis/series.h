@@ -11,7 +11,10 @@ struct SeriesPoint {
     const Build* build = nullptr;
     const Result* result = nullptr; ///< null when the build has no row for the cell
     std::optional<double> value;
-    bool includesStartUp = false; ///< only ever for the step time
+    std::optional<double> notFinite{};  ///< in place of a value
+    const Metric* definition = nullptr; ///< null when nothing was measured
+
+    std::optional<double> measured() const { return value ? value : notFinite; }
 };
 
 using Series = std::vector<SeriesPoint>;
@@ -27,7 +30,7 @@ inline constexpr int baselineBuilds = 5;
 std::optional<double> baselineOf(const Series& series);
 std::optional<double> percentOf(std::optional<double> value, std::optional<double> baseline);
 
-/// The index in `all` of each of `some`, or -1. Both lists point into one array of builds, in its order.
+/// The index in `all` of each of `some`, or -1. Both point into one array of builds, and `all` is in its order.
 std::vector<int> placesAmong(const BuildList& all, const BuildList& some);
 
 /// The time from each build to the next.
@@ -36,7 +39,7 @@ std::vector<double> spacingsInDays(const BuildList& builds);
 /// For each build, whether nights are missing between it and the one before, going by the lane's usual rhythm.
 std::vector<bool> followsGap(const BuildList& builds);
 
-/// Whether the row's mean step time is mostly start-up: it was not timed step by step, or lies far above the p50.
+/// Whether the row's mean step time is mostly start-up.
 bool stepTimeIncludesStartUp(const Result& result);
 
 /// The caveat to show beside such a step time, or nothing.

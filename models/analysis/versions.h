@@ -2,48 +2,32 @@
 
 #include "models/core/build.h"
 
-// Builds seen by their toolchain.
+// Builds seen by their properties.
 namespace nightjar {
 
-enum class VersionAxis { Rocm, Torch };
-
-QString axisName(VersionAxis axis);
-/// Empty when unknown. For torch it is the release, without the ROCm build that it was made for.
-QString versionOf(const Build& build, VersionAxis axis);
+/// Those that any of the builds states, in the usual order.
+QStringList propertyKeys(const BuildList& builds);
+/// Without those that change with most builds, and so mark no stretch of them. The leading ones always stay.
+QStringList steadyPropertyKeys(const BuildList& builds);
 
 struct VersionGroup {
     QString version;
     BuildList builds;
 };
+/// In version order. Builds that do not state the property are left out.
+std::vector<VersionGroup> groupByVersion(const BuildList& builds, const QString& key);
 
-/// In version order. Builds that do not state the version are left out.
-std::vector<VersionGroup> groupByVersion(const BuildList& builds, VersionAxis axis);
-
-/// Consecutive builds on one ROCm and torch, as indices into the list.
+/// Consecutive builds with the same steady properties, as indices into the list.
 struct StackSpan {
     int first = 0;
     int last = 0;
-    Stack stack;
-};
+    Properties stack{};   ///< the leading properties, and those that tell the spans apart
+    QString tellingKey{}; ///< the first of those that differs between any two spans
 
-/// A build without versions neither starts nor ends a span.
+    /// Ever shorter.
+    QStringList labels() const;
+};
+/// A build without properties neither starts nor ends a span.
 std::vector<StackSpan> stackSpans(const BuildList& builds);
-
-struct StackPart {
-    QString key;   ///< as in reports
-    QString label; ///< as people write it
-    QString Stack::* member = nullptr;
-};
-
-const std::vector<StackPart>& stackParts();
-
-struct StackChange {
-    StackPart part;
-    QString before;
-    QString after;
-};
-
-/// An unknown version is not a change.
-std::vector<StackChange> stackChanges(const Stack& before, const Stack& after);
 
 } // namespace nightjar

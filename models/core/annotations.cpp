@@ -43,10 +43,14 @@ QString editText(const Edit& edit) {
 }
 
 void Annotations::apply(const Edit& edit) {
-    std::visit(Overloaded{[this](const TriageEdit& e) { triage.insert(e.findingId, e.triage); },
+    std::visit(Overloaded{[this](const TriageEdit& e) {
+                              triage.insert(e.findingId, e.triage);
+                              triageScopes.insert(e.findingId, e.scope);
+                          },
                           [this](const SplitEdit& e) {
                               splitParts.insert(e.partId);
                               triage.insert(e.partId, e.triage);
+                              triageScopes.insert(e.partId, e.scope);
                           },
                           [this](const ExclusionEdit& e) {
                               std::erase_if(exclusions,
@@ -73,14 +77,16 @@ const Exclusion* Annotations::exclusionOf(const Build& build, const QString& cel
     return found == exclusions.end() ? nullptr : &*found;
 }
 
-MetricInfo Annotations::infoOf(const QString& metric) const {
-    MetricInfo info = metricInfo(metric);
-    if (directions.contains(metric)) {
-        info.direction = directions.value(metric);
-        info.describesSetup = false;
-        info.isFingerprint = info.isFingerprint && !info.isNoisy();
-    }
-    return info;
+const Metric& Annotations::adjusted(const Metric& metric) const {
+    if (!directions.contains(metric.name))
+        return metric;
+    Metric own = metric;
+    own.direction = directions.value(metric.name);
+    if (own.direction == Direction::None)
+        own.role = Role::Context;
+    else if (own.describesRun() || (own.isFingerprint() && own.isNoisy()))
+        own.role = Role::Unknown;
+    return intern(own);
 }
 
 } // namespace nightjar

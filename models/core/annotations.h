@@ -14,11 +14,26 @@
 namespace nightjar {
 
 /// Most urgent first.
-enum class FindingKind { Failure, Outage, Regression, NumericDrift, Creep, Flaky, Missing, Improvement };
+enum class FindingKind {
+    Failure,
+    Outage,
+    InvalidValue, ///< not finite, or a time of zero
+    Regression,
+    NumericDrift,
+    Creep,
+    Unstable, ///< it has begun to switch between two levels
+    Flaky,
+    Missing,
+    Repeated, ///< copies of an earlier build's results
+    Change,   ///< in a metric for which no way is known to be better
+    SetupChange,
+    Improvement,
+};
 template <>
 struct EnumNames<FindingKind> {
-    static constexpr std::array names{"failure", "outage", "regression", "numeric_drift",
-                                      "creep",   "flaky",  "missing",    "improvement"};
+    static constexpr std::array names{"failure", "outage",       "invalid_value", "regression", "numeric_drift",
+                                      "creep",   "unstable",     "flaky",         "missing",    "repeated",
+                                      "change",  "setup_change", "improvement"};
 };
 
 inline QString kindText(FindingKind kind) {
@@ -37,6 +52,12 @@ struct Triage {
     QString issueUrl{};
 
     bool operator==(const Triage&) const = default;
+};
+
+/// How far a finding had gone when someone judged it, which is all that the judgement covers.
+struct TriageScope {
+    Timestamp newest{};  ///< the time of its lane's newest build, or of its newest artifact
+    QStringList cells{}; ///< none if that is not known
 };
 
 /// The link in its encoded form. Throws InputError unless it is empty or an http(s) address.
@@ -73,12 +94,14 @@ struct Exclusion {
 struct TriageEdit {
     QString findingId;
     Triage triage;
+    TriageScope scope{};
 };
 
 /// The part starts with its parent's triage.
 struct SplitEdit {
     QString partId;
     Triage triage;
+    TriageScope scope{};
 };
 
 struct ExclusionEdit {
@@ -111,6 +134,7 @@ QString editText(const Edit& edit);
 struct Annotations {
     std::vector<FindingAnchor> anchors;
     QMap<QString, Triage> triage;
+    QMap<QString, TriageScope> triageScopes;
     QSet<QString> splitParts;
     std::vector<Exclusion> exclusions;
     QMap<QString, Direction> directions;
@@ -121,8 +145,8 @@ struct Annotations {
     void apply(const Edit& edit);
     /// What excludes this build or, given a cell or a cell and a metric, that part of it. Null if nothing does.
     const Exclusion* exclusionOf(const Build& build, const QString& cell = {}, const QString& metric = {}) const;
-    /// metricInfo(), with the user's direction if there is one.
-    MetricInfo infoOf(const QString& metric) const;
+    /// The same metric, with the user's direction if there is one.
+    const Metric& adjusted(const Metric& metric) const;
 };
 
 } // namespace nightjar

@@ -8,13 +8,14 @@
 #include <QStringList>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace nightjar {
 namespace {
 
-QString withUnit(const QString& number, const QString& metric) {
-    return (number + ' ' + metricInfo(metric).unit).trimmed();
+QString withUnit(const QString& number, const Metric& metric) {
+    return (number + ' ' + metric.unit).trimmed();
 }
 
 } // namespace
@@ -68,8 +69,19 @@ bool Bound::holds() const {
            (policy == "equal" && *observed == *limit);
 }
 
-bool Result::isOutageMarker() const {
-    return cell == QLatin1String("_nightly_eval");
+std::optional<double> Result::value(const QString& metric) const {
+    const auto found = measured(metric);
+    return found && std::isfinite(*found) ? found : std::nullopt;
+}
+
+std::optional<double> Result::measured(const QString& metric) const {
+    const qsizetype index = measurements.indexOf(metric);
+    return index < 0 ? std::nullopt : std::optional(measurements.at(index).value);
+}
+
+const Metric& Result::metric(const QString& name) const {
+    const qsizetype index = measurements.indexOf(name);
+    return index < 0 ? guessMetric(name) : measurements.at(index).metric;
 }
 
 QStringList Result::explanations() const {
@@ -83,33 +95,26 @@ QString cellKey(const QString& entry, const QString& cellName) {
     return cellName.isEmpty() ? entry : entry + "::" + cellName;
 }
 
-QString entryOf(const QString& cell) {
-    return cell.left(cell.indexOf("::"));
+RowIndex::RowIndex(const QList<Result>& results) {
+    m_places.reserve(results.size());
+    for (qsizetype place = 0; place < results.size(); ++place) {
+        m_places.insert(results[place].cell, place);
+        if (results[place].isWholeEntry())
+            m_wholeEntries.emplace_back(results[place].entry + "::", place);
+    }
 }
 
-QString Stack::label() const {
-    QStringList parts;
-    if (!rocm.isEmpty())
-        parts << "ROCm " + rocm;
-    if (!torch.isEmpty())
-        parts << "torch " + releaseOf(torch);
-    return parts.join(" · ");
+qsizetype RowIndex::placeOf(const QString& cell) const {
+    if (const auto own = m_places.constFind(cell); own != m_places.constEnd())
+        return *own;
+    const auto whole =
+        std::ranges::find_if(m_wholeEntries, [&](const auto& entry) { return cell.startsWith(entry.first); });
+    return whole == m_wholeEntries.end() ? -1 : whole->second;
 }
 
 const Result* Build::find(const QString& cell) const {
-    const Result* wholeEntry = nullptr;
-    for (const Result& result : results) {
-        if (result.cell == cell)
-            return &result;
-        if (result.isWholeEntry() && result.entry == entryOf(cell))
-            wholeEntry = &result;
-    }
-    return wholeEntry;
-}
-
-bool Build::hasCellsOf(const Build& other) const {
-    return sharesLayoutWith(other) ||
-           std::ranges::equal(results, other.results, isSameName, &Result::cell, &Result::cell);
+    const qsizetype row = index ? index->placeOf(cell) : RowIndex(results).placeOf(cell);
+    return row < 0 ? nullptr : &results[row];
 }
 
 VerdictCounts Build::rowCounts() const {
@@ -137,24 +142,27 @@ BuildStatus Build::status() const {
     return cells[Verdict::Skip] > 0 ? BuildStatus::Partial : BuildStatus::Passing;
 }
 
-Track Build::track() const {
-    if (!local)
-        return {lane, {}};
-    QStringList setup{local->device.isEmpty() ? QString("no device") : local->device};
-    if (!project.isEmpty())
-        setup.prepend(project);
-    for (const Result& result : results) {
+Lane laneOf(const Build& build) {
+    if (!build.local)
+        return {build.lane};
+    const LocalEnvironment& local = *build.local;
+    if (!local.assumedSetup.isEmpty())
+        return {build.lane, local.assumedSetup};
+    QStringList setup{local.device.isEmpty() ? QString("no device") : local.device};
+    if (!build.project.isEmpty())
+        setup.prepend(build.project);
+    for (const Result& result : build.results) {
         if (result.local && !result.local->scale.isEmpty())
             setup << result.local->scale + " scale";
     }
-    if (local->seed != recipeSeed)
-        setup << "seed " + QString::number(local->seed);
-    if (!local->environment.isEmpty())
-        setup << local->environment;
-    if (hasInjectedFault())
-        setup << "injected " + local->injectedFault;
+    if (local.seed != defaultSeed)
+        setup << "seed " + QString::number(local.seed);
+    if (!local.environment.isEmpty())
+        setup << local.environment;
+    if (build.hasInjectedFault())
+        setup << "injected " + local.injectedFault;
     setup.removeDuplicates();
-    return {lane, setup.join(", ")};
+    return {build.lane, setup.join(", ")};
 }
 
 QStringList Build::outageReasons() const {
@@ -195,18 +203,18 @@ QString expectedText(const Bound& bound) {
     if (!bound.limit)
         return "any value";
     static const QMap<QString, QString> signs{{"min", "≥"}, {"max", "≤"}, {"equal", "="}};
-    return signs.value(bound.policy, bound.policy) + ' ' + withUnit(exactText(*bound.limit), bound.metric);
+    return signs.value(bound.policy, bound.policy) + ' ' + withUnit(exactText(*bound.limit), bound.info());
 }
 
 QString observedText(const Bound& bound) {
-    if (!bound.observed || !bound.limit || !metricInfo(bound.metric).isNoisy())
-        return valueText(bound.metric, bound.observed);
+    if (!bound.observed || !bound.limit || !bound.info().isNoisy())
+        return valueText(bound.info(), bound.observed);
     constexpr int allDigits = 17;
     int digits = 4;
     while (digits < allDigits && *bound.observed != *bound.limit &&
            roundedText(*bound.observed, digits) == roundedText(*bound.limit, digits))
         ++digits;
-    return withUnit(roundedText(*bound.observed, digits), bound.metric);
+    return withUnit(roundedText(*bound.observed, digits), bound.info());
 }
 
 } // namespace nightjar

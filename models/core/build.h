@@ -2,8 +2,10 @@
 
 #include "models/core/enum_names.h"
 #include "models/core/metric.h"
+#include "models/core/properties.h"
 #include "models/core/timestamp.h"
 
+#include <QHash>
 #include <QMap>
 #include <QString>
 #include <QStringList>
@@ -48,7 +50,7 @@ QString meaningOf(BuildStatus status);
 
 /// The backend of a run that AORTA itself made.
 inline const QString originalBackend = QStringLiteral("original");
-inline constexpr qint64 recipeSeed = 1234;
+inline constexpr qint64 defaultSeed = 1234;
 
 /// How a trial failed.
 enum class Fault { NonFinite, Corruption, Divergence, Crash, Hang, OutOfMemory, NoDevice, Unknown };
@@ -82,7 +84,9 @@ struct LocalEnvironment {
     qint64 seed = 0;
     QString injectedFault;
     QMap<QString, QString> libraries;
-    QString environment{}; ///< the variables and library folder that the user set for it
+    QString environment{};         ///< the variables and library folder that the user set for it
+    bool isExperimentStep = false; ///< Nightjar started it to answer a question; no schedule did
+    QString assumedSetup{};        ///< for a scheduled run that found no device, that of the runs around it
 
     /// "NCCL 2.28.3", for each.
     QStringList libraryTexts() const {
@@ -115,7 +119,10 @@ struct Bound {
     std::optional<double> observed;
     std::optional<double> limit; ///< without one, the metric only has to exist
 
+    const Metric* definition = nullptr; ///< interned
+
     bool holds() const;
+    const Metric& info() const { return definition != nullptr ? *definition : guessMetric(metric); }
 };
 
 struct Trials {
@@ -125,16 +132,26 @@ struct Trials {
     int errored = 0;
 };
 
-/// One row of a report: a cell, or a whole entry that produced no cells.
+enum class RowKind {
+    Cell,
+    WholeEntry,   ///< stands for every cell of an entry that gave none
+    OutageNotice, ///< says that nothing ran; it is no cell
+};
+template <>
+struct EnumNames<RowKind> {
+    static constexpr std::array names{"cell", "whole_entry", "outage_notice"};
+};
+
+/// One row of a report.
 struct Result {
     // What a pass over years of rows looks at comes first, to share cache lines.
-    QString cell; ///< "entry::name", or just the entry's name when the row stands for the whole entry
+    QString cell; ///< any text; see cellKey()
     Verdict verdict = Verdict::Skip;
-    int position = 0; ///< in the report's `entries`
+    RowKind kind = RowKind::Cell;
     Measurements measurements;
-    QString stepTimeSource;
-    QString entry;
-    QString recipe;
+    QString entry;    ///< the group that the cell ran in
+    int position = 0; ///< among the report's rows
+    QString recipe;   ///< by which the report's own tool runs it again
     QStringList reasons;
     QString error;
     std::vector<Bound> bounds;
@@ -143,17 +160,23 @@ struct Result {
     QString matrixFolder{}; ///< known while importing; a loaded row has `matrix` instead
     std::shared_ptr<const MatrixCell> matrix{};
 
-    std::optional<double> value(const QString& metric) const { return measurements.value(metric); }
-    bool isWholeEntry() const { return cell.size() == entry.size(); }
-    /// The extra row by which the nightly says that nothing ran. It is no cell.
-    bool isOutageMarker() const;
+    /// Nothing unless it was measured and is finite.
+    std::optional<double> value(const QString& metric) const;
+    /// Also NaN and infinities.
+    std::optional<double> measured(const QString& metric) const;
+    /// As this row has it, else as its name suggests.
+    const Metric& metric(const QString& name) const;
+    /// The cell's name within its entry; empty if it has none of its own.
+    QString nameInEntry() const { return cell.mid(entry.size() + 2); }
+    bool isWholeEntry() const { return kind == RowKind::WholeEntry; }
+    bool isOutageMarker() const { return kind == RowKind::OutageNotice; }
     bool ran() const { return verdict != Verdict::Skip && !isOutageMarker(); }
     /// The reasons, and the error unless a reason already quotes it.
     QStringList explanations() const;
 };
 
+/// "entry::name", or the entry alone. Either part may hold "::" too, so a key is never taken apart.
 QString cellKey(const QString& entry, const QString& cellName);
-QString entryOf(const QString& cell);
 
 /// The bounds of a regression_baselines.yaml, by cell.
 using Baselines = QMap<QString, std::vector<Bound>>;
@@ -161,69 +184,69 @@ using Baselines = QMap<QString, std::vector<Bound>>;
 inline const QString gateLane = QStringLiteral("gate");
 inline const QString localLane = QStringLiteral("local");
 
-/// The toolchain. An empty part is unknown.
-struct Stack {
-    QString rocm;
-    QString torch;
-    QString hip;
-    QString baseImage;
+/// Builds whose numbers may be drawn as one line. Local runs have a lane for each device and set-up.
+struct Lane {
+    QString name = gateLane;
+    QString setup{};
 
-    bool operator==(const Stack&) const = default;
-    /// "ROCm 7.2.4 · torch 2.10.0"; empty when both are unknown.
-    QString label() const;
+    bool operator==(const Lane&) const = default;
+    bool operator<(const Lane& other) const { return std::tie(name, setup) < std::tie(other.name, other.setup); }
+    QString label() const { return setup.isEmpty() ? name : name + ": " + setup; }
 };
 
-/// Builds whose numbers may be drawn as one line: a lane, and for local runs also one device and set-up.
-struct Track {
-    QString lane = gateLane;
-    QString setup;
+/// Where each cell's row lies. Builds with the same cells and metrics share one, so that a scan of names can skip them.
+class RowIndex {
+public:
+    explicit RowIndex(const QList<Result>& results);
+    /// The cell's row, else the row that stands for its whole entry, else -1.
+    qsizetype placeOf(const QString& cell) const;
 
-    bool operator==(const Track&) const = default;
-    QString label() const { return setup.isEmpty() ? lane : lane + ": " + setup; }
+private:
+    QHash<QString, qsizetype> m_places;
+    std::vector<std::pair<QString, qsizetype>> m_wholeEntries; ///< by how the keys of their cells begin
 };
 
-/// The loader shares one copy of each name, so equal names are nearly always told by their address.
-inline bool isSameName(const QString& a, const QString& b) {
-    return (a.constData() == b.constData() && a.size() == b.size()) || a == b;
-}
-
-/// One night of one lane, or one local run. Lane and time identify it.
+/// One run of a lane: a night, a commit's run, or a run made here. Lane and time identify it.
 struct Build {
     qint64 id = 0; ///< of this revision in the store
+    QString project;
     QString lane = gateLane;
     Timestamp generatedAt;
-    Stack stack;
-    QString headSha;
-    QString aortaVersion;
+    Commit commit;
+    Properties properties;
+    Properties identifiers; ///< what only names this run or its packages, and so is never called a change
     QString error;
     QList<Result> results; ///< shared between one History and the next
     std::optional<LocalEnvironment> local;
     QString source;
-    QString project;
     int revision = 1;
     QString digest; ///< of the stored report. Unlike an id, it is never given to another
 
-    /// The digest of the first build in a row with these cells and metrics, so that a scan of names can skip the rest.
-    QString layout;
+    // Set by arrangeBuilds().
+    std::shared_ptr<const RowIndex> index;
+    /// Orders a lane by its code. It is `generatedAt`, except where commit times show that builds ran out of order.
+    Timestamp place;
+    bool rerunsOlderCode = false; ///< its commit had run before, and other commits since
+    bool isInFuture = false;
 
-    bool sharesLayoutWith(const Build& other) const { return !layout.isEmpty() && isSameName(layout, other.layout); }
     /// The cell's row, else the row that stands for its whole entry, else null.
     const Result* find(const QString& cell) const;
-    /// The same rows in the same order, as from one night to the next it mostly has.
-    bool hasCellsOf(const Build& other) const;
+    bool sharesRowsWith(const Build& other) const { return index && index == other.index; }
     /// Every row, as in the report's own summary.
     VerdictCounts rowCounts() const;
     /// Without the outage marker, which would read as a failing cell.
     VerdictCounts cellCounts() const;
     BuildStatus status() const;
-    Track track() const;
     bool hasInjectedFault() const { return local && !local->injectedFault.isEmpty(); }
+    /// A step of an experiment, or a run with an injected fault. Neither says how a lane is doing.
+    bool isExperiment() const { return hasInjectedFault() || (local && local->isExperimentStep); }
     /// What the report says about why nothing ran.
     QStringList outageReasons() const;
     /// "gate 2026-08-26"
     QString label() const { return lane + ' ' + dateText(generatedAt); }
-    QString shortSha() const { return headSha.left(8); }
 };
+
+Lane laneOf(const Build& build);
 
 /// Oldest first, pointing into a History.
 using BuildList = std::vector<const Build*>;

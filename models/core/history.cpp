@@ -3,10 +3,113 @@
 #include "models/core/build.h"
 #include "models/core/error.h"
 
+#include <QSet>
+
 #include <algorithm>
+#include <map>
 #include <tuple>
 
 namespace nightjar {
+namespace {
+
+using MutableBuilds = std::vector<Build*>;
+
+bool isSameRow(const Result& a, const Result& b) {
+    return a.cell == b.cell && a.kind == b.kind && a.measurements.metrics() == b.measurements.metrics();
+}
+
+void indexRows(const MutableBuilds& lane, MetricCatalog& catalog) {
+    const Build* before = nullptr;
+    for (Build* build : lane) {
+        const QList<Result>& rows = build->results;
+        if (!build->index) {
+            const bool isAlike = before != nullptr && std::ranges::equal(before->results, rows, isSameRow);
+            build->index = isAlike ? before->index : std::make_shared<RowIndex>(rows);
+        }
+        const bool isKnown = before != nullptr && build->sharesRowsWith(*before);
+        before = build;
+        const MetricList* listed = nullptr;
+        for (const Result& row : isKnown ? std::span<const Result>() : rows) {
+            const MetricList* last = std::exchange(listed, &row.measurements.metrics());
+            for (const Metric* metric : last != nullptr && *last == *listed ? MetricList() : *listed)
+                catalog.insert(metric->name, metric);
+        }
+    }
+}
+
+/// A run that found no device is an outage of the device that ran before it, and the next run there ends it.
+void assumeSetupsOfOutages(const MutableBuilds& runs) {
+    QHash<QString, QString> setupOfProject;
+    const auto carryOver = [&](Build* run) {
+        if (!run->local)
+            return;
+        if (!run->local->device.isEmpty())
+            setupOfProject[run->project] = laneOf(*run).setup;
+        else if (setupOfProject.contains(run->project))
+            run->local->assumedSetup = setupOfProject[run->project];
+    };
+    // Backwards first, so that an earlier run has the last word.
+    std::for_each(runs.rbegin(), runs.rend(), carryOver);
+    setupOfProject.clear();
+    std::ranges::for_each(runs, carryOver);
+}
+
+void orderByCode(const MutableBuilds& lane) {
+    QSet<QString> seen;
+    QString newest;
+    std::optional<Timestamp> committed;
+    std::vector<std::pair<std::optional<Timestamp>, Build*>> byCommitTime;
+    std::vector<Timestamp> places;
+    for (Build* build : lane) {
+        const QString& commit = build->commit.id;
+        build->rerunsOlderCode = commit != newest && seen.contains(commit);
+        if (build->rerunsOlderCode)
+            continue;
+        // A build that states no commit time stays behind the one that it followed.
+        if (build->commit.time && (!committed || build->commit.time >= committed) && !commit.isEmpty())
+            committed = build->commit.time;
+        if (!commit.isEmpty() && (!build->commit.time || build->commit.time == committed))
+            newest = commit;
+        if (!commit.isEmpty())
+            seen.insert(commit);
+        byCommitTime.emplace_back(build->commit.time ? build->commit.time : committed, build);
+        places.push_back(build->generatedAt);
+    }
+    std::ranges::stable_sort(byCommitTime, [](const auto& a, const auto& b) { return a.first < b.first; });
+    for (std::size_t i = 0; i < places.size(); ++i)
+        byCommitTime[i].second->place = places[i];
+}
+
+} // namespace
+
+MetricCatalog arrangeBuilds(QList<Build>& builds, Timestamp today) {
+    // A clock in another time zone, or a night that is named for its morning, is not the future.
+    const Timestamp tomorrow = today + std::chrono::days(1);
+    std::map<QString, MutableBuilds> lanes;
+    for (Build& build : builds) {
+        build.place = build.generatedAt;
+        build.isInFuture = build.generatedAt > tomorrow;
+        lanes[build.lane].push_back(&build);
+    }
+    MetricCatalog catalog;
+    for (auto& [name, lane] : lanes) {
+        indexRows(lane, catalog);
+        std::erase_if(lane, [](const Build* build) { return build->isExperiment() || build->isInFuture; });
+        if (name == localLane)
+            assumeSetupsOfOutages(lane);
+        std::map<Lane, MutableBuilds> setups;
+        for (Build* build : lane)
+            setups[laneOf(*build)].push_back(build);
+        for (const auto& [setup, own] : setups)
+            orderByCode(own);
+    }
+    return catalog;
+}
+
+const Metric& History::metric(const QString& name) const {
+    const Metric* known = metrics.value(name);
+    return annotations.adjusted(known != nullptr ? *known : guessMetric(name));
+}
 
 BuildList History::allBuilds() const {
     BuildList list;
@@ -16,26 +119,27 @@ BuildList History::allBuilds() const {
     return list;
 }
 
-BuildList History::inLane(const QString& lane) const {
+BuildList History::inLane(const QString& name) const {
     BuildList list = allBuilds();
-    std::erase_if(list, [&](const Build* build) { return build->lane != lane; });
+    std::erase_if(list, [&](const Build* build) { return build->lane != name; });
     return list;
 }
 
-BuildList History::inTrack(const Track& track) const {
-    BuildList list = inLane(track.lane);
-    std::erase_if(list, [&](const Build* build) { return build->track() != track; });
+BuildList History::inLane(const Lane& lane) const {
+    BuildList list = inLane(lane.name);
+    if (lane.name == localLane)
+        std::erase_if(list, [&](const Build* build) { return laneOf(*build) != lane; });
     return list;
 }
 
-std::vector<Track> History::tracks() const {
-    std::vector<Track> found;
+std::vector<Lane> History::lanes() const {
+    std::vector<Lane> found;
     for (const Build& build : builds) {
-        if (const Track track = build.track(); std::ranges::find(found, track) == found.end())
-            found.push_back(track);
+        if (const Lane lane = laneOf(build); std::ranges::find(found, lane) == found.end())
+            found.push_back(lane);
     }
-    std::ranges::sort(found, {}, [](const Track& track) {
-        return std::tuple(track.lane != gateLane, !isGateLane(track.lane), track.lane == localLane, track.label());
+    std::ranges::sort(found, {}, [](const Lane& lane) {
+        return std::tuple(lane.name != gateLane, !isGateLane(lane.name), lane.name == localLane, lane.label());
     });
     return found;
 }
@@ -88,7 +192,7 @@ const Reproduction* History::latestReproduction(const Artifact& artifact) const 
 const Reproduction* History::latestReproduction(const Build& build, const QString& cell) const {
     const Reproduction* latest = nullptr;
     for (const Reproduction& run : reproductions) {
-        const bool sameCell = run.cell == cell || entryOf(run.cell) == cell;
+        const bool sameCell = run.cell == cell || run.cell.startsWith(cell + "::");
         if (sameCell && run.targetLane == build.lane && run.targetTime == build.generatedAt)
             latest = &run;
     }

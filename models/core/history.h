@@ -37,12 +37,19 @@ struct Reproduction {
     QString log;
 };
 
+/// The newest definition of each metric, by its name.
+using MetricCatalog = QHash<QString, const Metric*>;
+
+/// Works out what each build is among the others: see Build. They must be in time order.
+MetricCatalog arrangeBuilds(QList<Build>& builds, Timestamp today);
+
 /// Everything in a store at one moment. It is never changed once loaded, so threads may share it.
 struct History {
     QList<Build> builds; ///< the newest revision of each, oldest first; shared with the next History if none changed
     std::vector<Artifact> artifacts;         ///< oldest first
     std::vector<Reproduction> reproductions; ///< oldest first
     Annotations annotations;
+    MetricCatalog metrics;
     QMap<QString, Baselines> baselines; ///< by project, the one imported last
     qint64 generation = 0;              ///< of the store when this was loaded
 
@@ -51,10 +58,13 @@ struct History {
 
     bool isEmpty() const { return builds.empty() && artifacts.empty(); }
     BuildList allBuilds() const;
-    BuildList inLane(const QString& lane) const;
-    BuildList inTrack(const Track& track) const;
+    /// Of every set-up.
+    BuildList inLane(const QString& name) const;
+    BuildList inLane(const Lane& lane) const;
+    /// With the user's direction. Where a row is at hand, its own definition is the more exact.
+    const Metric& metric(const QString& name) const;
     /// The gate first, local runs last.
-    std::vector<Track> tracks() const;
+    std::vector<Lane> lanes() const;
     const Build* buildWithId(qint64 id) const;
     const Build* buildAt(const QString& lane, Timestamp time) const;
     ArtifactList allArtifacts() const;

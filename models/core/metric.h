@@ -2,20 +2,19 @@
 
 #include "models/core/enum_names.h"
 
-#include <QStringList>
+#include <QList>
+#include <QMap>
 
-#include <algorithm>
-#include <cstring>
 #include <optional>
 #include <span>
 #include <vector>
 
 namespace nightjar {
 
+// What any reader calls these, if its format has them.
 inline const QString stepTimeMetric = QStringLiteral("mean_step_time_ms");
 inline const QString medianStepTimeMetric = QStringLiteral("step_time_p50");
 inline const QString wallClockMetric = QStringLiteral("mean_wall_clock_sec");
-inline const QString entryDurationMetric = QStringLiteral("duration_sec");
 
 /// Which way is better.
 enum class Direction {
@@ -23,7 +22,7 @@ enum class Direction {
     Higher,
     Unchanged, ///< checksums, losses and totals: any difference matters
     Zero,      ///< counters of faults
-    None,      ///< describes the set-up, or unknown
+    None,      ///< unknown, or no result at all
 };
 template <>
 struct EnumNames<Direction> {
@@ -35,73 +34,105 @@ constexpr bool isWorse(Direction better, bool rose) {
     return rose == (better == Direction::Lower);
 }
 
-struct MetricInfo {
-    QString unit;
-    Direction direction = Direction::None;
-    bool describesSetup = false;
-    bool isFingerprint = false; ///< two values are equal or not; their distance means nothing
-
-    /// Timings and rates vary from run to run, so they are rounded for display; everything else is shown in full.
-    bool isNoisy() const { return direction == Direction::Lower || direction == Direction::Higher; }
-};
-
-/// Unit and direction, from the nightly's own definitions or, for other metrics, from the words in the name.
-MetricInfo metricInfo(const QString& metric);
-
 /// "lower is better"; empty for Direction::None.
 QString directionText(Direction direction);
 
-/// A finite value. What was not measured has no Measurement, never a zero.
+/// What kind of thing a metric measures.
+enum class Role {
+    Unknown,
+    Timing,
+    Rate,
+    Size,
+    Quality,     ///< a loss, an accuracy or an error
+    Fingerprint, ///< two values are equal or not; their distance means nothing
+    Counter,
+    Setup,   ///< defines the work, so that results under another value cannot be compared
+    Context, ///< describes the run and is no result, such as a rank or a time limit
+};
+template <>
+struct EnumNames<Role> {
+    static constexpr std::array names{"unknown",     "timing",  "rate",  "size",   "quality",
+                                      "fingerprint", "counter", "setup", "context"};
+};
+
+struct Metric {
+    QString name{};
+    QString unit{};
+    Direction direction = Direction::None;
+    Role role = Role::Unknown;
+    QString label{};  ///< for people
+    QString method{}; ///< how it was taken; values that were taken in different ways cannot be compared
+    bool includesStartUp = false;
+    bool isOfEntry = false; ///< it belongs to the whole entry, and is repeated on each of its cells
+    bool isGuessed = false; ///< from its name, since the reader did not know
+
+    bool operator==(const Metric&) const = default;
+    /// Timings and rates vary from run to run, so they are rounded for display; everything else is shown in full.
+    bool isNoisy() const { return direction == Direction::Lower || direction == Direction::Higher; }
+    /// Whether a change in it is told in percent.
+    bool isContinuous() const {
+        return isNoisy() || (direction == Direction::None && !describesRun() && !isFingerprint());
+    }
+    bool isFingerprint() const { return role == Role::Fingerprint; }
+    bool describesRun() const { return role == Role::Setup || role == Role::Context; }
+};
+
+/// The one copy of an equal metric. It lasts as long as the program, so millions of rows can point to it.
+const Metric& intern(const Metric& metric);
+/// The last resort: what the words of the name suggest. It is interned.
+const Metric& guessMetric(const QString& name);
+
+/// Of interned metrics.
+using MetricList = QList<const Metric*>;
+
+/// The value may be NaN or infinite. What was not measured has no Measurement, never a zero.
 struct Measurement {
-    const QString& metric;
+    const Metric& metric;
     double value = 0;
 };
 
-/// A row's values, in the report's order. Rows that hold the same metrics share one list of their names.
+/// A row's values, in the report's order. Loaded rows that hold the same metrics share one list of them.
 class Measurements {
 public:
+    /// The repetitions behind some of the values, by the value's index.
+    using Samples = QMap<qsizetype, std::vector<double>>;
+
     class Iterator {
     public:
-        Iterator(const Measurements& owner, std::size_t index) : m_owner(&owner), m_index(index) {}
-
-        Measurement operator*() const {
-            return {m_owner->m_metrics[static_cast<qsizetype>(m_index)], m_owner->m_values[m_index]};
-        }
+        Iterator(const Measurements& owner, qsizetype index) : m_owner(&owner), m_index(index) {}
+        Measurement operator*() const { return m_owner->at(m_index); }
         void operator++() { ++m_index; }
         bool operator==(const Iterator&) const = default;
 
     private:
         const Measurements* m_owner;
-        std::size_t m_index;
+        qsizetype m_index;
     };
 
     Measurements() = default;
     /// A value for each metric.
-    Measurements(QStringList metrics, std::vector<double> values)
-        : m_metrics(std::move(metrics)), m_values(std::move(values)) {}
+    Measurements(MetricList metrics, std::vector<double> values, Samples samples = {})
+        : m_metrics(std::move(metrics)), m_values(std::move(values)), m_samples(std::move(samples)) {}
 
-    void add(const QString& metric, double value) {
-        m_metrics << metric;
-        m_values.push_back(value);
-    }
+    /// `metric` must be interned.
+    void add(const Metric& metric, double value, std::vector<double> samples = {});
 
-    std::optional<double> value(const QString& metric) const {
-        // Qt's own comparison is a call into its library, and this runs for every point of every chart.
-        const auto found = std::ranges::find_if(m_metrics, [&](const QString& name) {
-            return name.size() == metric.size() &&
-                   std::memcmp(name.constData(), metric.constData(), name.size() * sizeof(QChar)) == 0;
-        });
-        return found == m_metrics.end() ? std::nullopt : std::optional(m_values[found - m_metrics.begin()]);
-    }
-
-    const QStringList& metrics() const { return m_metrics; }
+    /// -1 if it was not measured.
+    qsizetype indexOf(const QString& name) const;
+    Measurement at(qsizetype index) const { return {*m_metrics[index], m_values[index]}; }
+    const MetricList& metrics() const { return m_metrics; }
     std::span<const double> values() const { return m_values; }
+    const Samples& samples() const { return m_samples; }
     Iterator begin() const { return {*this, 0}; }
-    Iterator end() const { return {*this, m_values.size()}; }
+    Iterator end() const { return {*this, m_metrics.size()}; }
 
 private:
-    QStringList m_metrics;
+    MetricList m_metrics;
     std::vector<double> m_values;
+    Samples m_samples;
 };
+
+/// What a value in the first unit is multiplied by to be in the second, if both measure time or both memory.
+std::optional<double> unitFactor(const QString& from, const QString& to);
 
 } // namespace nightjar

@@ -1,8 +1,6 @@
 #include "models/core/wording.h"
 
 #include <QLocale>
-#include <QRegularExpression>
-#include <QVersionNumber>
 
 #include <algorithm>
 #include <charconv>
@@ -21,6 +19,8 @@ QString roundedText(double value, int significantDigits) {
 }
 
 QString exactText(double value) {
+    if (!std::isfinite(value))
+        return std::isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity";
     if (value == std::trunc(value) && std::abs(value) < 1e21)
         return QString::number(value, 'f', 0);
     // Losses are FP32 values widened on their way into JSON: the digits past FP32's carry nothing.
@@ -31,14 +31,13 @@ QString exactText(double value) {
     return QString::fromLatin1(digits.data(), written.ptr - digits.data());
 }
 
-QString valueText(const QString& metric, std::optional<double> value) {
-    return valueText(metricInfo(metric), value);
-}
-
-QString valueText(const MetricInfo& info, std::optional<double> value) {
+QString valueText(const Metric& info, std::optional<double> value) {
     if (!value)
         return "not measured";
-    const QString number = info.isNoisy() ? roundedText(*value) : exactText(*value);
+    if (!std::isfinite(*value))
+        return exactText(*value);
+    const bool isRounded = info.isNoisy() || (info.isContinuous() && *value != std::trunc(*value));
+    const QString number = isRounded ? roundedText(*value) : exactText(*value);
     return info.unit.isEmpty() ? number : number + ' ' + info.unit;
 }
 
@@ -87,26 +86,6 @@ QString capitalised(QString text) {
     if (!text.isEmpty())
         text.front() = text.front().toUpper();
     return text;
-}
-
-bool versionLess(const QString& first, const QString& second) {
-    const int order = QVersionNumber::compare(QVersionNumber::fromString(first), QVersionNumber::fromString(second));
-    return order != 0 ? order < 0 : first < second;
-}
-
-bool versionHasPrefix(const QString& version, const QString& prefix) {
-    if (prefix.isEmpty() || !version.startsWith(prefix))
-        return false;
-    return version.size() == prefix.size() || !prefix.back().isDigit() || !version.at(prefix.size()).isDigit();
-}
-
-QString releaseOf(const QString& version) {
-    return version.left(version.indexOf('+'));
-}
-
-bool isCommitId(const QString& sha) {
-    static const QRegularExpression hex(QRegularExpression::anchoredPattern("[0-9a-f]{7,40}"));
-    return hex.match(sha).hasMatch();
 }
 
 QString singleLine(QString text) {

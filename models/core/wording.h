@@ -18,8 +18,8 @@ QString roundedText(double value, int significantDigits = 4);
 QString exactText(double value);
 
 /// With the metric's unit; rounded if the metric is noisy, else in full. No value gives "not measured".
-QString valueText(const QString& metric, std::optional<double> value);
-QString valueText(const MetricInfo& info, std::optional<double> value);
+
+QString valueText(const Metric& info, std::optional<double> value);
 
 /// With its sign, and never rounded to nothing: "+2.861e-06", "−32239".
 QString differenceText(double difference);
@@ -42,18 +42,6 @@ QString listedBriefly(const QStringList& items);
 QString abridged(const QString& text);
 
 QString capitalised(QString text);
-
-/// Orders by numeric parts, so that 10.0.0 follows 7.14.0.
-bool versionLess(const QString& first, const QString& second);
-
-/// True for "2.10" and "2.10.0" against "2.10.0+rocm7.2.4", and false for "2.1".
-bool versionHasPrefix(const QString& version, const QString& prefix);
-
-/// Drops the local part: "2.10.0+rocm7.2.4" gives "2.10.0".
-QString releaseOf(const QString& version);
-
-/// Only such a text may go into a link or a command.
-bool isCommitId(const QString& sha);
 
 /// Control characters, line breaks and direction overrides become spaces, so that text cannot restyle its
 /// surroundings or a terminal.

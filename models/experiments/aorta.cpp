@@ -2,6 +2,7 @@
 
 #include "models/core/error.h"
 #include "models/core/wording.h"
+#include "models/readers/aorta/conventions.h"
 #include "models/readers/aorta/run_folder.h"
 #include "models/readers/json/json.h"
 
@@ -303,7 +304,7 @@ void AortaExecution::finish() {
 } // namespace
 
 bool isAortaBuild(const Build& build) {
-    return !build.aortaVersion.isEmpty();
+    return !build.identifiers.value(aortaVersionKey).isEmpty();
 }
 
 Command aortaCommand(const Build* build, const QString& cell, const RunOptions& options) {
@@ -344,10 +345,11 @@ int ranksOf(const Result& result) {
 
 QStringList pinCommands(const Build& build) {
     QStringList lines;
-    if (isCommitId(build.headSha))
-        lines << "git checkout " + build.headSha;
-    if (matchesWhole(build.aortaVersion, "[0-9][A-Za-z0-9.+]*")) {
-        lines << shellText({"pip", "install", "--pre", "amd-aorta[hw-queue]==" + build.aortaVersion, "-f",
+    if (isCommitId(build.commit.id))
+        lines << "git checkout " + build.commit.id;
+    if (matchesWhole(build.identifiers.value(aortaVersionKey), "[0-9][A-Za-z0-9.+]*")) {
+        lines << shellText({"pip", "install", "--pre",
+                            "amd-aorta[hw-queue]==" + build.identifiers.value(aortaVersionKey), "-f",
                             "https://github.com/ROCm/aorta/releases/expanded_assets/dev-wheels"});
     }
     return lines;

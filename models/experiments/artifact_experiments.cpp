@@ -177,9 +177,9 @@ void judgeRerun(const Artifact* observed, const Artifact& local, Reproduction& r
         run.differences << "Set-up: " + local.provenance().setup() + "; the other had " +
                                observed->provenance().setup() + '.';
     const auto changes = changesBetween(observed->provenance(), local.provenance());
-    for (const auto& [name, values] : changes.asKeyValueRange()) {
+    for (const auto& [name, before, after] : changes) {
         if (observed->provenance().local || name == "gpu" || name == "nccl")
-            run.differences << name + ": " + values.second + "; the other had " + values.first + '.';
+            run.differences << name + ": " + after + "; the other had " + before + '.';
     }
     if (run.outcome == Outcome::Reproduced)
         run.nextStep = "File the summary with this run's log.";

@@ -113,14 +113,14 @@ Experiment planReproduction(const RunnerProgram& runner, const History& history,
 std::optional<StackSuggestion> suggestStacks(const Observation& observed) {
     if (!observed.lastGood || !observed.build)
         return std::nullopt;
-    const Stack& good = observed.lastGood->stack;
-    const Stack& bad = observed.build->stack;
-    if (good.rocm == bad.rocm)
+    const Properties& good = observed.lastGood->properties;
+    const Properties& bad = observed.build->properties;
+    if (good.value("rocm") == bad.value("rocm"))
         return std::nullopt;
     return StackSuggestion{
-        "A is the last good stack (" + good.label() + "), and B the first bad one (" + bad.label() +
+        "A is the last good stack (" + stackText(good) + "), and B the first bad one (" + stackText(bad) +
             "). The native runner can change only the libraries; for torch too, use a target for each.",
-        rocmLibraryFolder(good.rocm), rocmLibraryFolder(bad.rocm)};
+        rocmLibraryFolder(good.value("rocm")), rocmLibraryFolder(bad.value("rocm"))};
 }
 
 } // namespace nightjar

@@ -5,6 +5,7 @@
 #include "models/core/wording.h"
 #include "models/experiments/aorta.h"
 #include "models/experiments/native_runner.h"
+#include "models/readers/aorta/conventions.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,7 +14,6 @@ namespace nightjar {
 namespace {
 
 using Rows = std::vector<const Result*>;
-using Kind = Symptom::Kind;
 
 constexpr const char* fileIt = "File the summary with this run's log.";
 
@@ -26,7 +26,7 @@ struct Ruling {
 QString vendorOf(const Build& build) {
     if (build.local)
         return build.local->vendor;
-    return build.stack.rocm.isEmpty() && build.stack.hip.isEmpty() ? QString() : "amd";
+    return build.properties.value("rocm").isEmpty() && build.properties.value("hip").isEmpty() ? QString() : "amd";
 }
 
 bool isByAorta(const Build& run) {
@@ -35,17 +35,18 @@ bool isByAorta(const Build& run) {
 
 /// Whether a local run states that it loaded a build's stack: ROCm and torch for AORTA, HIP for the native runner.
 bool ranOnStackOf(const Build& run, const Build& build) {
-    const Stack& stack = build.stack;
+    const Properties& stack = build.properties;
     if (isByAorta(run))
-        return !stack.rocm.isEmpty() && !stack.torch.isEmpty() && run.stack.rocm == stack.rocm &&
-               run.stack.torch == stack.torch;
+        return !stack.value("rocm").isEmpty() && !stack.value("torch").isEmpty() &&
+               run.properties.value("rocm") == stack.value("rocm") &&
+               run.properties.value("torch") == stack.value("torch");
     // The nightly's HIP version may end in a build's hash, which the runtime does not give.
-    return versionHasPrefix(stack.hip, run.stack.hip);
+    return versionHasPrefix(stack.value("hip"), run.properties.value("hip"));
 }
 
 bool stackChanged(const Observation& observed) {
     return observed.build && observed.lastGood &&
-           !stackChanges(observed.lastGood->stack, observed.build->stack).empty();
+           !propertyChanges(observed.lastGood->properties, observed.build->properties).empty();
 }
 
 auto setupOfRun(const Build& run, const QString& cell) {
@@ -72,11 +73,12 @@ bool haveSameBits(double first, double second) {
 QStringList bitMetrics(const Result& row) {
     QStringList hashes;
     QStringList others;
-    for (const auto& [metric, value] : row.measurements) {
+    for (const auto& [definition, value] : row.measurements) {
+        const QString& metric = definition.name;
         if (metric.endsWith("_hash"))
             hashes << metric;
         else if ((metric.contains("checksum") || metric.contains("loss")) &&
-                 metricInfo(metric).direction == Direction::Unchanged)
+                 aortaMetric(metric).direction == Direction::Unchanged)
             others << metric;
     }
     return hashes + others;
@@ -114,15 +116,15 @@ QStringList baselineNews(const Rows& baseline, const Result& row, const Symptom&
         news << "The bits differ from this device's baseline: " + bits + '.';
     std::vector<std::pair<QString, Direction>> timings{{medianStepTimeMetric, Direction::Lower},
                                                        {stepTimeMetric, Direction::Lower}};
-    if (symptom.kind == Kind::Slowdown)
+    if (symptom.kind == Symptom::Kind::Slowdown)
         timings.emplace(timings.begin(), symptom.metric, symptom.better);
     for (const Judgement sought : {Judgement::Worse, Judgement::Better}) {
         for (const auto& [metric, better] : timings) {
             if (const auto speed = speedAgainst(baseline, row, metric, better); speed && speed->judgement == sought)
                 return news << QString("It is ") + (sought == Judgement::Worse ? "slower" : "faster") +
                                    " than this device's baseline of " + counted(std::ssize(baseline), "run") + ": " +
-                                   metric + " is " + valueText(metric, speed->after) + ", against " +
-                                   valueText(metric, speed->before) + " (" +
+                                   metric + " is " + valueText(aortaMetric(metric), speed->after) + ", against " +
+                                   valueText(aortaMetric(metric), speed->before) + " (" +
                                    percentText(speed->changePercent().value_or(0)) + ").";
         }
     }
@@ -166,7 +168,7 @@ public:
         if (!news.isEmpty()) {
             ruling.explanation +=
                 ' ' + news.join(' ') + " That is news about this machine" +
-                (m_symptom.kind == Kind::None ? "." : ", and does not reproduce the nightly's result.");
+                (m_symptom.kind == Symptom::Kind::None ? "." : ", and does not reproduce the nightly's result.");
             ruling.nextStep =
                 ("Repeat it on an idle machine, and compare the library versions of the local runs. " + ruling.nextStep)
                     .trimmed();
@@ -187,10 +189,10 @@ public:
                          (vendorOf(m_nightly) == "amd" ? "the nightly ran on an AMD GPU."
                                                        : "the nightly's may be another.");
             found << "Stack: " + stated(m_environment.libraryTexts().join(", ")) + "; the nightly's is " +
-                         stated(m_nightly.stack.label()) + '.';
+                         stated(stackText(m_nightly.properties)) + '.';
             found << rankDifference();
-        } else if (m_nightly.track() != m_run.track()) {
-            found << "Set-up: " + m_run.track().setup + "; the earlier run had " + m_nightly.track().setup + '.';
+        } else if (laneOf(m_nightly) != laneOf(m_run)) {
+            found << "Set-up: " + laneOf(m_run).setup + "; the earlier run had " + laneOf(m_nightly).setup + '.';
         }
         if (!m_nightly.local && m_details.scale != "full")
             found << "Scale: " + m_details.scale + ", not the nightly's size.";
@@ -202,25 +204,25 @@ private:
     bool failed() const { return m_result.verdict == Verdict::Fail; }
 
     Ruling ruleOnSymptom() const {
-        if (m_symptom.kind == Kind::None || m_symptom.kind == Kind::Outage)
+        if (m_symptom.kind == Symptom::Kind::None || m_symptom.kind == Symptom::Kind::Outage)
             return {Outcome::Inconclusive,
                     "There was no failure to reproduce; the run's own verdict is the answer, on " +
                         m_environment.device + '.',
                     failed() ? "Read the log: the fault is this machine's own." : ""};
         if (failed())
             return ruleOnFault();
-        if (m_symptom.kind == Kind::FailedTrial)
+        if (m_symptom.kind == Symptom::Kind::FailedTrial)
             return ruleOnCleanTrials();
         const auto value = m_result.value(m_symptom.metric);
         if (!value)
             return {Outcome::Inconclusive, "The run does not report " + m_symptom.metric + '.', likeForLikeStep()};
         if (const Rows good = goodRunsOfThisSetup(); !good.empty())
-            return m_symptom.kind == Kind::ChangedBits ? ruleOnOwnBits(*good.back()) : ruleOnOwnSpeed(good);
+            return m_symptom.kind == Symptom::Kind::ChangedBits ? ruleOnOwnBits(*good.back()) : ruleOnOwnSpeed(good);
         if (m_symptom.bound && isLikeForLike())
             return ruleOnNightlysBound(*m_symptom.bound);
         return {Outcome::Inconclusive,
-                m_symptom.metric + " is " + valueText(m_symptom.metric, value) + " here, on " + m_environment.device +
-                    ". " + (m_symptom.kind == Kind::ChangedBits ? "Bits" : "Times") +
+                m_symptom.metric + " is " + valueText(aortaMetric(m_symptom.metric), value) + " here, on " +
+                    m_environment.device + ". " + (m_symptom.kind == Symptom::Kind::ChangedBits ? "Bits" : "Times") +
                     " differ between devices and programs, so one run alone cannot confirm or rule out the nightly's "
                     "change.",
                 bothStacksStep()};
@@ -251,13 +253,13 @@ private:
         if (isLikeForLike() || isSameSetup())
             return "Repeat it with more trials.";
         if (m_nightly.local)
-            return "Run it again with the earlier run's set-up: " + m_nightly.track().setup + '.';
+            return "Run it again with the earlier run's set-up: " + laneOf(m_nightly).setup + '.';
         if (!isAortaBuild(m_nightly))
             return "Run the nightly's own command on its hardware and stack.";
         if (!isByAorta(m_run))
             return "Run the original command on a target with the nightly's hardware and stack.";
         return "Pin a target with the nightly's hardware and " +
-               (m_nightly.stack.label().isEmpty() ? "stack" : m_nightly.stack.label()) +
+               (stackText(m_nightly.properties).isEmpty() ? "stack" : stackText(m_nightly.properties)) +
                ", and run again: " + pinCommands(m_nightly).join(" && ");
     }
 
@@ -275,13 +277,13 @@ private:
         if (!m_options.environment.target.value_or(Target()).isNightlyHardware)
             found << "Hardware: " + m_environment.device + " is not declared to be the nightly's.";
         if (!isAtNightlysCommit())
-            found << "Commit: " + stated(m_run.headSha) + "; the nightly's is " + stated(m_nightly.headSha) + '.';
-        if (m_run.aortaVersion != m_nightly.aortaVersion)
-            found << "AORTA: " + stated(m_run.aortaVersion) + "; the nightly's is " + stated(m_nightly.aortaVersion) +
-                         '.';
+            found << "Commit: " + stated(m_run.commit.id) + "; the nightly's is " + stated(m_nightly.commit.id) + '.';
+        if (m_run.identifiers.value(aortaVersionKey) != m_nightly.identifiers.value(aortaVersionKey))
+            found << "AORTA: " + stated(m_run.identifiers.value(aortaVersionKey)) + "; the nightly's is " +
+                         stated(m_nightly.identifiers.value(aortaVersionKey)) + '.';
         if (!ranOnStackOf(m_run, m_nightly))
-            found << "Stack: " + stated(m_run.stack.label()) + "; the nightly's is " + stated(m_nightly.stack.label()) +
-                         '.';
+            found << "Stack: " + stated(stackText(m_run.properties)) + "; the nightly's is " +
+                         stated(stackText(m_nightly.properties)) + '.';
         found << rankDifference();
         if (!m_environment.environment.isEmpty())
             found << "Environment: " + m_environment.environment + '.';
@@ -289,7 +291,7 @@ private:
     }
 
     bool isLikeForLike() const { return isByAorta(m_run) && departuresFromNightly().isEmpty(); }
-    bool isAtNightlysCommit() const { return !m_nightly.headSha.isEmpty() && m_run.headSha == m_nightly.headSha; }
+    bool isAtNightlysCommit() const { return !m_nightly.commit.id.isEmpty() && m_run.commit.id == m_nightly.commit.id; }
 
     bool isNightlysVendor() const {
         const QString vendor = vendorOf(m_nightly);
@@ -314,7 +316,7 @@ private:
         const Fault here = symptomOf(m_run, m_observed.cell).fault;
         const QString seen = "The run failed here with " + faultText(here);
         const QString lookIntoIt = "Look into this fault by itself; the log has the details.";
-        const bool trialFailed = m_symptom.kind == Kind::FailedTrial;
+        const bool trialFailed = m_symptom.kind == Symptom::Kind::FailedTrial;
         if (trialFailed && m_symptom.fault == Fault::Unknown) {
             if (isLikeForLike())
                 return {Outcome::Reproduced,
@@ -373,9 +375,9 @@ private:
         const auto speed = speedAgainst(good, m_result, metric, m_symptom.better);
         if (!speed)
             return {Outcome::Inconclusive, "The runs have no " + metric + " that can be compared.", "Read the log."};
-        const QString figures = metric + " is " + valueText(metric, speed->after) + " here, against " +
-                                valueText(metric, speed->before) + " before the finding, with the same set-up on " +
-                                m_environment.device;
+        const QString figures = metric + " is " + valueText(aortaMetric(metric), speed->after) + " here, against " +
+                                valueText(aortaMetric(metric), speed->before) +
+                                " before the finding, with the same set-up on " + m_environment.device;
         if (speed->judgement == Judgement::Worse)
             return {Outcome::Reproduced, figures + ": worse beyond the noise.",
                     "Compare the library versions of the local runs."};
@@ -432,18 +434,18 @@ AbAnswer compareSpeed(const Rows& a, const Rows& b, const QString& metric, Direc
                             : speed->judgement == Judgement::Better ? "B is faster: "
                             : speed->judgement == Judgement::Same ? "Speed agrees: "
                                                                   : "Speed is too noisy to tell, so run more rounds: ";
-    return {verdict + metric + " is " + valueText(metric, speed->before) + " in A and " +
-                valueText(metric, speed->after) + " in B (" + percentText(speed->changePercent().value_or(0)) +
-                "; 95% interval " + percentText(speed->interval->first) + " to " +
-                percentText(speed->interval->second) + ").",
+    return {verdict + metric + " is " + valueText(aortaMetric(metric), speed->before) + " in A and " +
+                valueText(aortaMetric(metric), speed->after) + " in B (" +
+                percentText(speed->changePercent().value_or(0)) + "; 95% interval " +
+                percentText(speed->interval->first) + " to " + percentText(speed->interval->second) + ").",
             speed->judgement};
 }
 
 QString loadedText(const Build& run) {
     QStringList parts;
-    for (const StackPart& part : stackParts()) {
-        if (!(run.stack.*part.member).isEmpty())
-            parts << part.label + ' ' + run.stack.*part.member;
+    for (const QString key : {"rocm", "torch", "hip"}) {
+        if (run.properties.contains(key))
+            parts << propertyLabel(key) + ' ' + run.properties.value(key);
     }
     if (run.local)
         parts << run.local->libraryTexts();
@@ -471,8 +473,8 @@ QString remainingFactorsText(const Observation& observed, const Build& a, const 
     QStringList factors{"the nightly's own hardware"};
     if (!isByAorta(a))
         factors << "PyTorch";
-    if (observed.build && observed.lastGood && observed.build->headSha != observed.lastGood->headSha &&
-        (a.headSha != observed.lastGood->headSha || b.headSha != observed.build->headSha))
+    if (observed.build && observed.lastGood && observed.build->commit.id != observed.lastGood->commit.id &&
+        (a.commit.id != observed.lastGood->commit.id || b.commit.id != observed.build->commit.id))
         factors << "the commits";
     return "The stacks do not show it on " + hardwareOf(a) + ". That is no fix, and leaves " + listed(factors) +
            " to try.";
@@ -481,8 +483,8 @@ QString remainingFactorsText(const Observation& observed, const Build& a, const 
 /// Adds what the clean runs of both sides show, and gives what that would mean for the symptom.
 Outcome compareSides(const Symptom& symptom, const Rows& a, const Rows& b, QStringList& sentences) {
     const Result& sample = *a.front();
-    const bool aboutBits = symptom.kind == Kind::ChangedBits;
-    const bool aboutSpeed = symptom.kind == Kind::Slowdown && sample.value(symptom.metric);
+    const bool aboutBits = symptom.kind == Symptom::Kind::ChangedBits;
+    const bool aboutSpeed = symptom.kind == Symptom::Kind::Slowdown && sample.value(symptom.metric);
     const AbAnswer anyBits = compareBits(a, b, bitMetrics(sample));
     const AbAnswer bits = aboutBits ? compareBits(a, b, bitMetrics(sample, symptom)) : anyBits;
     const QString steady = sample.value(medianStepTimeMetric) ? medianStepTimeMetric : stepTimeMetric;
@@ -531,7 +533,7 @@ Reproduction judgeAbRun(const Observation& observed, const RunOptions& options, 
     Reproduction conclusion = reproductionOf(observed);
     conclusion.localBuildId = a.front()->id;
     const auto cleanRows = [&](const char* name, const BuildList& runs) {
-        conclusion.differences << name + (": " + runs.front()->track().setup) + "; it loaded " +
+        conclusion.differences << name + (": " + laneOf(*runs.front()).setup) + "; it loaded " +
                                       loadedText(*runs.front()) + '.';
         Rows clean;
         for (const Build* run : runs) {
@@ -557,7 +559,7 @@ Reproduction judgeAbRun(const Observation& observed, const RunOptions& options, 
         const Outcome outcome = compareSides(observed.symptom, cleanA, cleanB, sentences);
         if (const QString obstacle = abObstacle(observed, *a.front(), *b.front()); obstacle.isEmpty())
             conclusion.outcome = outcome;
-        else if (observed.symptom.kind != Kind::None)
+        else if (observed.symptom.kind != Symptom::Kind::None)
             sentences << "This is no verdict on the nightly, since " + obstacle + '.';
     }
     if (conclusion.outcome == Outcome::NotReproduced)

@@ -1,6 +1,7 @@
 #include "models/experiments/symptom.h"
 
 #include "models/analysis/catalog.h"
+#include "models/readers/aorta/conventions.h"
 
 #include <QRegularExpression>
 
@@ -42,10 +43,10 @@ Symptom symptomOfItem(FindingKind kind, const FindingItem& item) {
     const Symptom ofRow = symptomOf(*item.episode.firstSeen, item.cell);
     if (kind != FindingKind::Regression && kind != FindingKind::Creep)
         return ofRow;
-    if (item.direction == Direction::Zero)
+    if (item.info().direction == Direction::Zero)
         return {Kind::FailedTrial, ofRow.fault, item.metric};
-    const bool hasBetterSide = item.direction == Direction::Lower || item.direction == Direction::Higher;
-    return hasBetterSide ? Symptom{Kind::Slowdown, Fault::Unknown, item.metric, {}, item.direction} : ofRow;
+    const bool hasBetterSide = item.info().direction == Direction::Lower || item.info().direction == Direction::Higher;
+    return hasBetterSide ? Symptom{Kind::Slowdown, Fault::Unknown, item.metric, {}, item.info().direction} : ofRow;
 }
 
 } // namespace
@@ -64,7 +65,7 @@ Symptom symptomOf(const Build& build, const QString& cell) {
             continue;
         if (bound.policy == "equal")
             return {Kind::ChangedBits, Fault::Unknown, bound.metric, bound};
-        if (metricInfo(bound.metric).isNoisy())
+        if (aortaMetric(bound.metric).isNoisy())
             symptom = {Kind::Slowdown, Fault::Unknown, bound.metric, bound,
                        bound.policy == "min" ? Direction::Higher : Direction::Lower};
     }
@@ -76,7 +77,7 @@ Observation observationOf(const Build* build, const QString& cell) {
 }
 
 std::optional<Observation> observationOf(const Finding& finding, const QStringList& nativeCells) {
-    if (finding.items.empty() || finding.kind == FindingKind::Missing)
+    if (finding.items.empty() || finding.kind == FindingKind::Missing || finding.kind == FindingKind::SetupChange)
         return std::nullopt;
     const auto native = std::ranges::find_if(
         finding.items, [&](const FindingItem& item) { return findCell(nativeCells, item.cell).has_value(); });

@@ -5,6 +5,7 @@
 #include "models/core/wording.h"
 #include "models/experiments/artifact_experiments.h"
 #include "models/report/finding_summary.h"
+#include "models/report/finding_text.h"
 #include "models/report/sections.h"
 
 #include <algorithm>
@@ -53,9 +54,10 @@ doc::Table sectionTable(const KernelCheck& check, const QString& section) {
 
 void addWhatItShows(doc::Document& out, const Analysis& analysis, const Artifact& artifact) {
     const Assessment assessment = assess(artifact);
-    const ArtifactFinding* finding = analysis.findingOf(artifact);
+    const Finding* finding = analysis.findingOf(artifact);
     out.paragraph(assessment.text());
-    out.list((finding != nullptr ? finding->course() : QStringList()) + assessment.warnings + assessment.notes);
+    out.list((finding != nullptr ? courseOfArtifacts(*finding) : QStringList()) + assessment.warnings +
+             assessment.notes);
     if (finding != nullptr)
         addTriage(out, finding->triage);
 }
@@ -153,11 +155,11 @@ void addCheckEvidence(doc::Document& out, const KernelCheck& check) {
 }
 
 doc::Document summariseArtifact(const Analysis& analysis, const Artifact& artifact) {
-    const ArtifactFinding* finding = analysis.findingOf(artifact);
+    const Finding* finding = analysis.findingOf(artifact);
     const QString verdict = assess(artifact).word();
     doc::Document out;
-    out.title(finding != nullptr && finding->members.back() == &artifact
-                  ? finding->headline()
+    out.title(finding != nullptr && finding->artifacts && finding->artifacts->members.back() == &artifact
+                  ? headlineOf(analysis, *finding)
                   : artifact.title() + ", " + artifact.label() + (verdict.isEmpty() ? QString() : ": " + verdict));
     addWhatItShows(out, analysis, artifact);
     if (const ParitySweep* sweep = artifact.sweep())

@@ -1,6 +1,7 @@
 #include "models/report/comparison_summary.h"
 
 #include "models/core/wording.h"
+#include "models/report/finding_summary.h"
 #include "models/report/sections.h"
 #include "models/report/tables/comparison_tables.h"
 
@@ -31,7 +32,7 @@ void addWorstCharts(doc::Document& out, const SummaryContext& context, const Com
             break;
         if (!charted.contains(row.cell)) {
             const Build* focus = comparison.after.builds.front();
-            context.addChart(out, {focus->lane, row.cell, row.metric, focus});
+            context.addChart(out, {laneOf(*focus), row.cell, row.metric, focus});
             charted.insert(row.cell);
         }
     }
@@ -44,13 +45,14 @@ doc::Document summariseComparison(const SummaryContext& context, const Compariso
     doc::Document out;
     out.title("From " + comparison.before.label + " to " + comparison.after.label);
     out.paragraph(capitalised(comparison.tally()) + '.');
+    addLaneWarnings(out, analysis, comparison.after.builds.back()->lane);
     addWorstCharts(out, context, comparison);
     addTitledTable(out, "Verdicts that flipped", verdictFlipTable(analysis, comparison.flips));
     addTitledTable(out, "Cells on one side only", verdictFlipTable(analysis, comparison.oneSided));
     for (const Judgement judgement : allJudgements) {
         std::vector<MetricComparison> rows = comparison.metrics;
         std::erase_if(rows, [&](const MetricComparison& row) { return row.judgement != judgement; });
-        addTitledTable(out, capitalised(nameOf(judgement)), metricComparisonTable(analysis, rows));
+        addTitledTable(out, capitalised(nameOf(judgement).replace('_', '-')), metricComparisonTable(analysis, rows));
     }
     out.paragraph(judgementLegend());
     addTitledTable(out, "Scaling from 2 to 8 GPUs", scalingTable(analysis, comparison.scaling));

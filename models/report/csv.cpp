@@ -1,22 +1,38 @@
 #include "models/report/csv.h"
 
 #include "models/analysis/series.h"
+#include "models/core/wording.h"
+#include "models/report/finding_summary.h"
+#include "models/report/standing_text.h"
 
 #include <QLocale>
 #include <QRegularExpression>
 
+#include <cmath>
+
 namespace nightjar {
 namespace {
 
+QString exclusionNote(const Annotations& annotations, const Build& build, const QString& cell, const QString& metric) {
+    const Exclusion* exclusion = annotations.exclusionOf(build, cell, metric);
+    return exclusion != nullptr ? "excluded: " + exclusion->reason : QString();
+}
+
 struct CsvRows {
+    const Analysis& analysis;
     CsvWriter csv{};
 
     void operator()(const BuildSubject& subject) {
         const Build& build = *subject.build;
-        const auto add = [&](const QString& cell, const QString& verdict, const QString& metric,
-                             std::optional<double> value, const QStringList& notes) {
-            csv.addRow({isoText(build.generatedAt), build.lane, build.stack.rocm, build.stack.torch, build.headSha,
-                        cell, verdict, metric, value, metricInfo(metric).unit, notes.join("; ")});
+        const auto standing = standingAt(analysis, build);
+        const QStringList warnings = standing ? warningsOf(analysis, *standing) : QStringList();
+        const auto add = [&](const QString& cell, const QString& verdict, const Metric& metric,
+                             std::optional<double> value, QStringList notes) {
+            notes << exclusionNote(analysis.history->annotations, build, cell, metric.name) << warnings;
+            notes.removeAll(QString());
+            csv.addRow({isoText(build.generatedAt), build.lane, build.properties.value("rocm"),
+                        build.properties.value("torch"), build.commit.id, cell, verdict, metric.name, value,
+                        metric.unit, notes.join("; ")});
         };
         csv.addRow({"generated_at", "lane", "rocm", "torch", "head_sha", "cell", "verdict", "metric", "value", "unit",
                     "note"});
@@ -29,7 +45,7 @@ struct CsvRows {
             if (row->measurements.values().empty())
                 add(row->cell, nameOf(row->verdict), {}, {}, notes);
             for (const auto& [metric, value] : row->measurements) {
-                const bool startUp = metric == stepTimeMetric && stepTimeIncludesStartUp(*row);
+                const bool startUp = metric.includesStartUp;
                 add(row->cell, nameOf(row->verdict), metric, value,
                     startUp ? notes + QStringList{"includes start-up"} : notes);
             }
@@ -42,7 +58,7 @@ struct CsvRows {
                     "metric", "before", "after", "change_pct", "note", "triage_note"});
         const std::vector<FindingItem> whole{{.cell = {}, .episode = finding->episode}};
         for (const FindingItem& item : finding->items.empty() ? whole : finding->items) {
-            csv.addRow({finding->id, nameOf(finding->kind), finding->lane(), time(item.episode.firstSeen),
+            csv.addRow({finding->id, nameOf(finding->kind), finding->lane.name, time(item.episode.firstSeen),
                         time(item.episode.lastGood), time(item.episode.recovered), item.provisional ? "true" : "false",
                         nameOf(finding->triage.state), item.cell, item.metric, item.before, item.after,
                         item.changePercent(), item.includesStartUp ? "includes start-up" : item.remark,
@@ -87,9 +103,8 @@ struct CsvRows {
         for (const MetricComparison& row : comparison.metrics) {
             const auto low = row.interval ? std::optional(row.interval->first) : std::nullopt;
             const auto high = row.interval ? std::optional(row.interval->second) : std::nullopt;
-            csv.addRow({row.cell, row.metric, std::optional(row.before), std::optional(row.after),
-                        metricInfo(row.metric).unit, row.changePercent(), low, high, row.effectSize,
-                        nameOf(row.judgement), row.remark});
+            csv.addRow({row.cell, row.metric, row.valueBefore(), row.valueAfter(), row.definition->unit,
+                        row.changePercent(), low, high, row.effectSize, nameOf(row.judgement), row.remark});
         }
         for (const auto* flips : {&comparison.flips, &comparison.oneSided}) {
             for (const VerdictFlip& flip : *flips)
@@ -112,7 +127,9 @@ CsvField::CsvField(const QString& text) : m_encoded(spreadsheetText(text)) {
 }
 
 CsvField::CsvField(std::optional<double> number)
-    : m_encoded(number ? QString::number(*number, 'f', QLocale::FloatingPointShortest) : QString()) {}
+    : m_encoded(!number                  ? QString()
+                : std::isfinite(*number) ? QString::number(*number, 'f', QLocale::FloatingPointShortest)
+                                         : spreadsheetText(exactText(*number))) {}
 
 void CsvWriter::addRow(const std::vector<CsvField>& fields) {
     QStringList encoded;
@@ -121,10 +138,30 @@ void CsvWriter::addRow(const std::vector<CsvField>& fields) {
     m_text += encoded.join(',') + "\r\n";
 }
 
-QByteArray subjectCsv(const Subject& subject) {
-    CsvRows rows;
+QByteArray subjectCsv(const Analysis& analysis, const Subject& subject) {
+    CsvRows rows{analysis};
     std::visit(rows, subject);
     return rows.csv.bytes();
+}
+
+QByteArray seriesCsv(const History& history, const BuildList& builds, const QStringList& cells, const QString& metric) {
+    CsvWriter csv;
+    csv.addRow({"generated_at", "lane", "rocm", "torch", "head_sha", "cell", "metric", "value", "unit",
+                "percent_of_baseline", "verdict", "properties", "note"});
+    for (const QString& cell : cells) {
+        const Series series = seriesOf(builds, cell, metric);
+        const auto baseline = baselineOf(series);
+        for (const SeriesPoint& point : series) {
+            const Build& build = *point.build;
+            csv.addRow({isoText(build.generatedAt), build.lane, build.properties.value("rocm"),
+                        build.properties.value("torch"), build.commit.id, cell, metric, point.measured(),
+                        point.definition != nullptr ? point.definition->unit : history.metric(metric).unit,
+                        percentOf(point.value, baseline),
+                        point.result != nullptr ? nameOf(point.result->verdict) : QString(),
+                        propertiesText(build.properties), exclusionNote(history.annotations, build, cell, metric)});
+        }
+    }
+    return csv.bytes();
 }
 
 } // namespace nightjar

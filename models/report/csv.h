@@ -37,6 +37,9 @@ private:
 QString spreadsheetText(const QString& text);
 
 /// A row for each metric of each cell, with numbers in full.
-QByteArray subjectCsv(const Subject& subject);
+QByteArray subjectCsv(const Analysis& analysis, const Subject& subject);
+
+/// A row for each point of each cell's series.
+QByteArray seriesCsv(const History& history, const BuildList& builds, const QStringList& cells, const QString& metric);
 
 } // namespace nightjar

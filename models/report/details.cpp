@@ -6,10 +6,12 @@
 #include "models/report/finding_summary.h"
 #include "models/report/finding_text.h"
 #include "models/report/sections.h"
+#include "models/report/subject.h"
 
 #include <QUrl>
 
 #include <algorithm>
+#include <cmath>
 
 namespace nightjar {
 namespace {
@@ -42,14 +44,20 @@ void addMetricDetails(doc::Document& out, const Result& result) {
     if (!result.ran())
         return;
     doc::Table table{{{}, {{}, doc::Table::Align::Right}}};
-    if (!result.value(stepTimeMetric))
-        table.rows.push_back({stepTimeMetric, valueText(stepTimeMetric, std::nullopt)});
+    if (!result.measured(stepTimeMetric) && mainMetricOf(result) == stepTimeMetric)
+        table.rows.push_back({stepTimeMetric, valueText(Metric(), std::nullopt)});
     QStringList setup;
-    for (const auto& [metric, value] : result.measurements) {
-        if (metricInfo(metric).describesSetup)
-            setup << metric + ' ' + exactText(value);
-        else
-            table.rows.push_back({internalLink(metricLinkScheme, metric), valueText(metric, value)});
+    for (qsizetype index = 0; const auto& [metric, value] : result.measurements) {
+        const std::vector<double> samples = result.measurements.samples().value(index++);
+        if (metric.describesRun()) {
+            setup << metric.name + ' ' + exactText(value);
+            continue;
+        }
+        table.rows.push_back({internalLink(metricLinkScheme, metric.name), valueText(metric, value)});
+        if (samples.size() > 1 && std::isfinite(value))
+            table.rows.push_back(
+                {counted(std::ssize(samples), "sample"),
+                 valueText(metric, std::ranges::min(samples)) + " to " + valueText(metric, std::ranges::max(samples))});
     }
     if (result.trials)
         table.rows.push_back(
@@ -72,13 +80,6 @@ void addFindingLinks(doc::Document& out, const Analysis& analysis, const Build& 
     if (!links.empty())
         out.heading(cell.isEmpty() ? "Findings that begin here" : "Part of");
     out.list(std::move(links));
-}
-
-void addExclusionNotices(doc::Document& out, const Annotations& annotations, const Build& build, const QString& cell) {
-    for (const Exclusion& exclusion : annotations.exclusions) {
-        if (annotations.exclusionOf(build, cell, exclusion.metric) == &exclusion)
-            out.paragraph(doc::strong("Excluded:") + " " + exclusion.targetText() + ". " + exclusion.reason);
-    }
 }
 
 void addRunOutcome(doc::Document& out, const History& history, const Build& build, const QString& cell) {
@@ -171,12 +172,12 @@ doc::Document findingDetails(const Analysis& analysis, const Finding& finding) {
             out.paragraph(item.remark);
             if (item.metric.isEmpty())
                 continue;
-            const MetricInfo info = analysis.history->annotations.infoOf(item.metric);
+            const Metric& info = item.info();
             const QString state = finding.isActive() && !item.episode.isActive() ? " (over)"
                                   : item.provisional                             ? " (provisional)"
                                                                                  : "";
             table.rows.push_back({item.metric + state, changeText(info, item.before, item.after)});
-            if (!info.isNoisy())
+            if (!info.isContinuous() || !item.changePercent())
                 table.rows.insert(table.rows.end(),
                                   {{"before", valueText(info, item.before)}, {"after", valueText(info, item.after)}});
         }

@@ -5,6 +5,7 @@
 #include "models/report/finding_text.h"
 #include "models/report/result_summary.h"
 #include "models/report/sections.h"
+#include "models/report/standing_text.h"
 
 #include <algorithm>
 
@@ -25,7 +26,7 @@ QString itemNote(const Finding& finding, const FindingItem& item) {
     return notes.join("; ");
 }
 
-doc::Table findingItemsTable(const Analysis& analysis, const Finding& finding) {
+doc::Table findingItemsTable(const Finding& finding) {
     using enum doc::Table::Align;
     const bool hasMetrics =
         std::ranges::any_of(finding.items, [](const FindingItem& item) { return !item.metric.isEmpty(); });
@@ -35,7 +36,7 @@ doc::Table findingItemsTable(const Analysis& analysis, const Finding& finding) {
                              {{"Metric"}, {"Before", Right}, {"After", Right}, {"Change", Right}});
     for (const FindingItem& item : finding.items) {
         auto& row = table.rows.emplace_back(std::vector{doc::code(item.cell), doc::Text(itemNote(finding, item))});
-        const MetricInfo info = analysis.history->annotations.infoOf(item.metric);
+        const Metric& info = item.info();
         const auto value = [&](std::optional<double> number) {
             return item.metric.isEmpty() ? QString() : valueText(info, number);
         };
@@ -44,10 +45,6 @@ doc::Table findingItemsTable(const Analysis& analysis, const Finding& finding) {
                                          changeText(info, item.before, item.after)});
     }
     return table;
-}
-
-bool isNewestOfLane(const History& history, const Build& build) {
-    return history.inLane(build.lane).back() == &build;
 }
 
 } // namespace
@@ -67,15 +64,16 @@ doc::Document summariseFinding(const SummaryContext& context, const Finding& fin
     doc::Document out;
     out.title(
         (finding.isProvisional() ? "Provisional " + kindText(finding.kind) : capitalised(kindText(finding.kind))) +
-        ", " + episode.firstSeen->label() + ": " + headlineOf(context.analysis, finding));
+        ", " + firstSeenText(finding) + ": " + headlineOf(context.analysis, finding));
     out.list(sentencesOf(context.analysis, finding));
+    addLaneWarnings(out, context.analysis, finding.lane.name);
     addTriage(out, finding.triage);
     if (const auto chart = chartOf(finding))
         context.addChart(out, *chart);
 
     if (!finding.items.empty())
         out.heading("What was seen");
-    out.table(findingItemsTable(context.analysis, finding));
+    out.table(findingItemsTable(finding));
     if (finding.kind == FindingKind::Outage)
         out.list(episode.firstSeen->outageReasons());
     if (finding.kind == FindingKind::Failure) {
@@ -85,8 +83,8 @@ doc::Document summariseFinding(const SummaryContext& context, const Finding& fin
 
     out.heading("Builds");
     const Build* until = finding.gradualUntil();
-    const bool isBad = finding.kind != FindingKind::Improvement && finding.kind != FindingKind::Missing &&
-                       finding.kind != FindingKind::Outage && until == nullptr;
+    const bool isBad = finding.isProblem() && finding.kind != FindingKind::Change &&
+                       finding.kind != FindingKind::Missing && finding.kind != FindingKind::Outage && until == nullptr;
     if (episode.lastGood != nullptr)
         addBuildDifferences(out, isBad ? "Last good" : "Before", *episode.lastGood, isBad ? "First bad" : "After",
                             until != nullptr ? *until : *episode.firstSeen);
@@ -112,11 +110,25 @@ doc::Document summariseFinding(const SummaryContext& context, const Finding& fin
     return out;
 }
 
+std::optional<Standing> standingAt(const Analysis& analysis, const Build& build) {
+    Standing standing = standingOf(analysis, build.lane, now());
+    const bool isNewest = standing.latest == &build || analysis.history->inLane(build.lane).back() == &build;
+    return isNewest && !build.isExperiment() && standing.latest != nullptr ? std::optional(std::move(standing))
+                                                                           : std::nullopt;
+}
+
+void addLaneWarnings(doc::Document& out, const Analysis& analysis, const QString& lane) {
+    for (const QString& warning : warningsOf(analysis, standingOf(analysis, lane, now())))
+        out.paragraph(doc::strong(warning));
+}
+
 std::vector<const Finding*> findingsOfBuild(const Analysis& analysis, const Build& build) {
-    const bool newest = isNewestOfLane(*analysis.history, build);
+    const auto standing = standingAt(analysis, build);
     std::vector<const Finding*> found;
     for (const Finding& finding : analysis.findings) {
-        if (finding.lane() == build.lane && (newest ? finding.isActive() : finding.episode.firstSeen == &build))
+        const bool isOfLane = !finding.artifacts && finding.lane.name == build.lane;
+        if (standing ? (isOfLane && finding.isActive()) || std::ranges::count(standing->problems, &finding) > 0
+                     : finding.episode.firstSeen == &build)
             found.push_back(&finding);
     }
     return found;
@@ -127,7 +139,7 @@ void addFindingsOfBuild(doc::Document& out, const SummaryContext& context, const
     const auto findings = findingsOfBuild(context.analysis, build);
     if (findings.empty())
         return;
-    out.heading(isNewestOfLane(context.history(), build) ? "Still active" : "Began with this build");
+    out.heading(standingAt(context.analysis, build) ? "Still active" : "Began with this build");
     int charts = 0;
     for (const Finding* finding : findings) {
         out.paragraph(doc::strong(capitalised(kindText(finding->kind)) + ':') + " " +

@@ -1,10 +1,15 @@
 #pragma once
 
+#include "models/analysis/gate.h"
 #include "models/report/subject.h"
 
 namespace nightjar {
 
 doc::Document summariseFinding(const SummaryContext& context, const Finding& finding);
+
+/// How its lane stands, if this is the lane's newest build.
+std::optional<Standing> standingAt(const Analysis& analysis, const Build& build);
+void addLaneWarnings(doc::Document& out, const Analysis& analysis, const QString& lane);
 
 /// What a build's summary lists: for the lane's newest build all that is still active, else what began with it.
 std::vector<const Finding*> findingsOfBuild(const Analysis& analysis, const Build& build);

@@ -1,8 +1,9 @@
 #include "models/report/finding_text.h"
 
+#include "models/analysis/artifacts/artifact_findings.h"
 #include "models/analysis/findings/grouping.h"
-#include "models/analysis/statistics.h"
 #include "models/analysis/versions.h"
+#include "models/core/statistics.h"
 #include "models/core/wording.h"
 
 #include <algorithm>
@@ -11,8 +12,9 @@
 namespace nightjar {
 namespace {
 
-QString fromToText(const MetricInfo& info, const FindingItem& item) {
-    return valueText(MetricInfo{{}, info.direction}, item.before) + " → " + valueText(info, item.after);
+QString fromToText(const Metric& info, const FindingItem& item) {
+    return valueText(Metric{.direction = info.direction, .role = info.role}, item.before) + " → " +
+           valueText(info, item.after);
 }
 
 QString percentRangeText(const ItemGroup& group) {
@@ -27,11 +29,13 @@ QString percentRangeText(const ItemGroup& group) {
 /// "tokens_per_sec fell 16% in inference_offline (3,990 → 3,347 tokens/s)"
 QString metricClause(const Analysis& analysis, const ItemGroup& group) {
     const FindingItem& lead = *group.front();
-    const MetricInfo info = analysis.history->annotations.infoOf(lead.metric);
+    const Metric& info = lead.info();
     const QString where = " in " + cellsText(analysis, group);
-    if (info.isFingerprint)
+    if (info.isFingerprint())
         return lead.metric + " changed" + where + (group.size() == 1 ? " (" + fromToText(info, lead) + ')' : QString());
-    if (!info.isNoisy() || !lead.changePercent()) {
+    if (!lead.before)
+        return lead.metric + " appeared" + where + ", at " + valueText(info, lead.after);
+    if (!info.isContinuous() || !lead.changePercent()) {
         if (group.size() == 1)
             return lead.metric + " changed" + where + " (" + fromToText(info, lead) + ", " +
                    changeText(info, lead.before, lead.after) + ')';
@@ -50,19 +54,63 @@ QString metricClause(const Analysis& analysis, const ItemGroup& group) {
            (group.size() == 1 ? " (" + fromToText(info, lead) + ')' : QString());
 }
 
-QString metricHeadline(const Analysis& analysis, const std::vector<ItemGroup>& groups) {
+QString clauseOf(const Analysis& analysis, const Finding& finding, const ItemGroup& group) {
+    const FindingItem& lead = *group.front();
+    const QString where = " in " + cellsText(analysis, group);
+    const QString is = finding.isActive() ? " is " : " was ";
+    switch (finding.kind) {
+    case FindingKind::InvalidValue:
+        return lead.metric + is + exactText(lead.after.value_or(0)) + where +
+               (std::isfinite(lead.after.value_or(0)) ? ", which is no measurement" : "");
+    case FindingKind::Missing:
+        if (lead.metric.isEmpty())
+            return cellsText(analysis, group) + " went missing";
+        return lead.metric + " went missing" + where;
+    case FindingKind::Unstable:
+        return lead.metric + (finding.isActive() ? " switches" : " switched") + " between two levels" + where +
+               (group.size() == 1
+                    ? " (" + valueText(lead.info(), lead.before) + " and " + valueText(lead.info(), lead.after) + ')'
+                    : QString());
+    default: return metricClause(analysis, group);
+    }
+}
+
+QString metricHeadline(const Analysis& analysis, const Finding& finding, const std::vector<ItemGroup>& groups) {
     constexpr std::size_t mostClauses = 2;
     QStringList clauses;
     qsizetype furtherCells = 0;
     for (const ItemGroup& group : groups) {
         if (clauses.size() < static_cast<qsizetype>(mostClauses))
-            clauses << metricClause(analysis, group);
+            clauses << clauseOf(analysis, finding, group);
         else
             furtherCells += std::ssize(group);
     }
     if (furtherCells > 0)
-        clauses << "other metrics moved in " + counted(furtherCells, "more cell");
-    return clauses.join("; ");
+        clauses << QString(finding.kind == FindingKind::Missing || finding.kind == FindingKind::InvalidValue
+                               ? "other metrics too in "
+                               : "other metrics moved in ") +
+                       counted(furtherCells, "more cell");
+    return (finding.kind == FindingKind::SetupChange ? "The set-up is another: " : "") + clauses.join("; ");
+}
+
+QString artifactHeadline(const Finding& finding, const ArtifactEpisode& episode) {
+    const Artifact& latest = *episode.members.back();
+    const QString state = finding.kind == FindingKind::Missing
+                              ? (finding.isActive() ? " lacks results" : " lacked results")
+                          : finding.isActive() ? " fails"
+                                               : " failed";
+    return "The " + latest.noun() + state +
+           (episode.newest.failing.isEmpty() ? QString() : " at " + episode.newest.failing.first()) + " on " +
+           latest.provenance().setup();
+}
+
+QString sinceLastGoodText(const Artifact& good, const Artifact& bad) {
+    QStringList parts;
+    for (const PropertyChange& change : changesBetween(good.provenance(), bad.provenance()))
+        parts << change.key + ' ' + change.before + " → " + change.after;
+    return "The last to pass is dated " + dateText(good.time) +
+           (parts.isEmpty() ? ", and states the same commit and environment."
+                            : "; the change coincides with " + listed(parts) + '.');
 }
 
 QString verdictHeadline(const Analysis& analysis, const Finding& finding, const std::vector<ItemGroup>& groups) {
@@ -73,6 +121,8 @@ QString verdictHeadline(const Analysis& analysis, const Finding& finding, const 
     QString verb = " went missing";
     if (finding.kind == FindingKind::Failure)
         verb = !finding.isActive() ? " failed" : one ? " fails" : " fail";
+    else if (finding.kind == FindingKind::Repeated)
+        verb = " gave no fresh result";
     else if (finding.kind == FindingKind::Flaky)
         verb = finding.isActive() ? (one ? " is flaky" : " are flaky") : (one ? " was flaky" : " were flaky");
     const QString& remark = all.front()->remark;
@@ -80,47 +130,54 @@ QString verdictHeadline(const Analysis& analysis, const Finding& finding, const 
     return cellsText(analysis, all) + verb + (sameRemark && !remark.isEmpty() ? ": " + abridged(remark) : QString());
 }
 
-QString stackChangeText(const StackChange& change) {
-    if (change.part.member == &Stack::baseImage)
+QString propertyChangeText(const PropertyChange& change) {
+    if (change.key == "base_image")
         return "another image";
-    // The local part of torch's version only repeats ROCm's, unless it is all that differs.
-    const bool releasesDiffer = releaseOf(change.before) != releaseOf(change.after);
-    return change.part.label + ' ' + (releasesDiffer ? releaseOf(change.before) : change.before) + " → " +
-           (releasesDiffer ? releaseOf(change.after) : change.after);
+    // The local part of torch's version only repeats the toolkit's, unless it is all that differs.
+    const bool isShortened = change.key == "torch" && releaseOf(change.before) != releaseOf(change.after);
+    return propertyLabel(change.key) + ' ' + abridged(isShortened ? releaseOf(change.before) : change.before) + " → " +
+           abridged(isShortened ? releaseOf(change.after) : change.after);
+}
+
+/// Empty unless one build states a property that the other does not, or they state none.
+QString unstatedText(const Build& before, const Build& after) {
+    if (before.properties.isEmpty() || after.properties.isEmpty())
+        return "A build does not state its versions";
+    QStringList labels;
+    for (const QString& key : inUsualOrder(before.properties.keys() + after.properties.keys())) {
+        if (before.properties.contains(key) != after.properties.contains(key) && !isMinorProperty(key))
+            labels << propertyLabel(key);
+    }
+    return labels.isEmpty() ? QString() : "Only one build states its " + listed(labels);
 }
 
 QString differencesBetween(const Build& before, const Build& after) {
-    const std::vector<StackChange> changes = stackChanges(before.stack, after.stack);
-    const bool commitsKnown = !before.headSha.isEmpty() && !after.headSha.isEmpty();
-    const bool commitMoved = commitsKnown && before.headSha != after.headSha;
-    const QString range = before.shortSha() + "..." + after.shortSha();
-    const auto statesVersions = [](const Stack& stack) { return !stack.rocm.isEmpty() && !stack.torch.isEmpty(); };
-    const bool stackKnown = statesVersions(before.stack) && statesVersions(after.stack);
+    const std::vector<PropertyChange> changes = propertyChanges(before.properties, after.properties);
+    const bool commitsKnown = !before.commit.id.isEmpty() && !after.commit.id.isEmpty();
+    const bool commitMoved = commitsKnown && before.commit.id != after.commit.id;
+    const QString range = before.commit.shortId() + "..." + after.commit.shortId();
+    const QString unstated = unstatedText(before, after);
     if (changes.empty()) {
-        if (!stackKnown) {
-            return "A build does not state its versions, so whether the stack changed is unknown." +
+        if (!unstated.isEmpty())
+            return unstated + ", so whether the stack changed is unknown." +
                    (commitMoved ? " The commit did (" + range + ")." : QString());
-        }
         if (!commitsKnown)
-            return "The stack is the same; whether the commit changed is unknown.";
-        return commitMoved ? "Only the commit changed (" + range + "); the stack is the same."
-                           : QString("Nothing changed: the stack and the commit are the same.");
+            return "The stated stack is the same; whether the commit changed is unknown.";
+        return commitMoved ? "Of what the reports state, only the commit changed (" + range + ")."
+                           : QString("The reports state the same stack and the same commit.");
     }
-
     QStringList parts;
-    QSet<QString> moved;
-    for (const StackChange& change : changes) {
-        parts << stackChangeText(change);
-        if (releaseOf(change.before) != releaseOf(change.after))
-            moved << change.part.key;
+    QStringList leading;
+    for (const PropertyChange& change : changes) {
+        parts << propertyChangeText(change);
+        if (isLeadingProperty(change.key) && releaseOf(change.before) != releaseOf(change.after))
+            leading << propertyLabel(change.key);
     }
     if (commitMoved)
         parts << "the commits " + range;
     return "Coincides with " + listed(parts) + (commitsKnown && !commitMoved ? ", on the same commit." : ".") +
-           (moved.contains("rocm") && moved.contains("torch")
-                ? " ROCm and torch moved together, so they cannot be separated."
-                : "") +
-           (stackKnown ? "" : " A build does not state its versions, so more may have changed.");
+           (leading.size() > 1 ? ' ' + listed(leading) + " moved together, so they cannot be separated." : QString()) +
+           (unstated.isEmpty() ? QString() : ' ' + unstated + ", so more may have changed.");
 }
 
 /// For the cells that the finding's own bracket does not fit.
@@ -149,12 +206,13 @@ QString movedOnText(const Analysis& analysis, const Finding& finding) {
     if (finding.items.empty())
         return {};
     const FindingItem& lead = finding.items.front();
-    const MetricInfo info = analysis.history->annotations.infoOf(lead.metric);
-    return lead.latest ? "It has moved again since: " + analysis.shortName(lead.cell) + " is now at " +
-                             valueText(info, lead.latest) +
-                             (info.isFingerprint ? QString(".")
-                                                 : " (" + changeText(info, lead.before, lead.latest) + " from before).")
-                       : QString();
+    const Metric& info = lead.info();
+    return lead.latest
+               ? "It has moved again since: " + analysis.shortName(lead.cell) + " is now at " +
+                     valueText(info, lead.latest) +
+                     (info.isFingerprint() ? QString(".")
+                                           : " (" + changeText(info, lead.before, lead.latest) + " from before).")
+               : QString();
 }
 
 QString failedBeforeText(const Analysis& analysis, const Finding& finding) {
@@ -163,7 +221,7 @@ QString failedBeforeText(const Analysis& analysis, const Finding& finding) {
     const QStringList cells = finding.cells();
     const FindingItem* latest = nullptr;
     for (const Finding& other : analysis.findings) {
-        if (other.kind != FindingKind::Failure || other.lane() != finding.lane())
+        if (other.kind != FindingKind::Failure || other.lane != finding.lane)
             continue;
         for (const FindingItem& item : other.items) {
             const Timestamp last = item.episode.lastSeen->generatedAt;
@@ -189,82 +247,56 @@ QString cellsRecoveredText(const Finding& finding) {
 
 /// The newest build that measured what the finding is about, under any set-up.
 QString notMeasuredText(const Analysis& analysis, const Finding& finding) {
-    const BuildList lane = analysis.history->inLane(finding.lane());
+    const BuildList& lane = analysis.lanes[finding.lane]->ran;
     const auto measures = [&](const Build* build) {
         return std::ranges::any_of(finding.items, [&](const FindingItem& item) {
             const Result* row = build->find(item.cell);
             const bool aboutVerdict = finding.kind == FindingKind::Failure || finding.kind == FindingKind::Flaky;
-            return row != nullptr && row->ran() && (aboutVerdict || row->value(item.metric));
+            return row != nullptr && row->ran() &&
+                   (aboutVerdict || item.metric.isEmpty() || row->measured(item.metric));
         });
     };
     const Build* newest = finding.episode.lastSeen;
-    for (const Build* build : lane)
-        newest = build->generatedAt > newest->generatedAt && measures(build) ? build : newest;
+    for (const Build* build : std::span(std::ranges::upper_bound(lane, newest->place, {}, &Build::place), lane.end()))
+        newest = measures(build) ? build : newest;
     if (newest != finding.episode.lastSeen && finding.kind != FindingKind::Flaky) {
         return "Not measured comparably since " + dateText(finding.episode.lastSeen->generatedAt) +
                ": later runs have another set-up, failed, or are excluded.";
     }
-    return newest != lane.back() ? "Not measured since " + dateText(newest->generatedAt) + '.' : QString();
+    const LaneAnalysis& own = *analysis.lanes[finding.lane];
+    if (newest->place >= lane.back()->place && own.newest->rerunsOlderCode && !newest->rerunsOlderCode)
+        return "The builds since " + dateText(newest->generatedAt) + " reran older commits, and so do not end it.";
+    return newest->place < lane.back()->place || own.newest->status() == BuildStatus::Broken
+               ? "Not measured since " + dateText(newest->generatedAt) + '.'
+               : QString();
 }
 
-} // namespace
-
-QString cellsText(const Analysis& analysis, const ItemGroup& group) {
-    if (group.size() > 2)
-        return counted(std::ssize(group), "cell");
-    QStringList names;
-    for (const FindingItem* item : group)
-        names << analysis.shortName(item->cell);
-    return listed(names);
-}
-
-QString headlineOf(const Analysis& analysis, const Finding& finding) {
-    const Episode& episode = finding.episode;
-    if (finding.kind == FindingKind::Outage) {
-        const QString reason = episode.firstSeen->outageReasons().value(0);
-        return "Nothing ran in the " + finding.lane() + " lane" +
-               (reason.isEmpty() ? QString() : ": " + abridged(reason));
-    }
-    if (finding.isMissingNights()) {
-        return "No " + finding.lane() + " report for " +
-               counted(daysBetween(episode.lastGood->generatedAt, episode.firstSeen->generatedAt), "night");
-    }
-    const bool aboutVerdicts = finding.kind == FindingKind::Failure || finding.kind == FindingKind::Flaky ||
-                               finding.kind == FindingKind::Missing;
-    return aboutVerdicts ? verdictHeadline(analysis, finding, leadItems(finding))
-                         : metricHeadline(analysis, leadItems(finding));
-}
-
-QString changeText(const MetricInfo& info, std::optional<double> before, std::optional<double> after) {
-    if (!before || !after)
-        return {};
-    if (const auto percent = percentChange(before, after); percent && info.isNoisy())
-        return percentText(*percent);
-    if (info.isFingerprint)
-        return before == after ? "same" : "differs";
-    return differenceText(*after - *before);
-}
-
+/// Since when, and what went unobserved.
 QString whenText(const Finding& finding) {
     const Episode& episode = finding.episode;
     const QString first = dateText(episode.firstSeen->generatedAt);
     if (episode.lastGood == nullptr) {
         const QString never = finding.kind == FindingKind::Outage ? "nothing ran before it" : "never seen passing";
-        return "First seen " + first + "; " + never + " in the " + finding.lane() + " lane" +
+        return "First seen " + first + "; " + never + " in the " + finding.lane.name + " lane" +
                (finding.kind != FindingKind::Outage && episode.recovered != nullptr ? " before that." : ".");
     }
     const QString lastGood = dateText(episode.lastGood->generatedAt);
     if (const Build* until = finding.gradualUntil())
         return "Gradually, from about " + lastGood + " to " + dateText(until->generatedAt) + '.';
+    if (episode.lastGood->place != episode.lastGood->generatedAt ||
+        episode.firstSeen->place != episode.firstSeen->generatedAt)
+        return "In the order of commits, first seen in the build of " + first + "; the one before it ran on " +
+               lastGood + '.';
     if (const int days = daysBetween(episode.lastGood->generatedAt, episode.firstSeen->generatedAt); days > 0)
         return "Between " + lastGood + " and " + first + ", " + counted(days, "day") + " unobserved.";
     const bool aboutRunning = finding.kind == FindingKind::Missing || finding.kind == FindingKind::Outage;
-    const QString before = aboutRunning                               ? "; last ran "
-                           : finding.kind == FindingKind::Improvement ? "; the build before is "
-                                                                      : "; last good ";
+    const QString before = aboutRunning                                                  ? "; last ran "
+                           : !finding.isProblem() || finding.kind == FindingKind::Change ? "; the build before is "
+                                                                                         : "; last good ";
     return "First seen " + first + before + lastGood + '.';
 }
 
+/// What differs between the last good build, or the reference, and the first bad one. May be empty.
 QString coincidenceText(const Analysis& analysis, const Finding& finding) {
     const Episode& episode = finding.episode;
     if (finding.isMissingNights())
@@ -277,20 +309,30 @@ QString coincidenceText(const Analysis& analysis, const Finding& finding) {
     const Build* until = finding.gradualUntil();
     if (until == nullptr)
         return differencesBetween(*episode.lastGood, *episode.firstSeen);
-    BuildList during = analysis.history->inLane(finding.lane());
+    BuildList during = analysis.lanes[finding.lane]->ran;
     std::erase_if(during, [&](const Build* build) {
-        return build->generatedAt < episode.lastGood->generatedAt || build->generatedAt > until->generatedAt;
+        return build->place < episode.lastGood->place || build->place > until->place;
     });
     // Comparing the two ends would hide what came and went between them.
-    if (const auto stackMoves = std::ssize(stackSpans(during)) - 1; stackMoves > 1)
-        return "ROCm or torch changed " + counted(stackMoves, "time") + " within that span.";
+    if (const std::vector<StackSpan> spans = stackSpans(during); spans.size() > 2) {
+        QStringList labels;
+        for (std::size_t i = 1; i < spans.size(); ++i) {
+            for (const PropertyChange& change : propertyChanges(spans[i - 1].stack, spans[i].stack))
+                labels << propertyLabel(change.key);
+        }
+        labels.removeDuplicates();
+        return labels.join(" or ") + " changed " + counted(std::ssize(spans) - 1, "time") + " within that span.";
+    }
     return differencesBetween(*episode.lastGood, *until);
 }
 
+/// Whether it is provisional, over, or no longer measured. May be empty.
 QString statusText(const Analysis& analysis, const Finding& finding) {
     const Episode& episode = finding.episode;
     if (finding.isMissingNights())
         return {};
+    if (!finding.isActive() && finding.kind == FindingKind::SetupChange)
+        return "It changed again on " + dateText(episode.recovered->generatedAt) + '.';
     if (!finding.isActive()) {
         const Build* lead = finding.items.empty() ? episode.recovered : finding.items.front().episode.recovered;
         return capitalised(activityText(finding)) + " by " + dateText(lead->generatedAt) +
@@ -306,24 +348,74 @@ QString statusText(const Analysis& analysis, const Finding& finding) {
         sentences << notMeasuredText(analysis, finding);
     sentences << movedOnText(analysis, finding) << cellsRecoveredText(finding);
     if (finding.triage.state == TriageState::Fixed)
-        sentences << "It is marked fixed, but was still seen on " + dateText(episode.lastSeen->generatedAt) + '.';
+        sentences << "It is marked fixed, which later builds have yet to confirm.";
     sentences.removeAll(QString());
     return sentences.join(' ');
 }
 
+/// What the numbers include that a reader might not expect. May be empty.
 QString caveatText(const Finding& finding) {
+    if (finding.kind == FindingKind::SetupChange)
+        return "The work is not the same, so results from before it are not compared with those after.";
+    if (finding.kind == FindingKind::Change)
+        return "Which way is better is not known for " + finding.items.front().metric +
+               ". Say so with the button under Trends, or with 'nightjar direction'.";
     if (finding.items.empty() || !finding.items.front().includesStartUp)
         return {};
     const FindingItem& lead = finding.items.front();
-    const auto p50 = lead.episode.firstSeen->find(lead.cell)->value(medianStepTimeMetric);
+    const Result& row = *lead.episode.firstSeen->find(lead.cell);
+    const auto p50 = row.value(medianStepTimeMetric);
     return "This mean includes start-up, so steady steps need not have changed" +
-           (p50 ? "; step_time_p50 shows those (" + valueText(medianStepTimeMetric, p50) + " in " + entryOf(lead.cell) +
-                      ")."
+           (p50 ? "; step_time_p50 shows those (" + valueText(row.metric(medianStepTimeMetric), p50) + " in " +
+                      row.entry + ")."
                 : QString("."));
 }
 
+} // namespace
+
+QString cellsText(const Analysis& analysis, const ItemGroup& group) {
+    if (group.size() > 2)
+        return counted(std::ssize(group), "cell");
+    QStringList names;
+    for (const FindingItem* item : group)
+        names << analysis.shortName(item->cell);
+    return listed(names);
+}
+
+QString headlineOf(const Analysis& analysis, const Finding& finding) {
+    if (finding.artifacts)
+        return artifactHeadline(finding, *finding.artifacts);
+    const Episode& episode = finding.episode;
+    if (finding.kind == FindingKind::Outage) {
+        const QString reason = episode.firstSeen->outageReasons().value(0);
+        return "Nothing ran in the " + finding.lane.name + " lane" +
+               (reason.isEmpty() ? QString() : ": " + abridged(reason));
+    }
+    if (finding.isMissingNights()) {
+        return "No " + finding.lane.name + " report for " +
+               counted(daysBetween(episode.lastGood->generatedAt, episode.firstSeen->generatedAt), "night");
+    }
+    const bool aboutVerdicts = finding.kind == FindingKind::Failure || finding.kind == FindingKind::Flaky ||
+                               std::ranges::all_of(finding.items, &QString::isEmpty, &FindingItem::metric);
+    return aboutVerdicts ? verdictHeadline(analysis, finding, leadItems(finding))
+                         : metricHeadline(analysis, finding, leadItems(finding));
+}
+
+QString changeText(const Metric& info, std::optional<double> before, std::optional<double> after) {
+    if (!before || !after || !std::isfinite(*before + *after))
+        return {};
+    if (const auto percent = percentChange(before, after); percent && info.isContinuous())
+        return percentText(*percent);
+    if (info.isFingerprint())
+        return before == after ? "same" : "differs";
+    return differenceText(*after - *before);
+}
+
 QStringList sentencesOf(const Analysis& analysis, const Finding& finding) {
-    QStringList sentences = QStringList{whenText(finding), widerBracketText(analysis, finding),
+    if (finding.artifacts)
+        return QStringList{finding.artifacts->newest.reason} + courseOfArtifacts(finding) +
+               finding.artifacts->newest.warnings;
+    QStringList sentences = QStringList{finding.whyReopened, whenText(finding), widerBracketText(analysis, finding),
                                         statusText(analysis, finding), coincidenceText(analysis, finding)} +
                             finding.evidence;
     sentences << failedBeforeText(analysis, finding) << caveatText(finding);
@@ -336,7 +428,30 @@ QString activityText(const Finding& finding) {
         return finding.isProvisional() ? "provisional" : "active";
     if (finding.isMissingNights())
         return "past";
-    return finding.kind == FindingKind::Improvement ? "reverted" : "recovered";
+    return finding.kind == FindingKind::SetupChange   ? "past"
+           : finding.kind == FindingKind::Improvement ? "reverted"
+                                                      : "recovered";
+}
+
+QStringList courseOfArtifacts(const Finding& finding) {
+    if (!finding.artifacts)
+        return {};
+    const auto& [members, newest, lastGood, recovered] = *finding.artifacts;
+    QStringList all{finding.whyReopened};
+    if (members.size() > 1)
+        all << "Seen " + counted(std::ssize(members), "time") + " since " + dateText(finding.since()) + '.';
+    all << (lastGood != nullptr ? sinceLastGoodText(*lastGood, *members.front())
+                                : "No earlier one passed on this set-up.");
+    if (recovered != nullptr)
+        all << "It is over in the one dated " + dateText(recovered->time) + '.';
+    all.removeAll(QString());
+    return all;
+}
+
+QString firstSeenText(const Finding& finding) {
+    const QString setup =
+        finding.artifacts || finding.lane.setup.isEmpty() ? QString() : " (" + finding.lane.setup + ')';
+    return finding.lane.name + ' ' + dateText(finding.since()) + setup;
 }
 
 } // namespace nightjar

@@ -16,24 +16,17 @@ QString headlineOf(const Analysis& analysis, const Finding& finding);
 QString cellsText(const Analysis& analysis, const ItemGroup& group);
 
 /// "−16%" for a timing, and the exact difference for anything else: "+2.861e-06".
-QString changeText(const MetricInfo& info, std::optional<double> before, std::optional<double> after);
+QString changeText(const Metric& info, std::optional<double> before, std::optional<double> after);
 
-/// Since when, and what went unobserved.
-QString whenText(const Finding& finding);
-
-/// What differs between the last good build, or the reference, and the first bad one. May be empty.
-QString coincidenceText(const Analysis& analysis, const Finding& finding);
-
-/// Whether it is provisional, over, or no longer measured. May be empty.
-QString statusText(const Analysis& analysis, const Finding& finding);
-
-/// What the numbers include that a reader might not expect. May be empty.
-QString caveatText(const Finding& finding);
-
-/// All of the above but the headline, with the evidence, leaving out the empty ones.
+/// Since when, whether it is over, what it coincides with, and what other lanes show.
 QStringList sentencesOf(const Analysis& analysis, const Finding& finding);
 
 /// "active", "provisional", "recovered", "reverted" or "past".
 QString activityText(const Finding& finding);
+
+/// How often its artifacts showed it, what was last good, and whether it is over.
+QStringList courseOfArtifacts(const Finding& finding);
+/// "gate 2026-09-02"
+QString firstSeenText(const Finding& finding);
 
 } // namespace nightjar

@@ -1,5 +1,6 @@
 #include "models/report/json_reports.h"
 
+#include "models/analysis/artifacts/artifact_findings.h"
 #include "models/analysis/artifacts/attribution.h"
 #include "models/analysis/artifacts/sweep_assessment.h"
 #include "models/analysis/series.h"
@@ -7,6 +8,7 @@
 #include "models/core/overloaded.h"
 #include "models/report/finding_summary.h"
 #include "models/report/finding_text.h"
+#include "models/report/standing_text.h"
 
 #include <algorithm>
 
@@ -47,17 +49,50 @@ Json timeJson(const Build* build) {
     return build != nullptr ? Json(isoText(build->generatedAt)) : Json();
 }
 
-Json stackChangesJson(const Build* before, const Build& after) {
+Json changesJson(const std::vector<PropertyChange>& changes) {
     Json changed = Json::object();
-    for (const StackChange& change : stackChanges(before != nullptr ? before->stack : Stack(), after.stack))
-        changed[change.part.key.toStdString()] = Json::array({change.before, change.after});
+    for (const PropertyChange& change : changes)
+        changed[change.key.toStdString()] = Json::array({change.before, change.after});
     return changed;
 }
 
-Json resultJson(const Result& row) {
+Json stackChangesJson(const Build* before, const Build& after) {
+    return changesJson(propertyChanges(before != nullptr ? before->properties : Properties(), after.properties));
+}
+
+/// Its items name points or cases where those of other findings name cells.
+void addArtifactKeys(Json& json, const Finding& finding, const ArtifactEpisode& episode) {
+    json["last_good"] = artifactTimeJson(episode.lastGood);
+    json["recovered"] = artifactTimeJson(episode.recovered);
+    if (episode.lastGood != nullptr)
+        json["changed"] =
+            changesJson(changesBetween(episode.lastGood->provenance(), episode.members.front()->provenance()));
+    for (const QString& name : episode.newest.failing) {
+        const auto after = mostDigests(episode.members.back(), name);
+        json["items"].push_back({{"cell", name},
+                                 {"metric", after ? Json("distinct_digests") : Json()},
+                                 {"before", mostDigests(episode.lastGood, name)},
+                                 {"after", after},
+                                 {"change_pct", nullptr},
+                                 {"active", finding.isActive()},
+                                 {"provisional", false}});
+    }
+    for (const Artifact* member : episode.members)
+        json["artifacts"].push_back(member->name);
+}
+
+Json resultJson(const Annotations& annotations, const Build& build, const Result& row) {
     Json metrics = Json::object();
-    for (const auto& [metric, value] : row.measurements)
-        metrics[metric.toStdString()] = value;
+    Json excluded = Json::object();
+    for (const auto& [metric, value] : row.measurements) {
+        metrics[metric.name.toStdString()] = std::optional(value);
+        if (const Exclusion* exclusion = annotations.exclusionOf(build, row.cell, metric.name))
+            excluded[metric.name.toStdString()] = exclusion->reason;
+    }
+    Json samples = Json::object();
+    for (const auto& [index, values] : row.measurements.samples().asKeyValueRange())
+        samples[row.measurements.at(index).metric.name.toStdString()] =
+            std::vector<std::optional<double>>(values.begin(), values.end());
     Json bounds = Json::array();
     for (const Bound& bound : row.bounds) {
         bounds.push_back({{"metric", bound.metric},
@@ -71,6 +106,8 @@ Json resultJson(const Result& row) {
             {"reasons", row.explanations()},
             {"bounds", bounds},
             {"metrics", metrics},
+            {"samples", samples},
+            {"excluded", excluded},
             {"step_times_ms", row.matrix ? Json(row.matrix->stepTimesMs) : Json()},
             {"failure_hints", row.matrix ? Json(row.matrix->failureHints) : Json()},
             {"step_time_includes_start_up", stepTimeIncludesStartUp(row)}};
@@ -79,11 +116,13 @@ Json resultJson(const Result& row) {
 Json buildSubjectJson(const Analysis& analysis, const BuildSubject& subject) {
     Json json{{"build", buildJson(*subject.build)}, {"cells", Json::array()}, {"findings", Json::array()}};
     for (const Result* row : subject.rows())
-        json["cells"].push_back(resultJson(*row));
+        json["cells"].push_back(resultJson(analysis.history->annotations, *subject.build, *row));
     for (const Finding* finding : findingsOfBuild(analysis, *subject.build)) {
         if (subject.cell.isEmpty() || finding->cells().contains(subject.cell))
             json["findings"].push_back(findingJson(analysis, *finding));
     }
+    if (const auto standing = standingAt(analysis, *subject.build))
+        json.update({{"passed", standing->passes()}, {"stale", standing->isStale}});
     return json;
 }
 
@@ -113,8 +152,8 @@ Json comparisonJson(const Comparison& comparison) {
 }
 
 Json artifactSubjectJson(const Analysis& analysis, const Artifact& artifact) {
-    const ArtifactFinding* finding = analysis.findingOf(artifact);
-    Json json = finding != nullptr ? findingJson(*finding) : Json::object();
+    const Finding* finding = analysis.findingOf(artifact);
+    Json json = finding != nullptr ? findingJson(analysis, *finding) : Json::object();
     json["artifact"] = artifactJson(artifact);
     return json;
 }
@@ -145,45 +184,6 @@ Json artifactJson(const Artifact& artifact) {
     return json;
 }
 
-Json findingJson(const ArtifactFinding& finding) {
-    Json changed = Json::object();
-    const auto changes = changesBetween(finding.lastGood != nullptr ? finding.lastGood->provenance() : Provenance(),
-                                        finding.members.front()->provenance());
-    for (const auto& [name, values] : changes.asKeyValueRange())
-        changed[name.toStdString()] = Json::array({values.first, values.second});
-    Json items = Json::array();
-    for (const QString& name : finding.newest.failing) {
-        const auto after = mostDigests(finding.members.back(), name);
-        items.push_back({{"cell", name},
-                         {"metric", after ? Json("distinct_digests") : Json()},
-                         {"before", mostDigests(finding.lastGood, name)},
-                         {"after", after},
-                         {"change_pct", nullptr},
-                         {"active", finding.isActive()},
-                         {"provisional", false}});
-    }
-    Json artifacts = Json::array();
-    for (const Artifact* member : finding.members)
-        artifacts.push_back(member->name);
-    return {{"id", finding.id},
-            {"kind", nameOf(finding.kind)},
-            {"lane", finding.lane()},
-            {"first_seen", artifactTimeJson(finding.members.front())},
-            {"last_good", artifactTimeJson(finding.lastGood)},
-            {"active", finding.isActive()},
-            {"provisional", false},
-            {"state", nameOf(finding.triage.state)},
-            {"changed", changed},
-            {"items", items},
-            {"recovered", artifactTimeJson(finding.recovered)},
-            {"reference", nullptr},
-            {"note", finding.triage.note},
-            {"issue", finding.triage.issueUrl},
-            {"headline", finding.headline()},
-            {"details", finding.sentences()},
-            {"artifacts", artifacts}};
-}
-
 Json buildJson(const Build& build) {
     Json counts;
     const VerdictCounts rows = build.rowCounts();
@@ -192,13 +192,17 @@ Json buildJson(const Build& build) {
     Json json{{"generated_at", isoText(build.generatedAt)},
               {"lane", build.lane},
               {"status", nameOf(build.status())},
-              {"rocm", build.stack.rocm},
-              {"torch", build.stack.torch},
-              {"hip", build.stack.hip},
-              {"head_sha", build.headSha},
-              {"counts", counts}};
+              {"rocm", build.properties.value("rocm")},
+              {"torch", build.properties.value("torch")},
+              {"hip", build.properties.value("hip")},
+              {"head_sha", build.commit.id},
+              {"counts", counts},
+              {"repository", build.commit.repository},
+              {"properties", Json::object()}};
+    for (const QString& key : inUsualOrder(build.properties.keys()))
+        json["properties"][key.toStdString()] = build.properties.value(key);
     if (build.local)
-        json["setup"] = build.track().setup;
+        json["setup"] = laneOf(build).setup;
     return json;
 }
 
@@ -220,28 +224,28 @@ Json findingJson(const Analysis& analysis, const Finding& finding) {
                      {"generated_at", timeJson(finding.reference)},
                      {"changed", stackChangesJson(finding.reference, *episode.firstSeen)}};
     }
-    return {{"id", finding.id},
-            {"kind", nameOf(finding.kind)},
-            {"lane", finding.lane()},
-            {"first_seen", timeJson(episode.firstSeen)},
-            {"last_good", timeJson(episode.lastGood)},
-            {"active", finding.isActive()},
-            {"provisional", finding.isProvisional()},
-            {"state", nameOf(finding.triage.state)},
-            {"changed", stackChangesJson(episode.lastGood, *episode.firstSeen)},
-            {"items", items},
-            {"recovered", timeJson(episode.recovered)},
-            {"reference", reference},
-            {"note", finding.triage.note},
-            {"issue", finding.triage.issueUrl},
-            {"headline", headlineOf(analysis, finding)},
-            {"details", sentencesOf(analysis, finding)}};
-}
-
-Json findingJson(const Analysis& analysis, AnyFinding finding) {
-    return std::visit(Overloaded{[&](const Finding* f) { return findingJson(analysis, *f); },
-                                 [](const ArtifactFinding* f) { return findingJson(*f); }},
-                      finding);
+    Json json{{"id", finding.id},
+              {"kind", nameOf(finding.kind)},
+              {"lane", finding.lane.name},
+              {"first_seen", isoText(finding.since())},
+              {"last_good", timeJson(episode.lastGood)},
+              {"active", finding.isActive()},
+              {"provisional", finding.isProvisional()},
+              {"state", nameOf(finding.triage.state)},
+              {"changed", finding.artifacts ? Json::object() : stackChangesJson(episode.lastGood, *episode.firstSeen)},
+              {"items", items},
+              {"recovered", timeJson(episode.recovered)},
+              {"reference", reference},
+              {"note", finding.triage.note},
+              {"issue", finding.triage.issueUrl},
+              {"headline", headlineOf(analysis, finding)},
+              {"details", sentencesOf(analysis, finding)},
+              {"reopened", finding.whyReopened}};
+    if (!finding.lane.setup.isEmpty())
+        json["setup"] = finding.lane.setup;
+    if (finding.artifacts)
+        addArtifactKeys(json, finding, *finding.artifacts);
+    return json;
 }
 
 Json metricComparisonsJson(const Comparison& comparison) {
@@ -249,8 +253,8 @@ Json metricComparisonsJson(const Comparison& comparison) {
     for (const MetricComparison& row : comparison.metrics) {
         list.push_back({{"cell", row.cell},
                         {"metric", row.metric},
-                        {"before", row.before},
-                        {"after", row.after},
+                        {"before", row.valueBefore()},
+                        {"after", row.valueAfter()},
                         {"change_pct", row.changePercent()},
                         {"judgement", nameOf(row.judgement)},
                         {"interval_pct", row.interval ? Json(*row.interval) : Json()},
@@ -266,6 +270,18 @@ Json subjectJson(const Analysis& analysis, const Subject& subject) {
                                  [&](const Artifact* artifact) { return artifactSubjectJson(analysis, *artifact); },
                                  [](const Comparison& comparison) { return comparisonJson(comparison); }},
                       subject);
+}
+
+Json standingJson(const Analysis& analysis, const Standing& standing) {
+    Json problems = Json::array();
+    for (const Finding* finding : standing.problems)
+        problems.push_back(findingJson(analysis, *finding));
+    return {{"passed", standing.passes()},
+            {"build", standing.latest != nullptr ? buildJson(*standing.latest) : Json()},
+            {"findings", problems},
+            {"stale", standing.isStale},
+            {"verdict", verdictText(standing)},
+            {"warnings", warningsOf(analysis, standing)}};
 }
 
 } // namespace nightjar

@@ -3,6 +3,7 @@
 #include "models/core/wording.h"
 #include "models/report/finding_summary.h"
 #include "models/report/finding_text.h"
+#include "models/report/standing_text.h"
 
 #include <QXmlStreamWriter>
 
@@ -33,10 +34,8 @@ TestCase caseOfRow(const Result& row) {
 }
 
 TestCase caseOfFinding(const Analysis& analysis, const Finding& finding) {
-    const bool isBreakage = finding.kind == FindingKind::Failure || finding.kind == FindingKind::Outage;
-    const bool fails =
-        finding.failsCheck() || (isBreakage && finding.isActive() && finding.triage.state == TriageState::Open);
-    const bool isFine = !finding.isActive() || finding.kind == FindingKind::Improvement;
+    const bool fails = finding.failsCheck();
+    const bool isFine = !finding.isActive() || !finding.isProblem();
     return {nameOf(finding.kind), finding.id,
             fails    ? CaseResult::Failure
             : isFine ? CaseResult::Passed
@@ -49,7 +48,7 @@ struct SuitesOf {
 
     std::vector<TestSuite> operator()(const BuildSubject& subject) const {
         const Build& build = *subject.build;
-        TestSuite cells{build.track().label() + ' ' + dateText(build.generatedAt)};
+        TestSuite cells{laneOf(build).label() + ' ' + dateText(build.generatedAt)};
         for (const Result* row : subject.rows()) {
             if (!row->isOutageMarker())
                 cells.cases.push_back(caseOfRow(*row));
@@ -58,11 +57,18 @@ struct SuitesOf {
             cells.cases.push_back({build.lane, "the nightly ran", CaseResult::Error, build.outageReasons().join("; ")});
         if (!subject.cell.isEmpty())
             return {cells};
-        // Failures and outages are in the suite above already.
+        const auto isAmongCells = [&](const Finding& finding) {
+            const bool isBreakage = finding.kind == FindingKind::Failure || finding.kind == FindingKind::Outage;
+            return isBreakage && finding.episode.lastSeen == &build;
+        };
         TestSuite findings{"findings"};
         for (const Finding* finding : findingsOfBuild(analysis, build)) {
-            if (finding->kind != FindingKind::Failure && finding->kind != FindingKind::Outage)
+            if (!isAmongCells(*finding))
                 findings.cases.push_back(caseOfFinding(analysis, *finding));
+        }
+        if (const auto standing = standingAt(analysis, build)) {
+            for (const QString& warning : warningsOf(analysis, *standing))
+                findings.cases.push_back({build.lane, "the lane is current", CaseResult::Failure, warning});
         }
         return {cells, findings};
     }
@@ -85,16 +91,17 @@ struct SuitesOf {
     std::vector<TestSuite> operator()(const Comparison& comparison) const {
         TestSuite suite{"from " + comparison.before.label + " to " + comparison.after.label};
         for (const MetricComparison& row : comparison.metrics) {
-            const MetricInfo info = analysis.history->annotations.infoOf(row.metric);
-            const bool bad =
-                row.judgement == Judgement::Worse || (row.judgement == Judgement::Changed && !info.describesSetup);
+            const Metric& info = *row.definition;
+            const bool bad = row.judgement == Judgement::Worse ||
+                             (row.judgement == Judgement::OneSided && row.lacksAfter) ||
+                             (row.judgement == Judgement::Changed && !info.describesRun());
             const bool fine = row.judgement == Judgement::Same || row.judgement == Judgement::Better;
             suite.cases.push_back({row.cell, row.metric,
                                    bad    ? CaseResult::Failure
                                    : fine ? CaseResult::Passed
                                           : CaseResult::Skipped,
-                                   nameOf(row.judgement) + ": " + valueText(info, row.before) + " → " +
-                                       valueText(info, row.after) +
+                                   nameOf(row.judgement) + ": " + valueText(info, row.valueBefore()) + " → " +
+                                       valueText(info, row.valueAfter()) +
                                        (row.remark.isEmpty() ? QString() : "; " + row.remark)});
         }
         for (const auto* flips : {&comparison.flips, &comparison.oneSided}) {

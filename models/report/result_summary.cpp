@@ -9,6 +9,7 @@
 #include "models/experiments/aorta.h"
 #include "models/report/finding_summary.h"
 #include "models/report/sections.h"
+#include "models/report/standing_text.h"
 
 #include <algorithm>
 
@@ -16,7 +17,7 @@ namespace nightjar {
 namespace {
 
 QString titleSuffix(const Build& build) {
-    const QString stack = build.stack.label();
+    const QString stack = stackText(build.properties);
     return stack.isEmpty() ? QString() : " (" + stack + ')';
 }
 
@@ -64,25 +65,29 @@ void addSinceWhen(doc::Document& out, const History& history, const Build& build
 void addMeasurements(doc::Document& out, const Result& result) {
     doc::Table table{{{"Metric"}, {"Value", doc::Table::Align::Right}}};
     for (const auto& [metric, value] : result.measurements) {
-        if (!metricInfo(metric).describesSetup)
-            table.rows.push_back({doc::code(metric), valueText(metric, value)});
+        if (!metric.describesRun())
+            table.rows.push_back({doc::code(metric.name), valueText(metric, value)});
     }
     out.table(std::move(table));
     out.paragraph(startUpNote(result));
 }
 
-void addOtherCells(doc::Document& out, const Build& build) {
+void addOtherCells(doc::Document& out, const Annotations& annotations, const Build& build) {
     doc::Table table{{{"Cell"}, {"Verdict"}, {"Mean step time", doc::Table::Align::Right}, {"Note"}}};
     for (const Result& result : build.results) {
         if (result.verdict == Verdict::Fail)
             continue;
         QStringList notes = result.explanations();
+        if (const Exclusion* exclusion = annotations.exclusionOf(build, result.cell, stepTimeMetric))
+            notes << "excluded: " + exclusion->reason;
         if (stepTimeIncludesStartUp(result)) {
             const auto p50 = result.value(medianStepTimeMetric);
-            notes << "includes start-up" + (p50 ? "; p50 " + valueText(medianStepTimeMetric, p50) : QString());
+            notes << "includes start-up" +
+                         (p50 ? "; p50 " + valueText(result.metric(medianStepTimeMetric), p50) : QString());
         }
         table.rows.push_back({doc::code(result.cell), nameOf(result.verdict),
-                              valueText(stepTimeMetric, result.value(stepTimeMetric)), notes.join("; ")});
+                              valueText(result.metric(stepTimeMetric), result.measured(stepTimeMetric)),
+                              notes.join("; ")});
     }
     if (!table.rows.empty())
         out.heading(build.cellCounts()[Verdict::Fail] > 0 ? "Other cells" : "Cells");
@@ -112,6 +117,8 @@ doc::Document summariseCell(const SummaryContext& context, const Build& build, c
     const Result& result = *build.find(cell);
     doc::Document out;
     out.title(doc::code(cell) + verdictPhrase(result.verdict) + build.label() + titleSuffix(build));
+    addLaneWarnings(out, context.analysis, build.lane);
+    addExclusionNotices(out, context.history().annotations, build, cell);
     addInjectionNotice(out, build);
     if (result.verdict == Verdict::Fail) {
         out.heading("What failed");
@@ -127,9 +134,9 @@ doc::Document summariseCell(const SummaryContext& context, const Build& build, c
     addMatrixDetails(out, result);
     addChecks(out, result);
     const auto broken = std::ranges::find_if_not(result.bounds, &Bound::holds);
-    if (!build.local)
-        context.addChart(out,
-                         {build.lane, cell, broken != result.bounds.end() ? broken->metric : stepTimeMetric, &build});
+    if (!build.isExperiment())
+        context.addChart(
+            out, {laneOf(build), cell, broken != result.bounds.end() ? broken->metric : mainMetricOf(result), &build});
     if (result.ran()) {
         out.heading("Reproduce");
         addReproduceCommands(out, context, build, cell);
@@ -142,7 +149,16 @@ doc::Document summariseBuild(const SummaryContext& context, const Build& build) 
     const BuildStatus status = build.status();
     const QString state = status == BuildStatus::Broken ? "nothing ran" : build.cellCounts().text();
     doc::Document out;
-    out.title(capitalised(build.label()) + " is " + nameOf(status) + ": " + state + titleSuffix(build));
+    const auto standing = standingAt(context.analysis, build);
+    // Passing verdicts alone are not the lane's state.
+    const bool hidesProblems = standing && !standing->passes() && !standing->latestFails();
+    out.title(capitalised(build.label()) +
+              (hidesProblems ? " fails the check, despite " : " is " + nameOf(status) + ": ") + state +
+              titleSuffix(build));
+    if (standing)
+        out.paragraph(verdictText(*standing));
+    addLaneWarnings(out, context.analysis, build.lane);
+    addExclusionNotices(out, context.history().annotations, build, {});
     addInjectionNotice(out, build);
     out.list(build.outageReasons());
     if (status == BuildStatus::Broken)
@@ -162,7 +178,7 @@ doc::Document summariseBuild(const SummaryContext& context, const Build& build) 
     }
     addFindingsOfBuild(out, context, build);
     if (status != BuildStatus::Broken)
-        addOtherCells(out, build);
+        addOtherCells(out, context.history().annotations, build);
     for (const Result& result : build.results) {
         if (result.verdict != Verdict::Fail)
             addLocalOutcome(out, context.history(), build, result.cell);

@@ -2,18 +2,17 @@
 
 #include "models/analysis/artifacts/assessment.h"
 #include "models/analysis/failure_span.h"
-#include "models/analysis/statistics.h"
 #include "models/analysis/versions.h"
 #include "models/core/metric.h"
+#include "models/core/statistics.h"
 #include "models/core/wording.h"
+#include "models/readers/aorta/conventions.h"
 
 namespace nightjar {
 namespace {
 
 using doc::Text;
 using Align = doc::Table::Align;
-
-const QString upstreamRepository = "https://github.com/ROCm/aorta";
 
 Text versionText(const QString& version) {
     return version.isEmpty() ? Text("not stated") : doc::code(version);
@@ -29,18 +28,19 @@ void addDifferencesAndNextStep(doc::Document& out, const Reproduction& run, cons
 
 } // namespace
 
-Text commitText(const QString& sha) {
-    return isCommitId(sha) ? doc::link(sha.left(8), upstreamRepository + "/commit/" + sha) : versionText(sha);
+Text commitText(const Commit& commit) {
+    if (!commit.url().isEmpty())
+        return doc::link(commit.shortId(), commit.url());
+    return versionText(isCommitId(commit.id) ? commit.shortId() : commit.id);
 }
 
 Text commitRangeText(const Build& before, const Build& after) {
-    if (before.headSha.isEmpty() || after.headSha.isEmpty())
+    if (before.commit.id.isEmpty() || after.commit.id.isEmpty())
         return "The commit range is unknown.";
-    if (before.headSha == after.headSha)
+    if (before.commit.id == after.commit.id)
         return "Both builds are of the same commit, so there is no commit range.";
-    const bool linkable = isCommitId(before.headSha) && isCommitId(after.headSha);
-    const QString url = upstreamRepository + "/compare/" + before.headSha + "..." + after.headSha;
-    return "Commit range: " + doc::link(before.shortSha() + "..." + after.shortSha(), linkable ? url : QString());
+    return "Commit range: " + doc::link(before.commit.shortId() + "..." + after.commit.shortId(),
+                                        after.commit.urlOfChangesSince(before.commit));
 }
 
 doc::Table boundsTable(const std::vector<Bound>& bounds) {
@@ -59,18 +59,15 @@ doc::Table versionsTable(const Build& build) {
             table.rows.push_back({name, doc::code(version)});
     };
     table.rows.push_back({"time", minuteText(build.generatedAt)});
-    for (const StackPart& part : stackParts())
-        add(part.label, build.stack.*part.member);
-    add("AORTA", build.aortaVersion);
+    for (const QString& key : inUsualOrder(build.properties.keys()))
+        add(propertyLabel(key), build.properties.value(key));
+    add("AORTA", build.identifiers.value(aortaVersionKey));
     if (build.local) {
         add("device", build.local->device);
         add("backend", build.local->backend);
-        add("runner", build.local->runnerVersion);
-        for (const auto& [library, version] : build.local->libraries.asKeyValueRange())
-            add(library, version);
     }
-    if (!build.headSha.isEmpty())
-        table.rows.push_back({"commit", commitText(build.headSha)});
+    if (!build.commit.id.isEmpty())
+        table.rows.push_back({"commit", commitText(build.commit)});
     return table;
 }
 
@@ -79,16 +76,14 @@ void addBuildDifferences(doc::Document& out, const QString& beforeTitle, const B
     doc::Table table{{{}, {beforeTitle}, {afterTitle}}};
     table.rows.push_back({"build", before.lane + ' ' + minuteText(before.generatedAt),
                           after.lane + ' ' + minuteText(after.generatedAt)});
-    for (const StackPart& part : stackParts()) {
-        const QString& from = before.stack.*part.member;
-        const QString& to = after.stack.*part.member;
-        if (from.isEmpty() && to.isEmpty())
-            continue;
+    for (const QString& key : inUsualOrder(before.properties.keys() + after.properties.keys())) {
+        const QString from = before.properties.value(key);
+        const QString to = after.properties.value(key);
         const bool differs = !from.isEmpty() && !to.isEmpty() && from != to;
-        table.rows.push_back(
-            {differs ? doc::strong(part.label + " (differs)") : Text(part.label), versionText(from), versionText(to)});
+        table.rows.push_back({differs ? doc::strong(propertyLabel(key) + " (differs)") : Text(propertyLabel(key)),
+                              versionText(from), versionText(to)});
     }
-    table.rows.push_back({"commit", commitText(before.headSha), commitText(after.headSha)});
+    table.rows.push_back({"commit", commitText(before.commit), commitText(after.commit)});
     out.table(std::move(table));
     out.paragraph(commitRangeText(before, after));
 }
@@ -157,7 +152,7 @@ void addReproduction(doc::Document& out, const Reproduction& run, const Build& l
     addInjectionNotice(out, localBuild);
     if (const Result* result = localBuild.find(run.cell)) {
         out.paragraph("The local run's own verdict is " + doc::strong(nameOf(result->verdict)) + " (" +
-                      localBuild.track().setup + ", " + minuteText(localBuild.generatedAt) + ").");
+                      laneOf(localBuild).setup + ", " + minuteText(localBuild.generatedAt) + ").");
         out.list(result->explanations());
         if (result->local && !result->local->checks.empty())
             out.paragraph("What was checked:");
@@ -182,6 +177,14 @@ void addLocalOutcome(doc::Document& out, const History& history, const Build& bu
     if (const Build* localBuild = run != nullptr ? history.buildWithId(run->localBuildId) : nullptr) {
         out.heading("Local run of " + doc::code(run->cell));
         addReproduction(out, *run, *localBuild);
+    }
+}
+
+void addExclusionNotices(doc::Document& out, const Annotations& annotations, const Build& build, const QString& cell) {
+    for (const Exclusion& exclusion : annotations.exclusions) {
+        if (exclusion.lane == build.lane && exclusion.buildTime == build.generatedAt &&
+            (cell.isEmpty() || exclusion.cell.isEmpty() || exclusion.cell == cell))
+            out.paragraph(doc::strong("Excluded:") + " " + exclusion.targetText() + ". " + exclusion.reason);
     }
 }
 

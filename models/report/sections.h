@@ -6,8 +6,8 @@
 // Parts that summaries and the inspector have in common.
 namespace nightjar {
 
-/// A link to the commit, if it looks like one.
-doc::Text commitText(const QString& sha);
+/// A link to the commit, if its repository is known.
+doc::Text commitText(const Commit& commit);
 
 /// "Commit range a...b", or that the commit is the same or unknown.
 doc::Text commitRangeText(const Build& before, const Build& after);
@@ -35,5 +35,8 @@ void addMatrixDetails(doc::Document& out, const Result& result);
 
 void addInjectionNotice(doc::Document& out, const Build& build);
 void addChecks(doc::Document& out, const Result& result);
+
+/// What is excluded of this cell or, without one, of the build, and why.
+void addExclusionNotices(doc::Document& out, const Annotations& annotations, const Build& build, const QString& cell);
 
 } // namespace nightjar

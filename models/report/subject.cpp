@@ -1,5 +1,7 @@
 #include "models/report/subject.h"
 
+#include "models/core/overloaded.h"
+
 namespace nightjar {
 
 std::vector<const Result*> BuildSubject::rows() const {
@@ -14,7 +16,7 @@ std::vector<const Result*> BuildSubject::rows() const {
 
 void SummaryContext::addChart(doc::Document& out, const ChartRequest& request) const {
     if (renderChart)
-        out.image({request.metric + " of " + request.cell + " in the " + request.lane + " lane",
+        out.image({request.metric + " of " + request.cell + " in the " + request.lane.name + " lane",
                    renderChart(analysis, request)});
 }
 
@@ -22,8 +24,34 @@ std::optional<ChartRequest> chartOf(const Finding& finding) {
     if (finding.items.empty())
         return std::nullopt;
     const FindingItem& lead = finding.items.front();
-    return ChartRequest{finding.lane(), lead.cell, lead.metric.isEmpty() ? stepTimeMetric : lead.metric,
+    const Result* row =
+        (lead.episode.lastGood != nullptr ? lead.episode.lastGood : lead.episode.firstSeen)->find(lead.cell);
+    return ChartRequest{finding.lane, lead.cell,
+                        lead.metric.isEmpty() && row != nullptr ? mainMetricOf(*row)
+                        : lead.metric.isEmpty()                 ? stepTimeMetric
+                                                                : lead.metric,
                         finding.episode.firstSeen};
+}
+
+QString mainMetricOf(const Result& row) {
+    const MetricList& metrics = row.measurements.metrics();
+    const auto noisy = std::ranges::find_if(metrics, [](const Metric* metric) {
+        return metric->isNoisy() && !metric->isOfEntry && metric->name != wallClockMetric;
+    });
+    return row.measured(stepTimeMetric) || noisy == metrics.end() ? stepTimeMetric : (*noisy)->name;
+}
+
+Subject subjectOf(const Finding& finding) {
+    return finding.artifacts ? Subject(finding.artifacts->members.back()) : Subject(&finding);
+}
+
+QString repositoryOf(const Subject& subject) {
+    return std::visit(
+        Overloaded{[](const BuildSubject& own) { return own.build->commit.repository; },
+                   [](const Finding* finding) { return finding->episode.firstSeen->commit.repository; },
+                   [](const Comparison& comparison) { return comparison.after.builds.back()->commit.repository; },
+                   [](const Artifact*) { return QString(); }},
+        subject);
 }
 
 } // namespace nightjar

@@ -17,11 +17,11 @@ struct BuildSubject {
     std::vector<const Result*> rows() const;
 };
 
-/// What a summary is about. It points into an Analysis.
+/// What a summary is about. It points into an Analysis. A finding about artifacts goes by its newest one.
 using Subject = std::variant<BuildSubject, const Finding*, Comparison, const Artifact*>;
 
 struct ChartRequest {
-    QString lane;
+    Lane lane;
     QString cell;
     QString metric;
     const Build* focus = nullptr; ///< a long history is cut to the builds around this one
@@ -41,5 +41,12 @@ struct SummaryContext {
 
 /// The chart of a finding's most telling item. Nothing for a finding without cells.
 std::optional<ChartRequest> chartOf(const Finding& finding);
+
+/// What to chart of a row when nothing says which metric: its step time, else its first timing or rate.
+QString mainMetricOf(const Result& row);
+
+Subject subjectOf(const Finding& finding);
+/// The repository of its builds, as a web address; empty if they name none.
+QString repositoryOf(const Subject& subject);
 
 } // namespace nightjar

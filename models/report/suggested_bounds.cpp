@@ -4,6 +4,7 @@
 #include "models/core/error.h"
 #include "models/core/wording.h"
 #include "models/readers/aorta/baselines_file.h"
+#include "models/readers/aorta/conventions.h"
 
 #include <algorithm>
 #include <cmath>
@@ -31,12 +32,15 @@ std::optional<Bound> noiseBound(const MetricSeries& series) {
                                           &detection::Segment::provisional);
     if (std::ssize(series.values) < fewestNights || newest == series.fit.segments.rend() || newest->endValue <= 0)
         return std::nullopt;
-    const bool isCeiling = series.direction == Direction::Lower;
+    const bool isCeiling = series.direction() == Direction::Lower;
     const int first = std::max(newest->first, newest->last - recentNights + 1);
     const auto [least, most] = std::ranges::minmax(std::span(series.values).subspan(first, newest->last - first + 1));
     const double factor = std::exp(std::max(marginInSigmas * series.fit.noise, leastMargin));
-    const double limit = isCeiling ? std::max(newest->endValue * factor, most * (1 + leastMargin))
-                                   : std::min(newest->endValue / factor, least * (1 - leastMargin));
+    // Skewed or two-level noise makes that factor huge, and a bound so far from any night would catch nothing.
+    constexpr double widestMargin = 1.25;
+    const double limit =
+        isCeiling ? std::clamp(newest->endValue * factor, most * (1 + leastMargin), std::abs(most) * widestMargin)
+                  : std::min(std::max(newest->endValue / factor, least / widestMargin), least * (1 - leastMargin));
     if (limit <= 0 || !std::isfinite(limit))
         return std::nullopt;
     return Bound{series.metric, isCeiling ? "max" : "min", {}, roundedOutwards(limit, isCeiling)};
@@ -47,7 +51,7 @@ std::optional<Bound> suggestedBound(const MetricSeries& series) {
     // The nightly can bound the mean step time and its summary's metrics, and nothing else.
     if (series.metric == wallClockMetric || series.metric == entryDurationMetric)
         return std::nullopt;
-    if (series.direction == Direction::Lower || series.direction == Direction::Higher)
+    if (series.direction() == Direction::Lower || series.direction() == Direction::Higher)
         return noiseBound(series);
     const std::span values(series.values);
     if (series.metric.endsWith("checksum") && values.size() >= repeats &&
@@ -65,7 +69,7 @@ QStringList openFindingRemarks(const Analysis& analysis, const QString& lane, co
         const auto applies = [&](const FindingItem& item) {
             return item.cell == cell && item.episode.isActive() && !item.provisional;
         };
-        if (isWorsening && finding.lane() == lane && finding.triage.state != TriageState::Expected &&
+        if (isWorsening && finding.lane.name == lane && finding.triage.state != TriageState::Expected &&
             std::ranges::any_of(finding.items, applies))
             remarks << "Review: these bounds accept the " + kindText(finding.kind) + ' ' + finding.id + " of " +
                            dateText(finding.episode.firstSeen->generatedAt) + '.';
@@ -77,13 +81,14 @@ QStringList openFindingRemarks(const Analysis& analysis, const QString& lane, co
 
 QByteArray suggestedBaselines(const Analysis& analysis, const QString& lane) {
     const BuildList builds = requireLane(*analysis.history, lane);
-    const auto newest = std::ranges::find_if(builds.rbegin(), builds.rend(),
-                                             [](const Build* build) { return build->status() != BuildStatus::Broken; });
-    if (newest == builds.rend() || lane == localLane)
-        throw InputError("the lane '" + lane + "' has no nightly results to take bounds from");
+    const auto newest = std::ranges::find_if(builds.rbegin(), builds.rend(), [](const Build* build) {
+        return build->status() != BuildStatus::Broken && !build->isInFuture;
+    });
+    if (newest == builds.rend() || builds.back()->lane == localLane)
+        throw InputError("the lane '" + builds.back()->lane + "' has no nightly results to take bounds from");
     const Build& build = **newest;
     std::vector<SuggestedCell> cells;
-    for (const QString& name : analysis.cells) {
+    for (const QString& name : analysis.cells.names()) {
         if (build.find(name) == nullptr || !name.contains("::"))
             continue;
         SuggestedCell& cell =
@@ -94,7 +99,7 @@ QByteArray suggestedBaselines(const Analysis& analysis, const QString& lane) {
         if (measuredLast == builds.rend())
             continue;
         for (const Measurement& measurement : (*measuredLast)->find(name)->measurements) {
-            const auto series = analysis.seriesOf(build.lane, name, measurement.metric);
+            const auto series = analysis.seriesOf(laneOf(build), name, measurement.metric.name);
             if (const auto bound = series.empty() ? std::nullopt : suggestedBound(series.back()))
                 cell.bounds.push_back(*bound);
         }
@@ -102,7 +107,7 @@ QByteArray suggestedBaselines(const Analysis& analysis, const QString& lane) {
     return baselinesYaml({"Suggested by Nightjar from " + counted(std::ssize(builds), build.lane + " night") +
                               " up to " + dateText(build.generatedAt) + ". Review before use.",
                           QString("A timing's bound lies %1 standard deviations of its noise from its newest level, "
-                                  "and beyond that level's worst night.")
+                                  "and between 2% and 25% beyond that level's worst night.")
                               .arg(marginInSigmas),
                           QString("A series of fewer than %1 nights has none.").arg(fewestNights)},
                          cells);

@@ -78,7 +78,7 @@ QByteArray renderSummary(const SummaryContext& context, const Subject& subject, 
     switch (format) {
     case SummaryFormat::Markdown: return markdown().toUtf8();
     case SummaryFormat::Html: return toHtmlPage(summaryDocument(context, subject)).toUtf8();
-    case SummaryFormat::Csv: return subjectCsv(subject);
+    case SummaryFormat::Csv: return subjectCsv(context.analysis, subject);
     case SummaryFormat::JUnit: return subjectJUnit(context.analysis, subject);
     case SummaryFormat::JsonText: break;
     }
@@ -128,6 +128,11 @@ IssueDraft draftIssue(const QString& repository, const doc::Document& summary) {
     const bool fits = whole.size() <= longestUrl;
     const QByteArray request = QUrl::toPercentEncoding("The summary is on your clipboard: paste it over this line.");
     return {QUrl::fromEncoded(fits ? whole : form + request), body, fits};
+}
+
+QString gitHubRepositoryOf(const Subject& subject) {
+    const QUrl repository(repositoryOf(subject));
+    return repository.host() == "github.com" ? repository.path().mid(1) : QString();
 }
 
 } // namespace nightjar

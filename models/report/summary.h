@@ -47,4 +47,7 @@ struct IssueDraft {
 /// `repository` is "owner/name". Throws InputError if it is not.
 IssueDraft draftIssue(const QString& repository, const doc::Document& summary);
 
+/// "owner/name", if the subject's builds name a repository on GitHub.
+QString gitHubRepositoryOf(const Subject& subject);
+
 } // namespace nightjar

@@ -18,15 +18,17 @@ struct EditRow {
     std::optional<Timestamp> buildTime{};
     QString cell{};
     QString metric{};
+    QStringList cells{};
 };
 
 EditRow rowOfEdit(const Edit& edit) {
-    const auto ofFinding = [](const char* action, const QString& id, const Triage& triage) {
-        return EditRow{action, id, nameOf(triage.state), triage.note, triage.issueUrl};
+    const auto ofFinding = [](const char* action, const QString& id, const auto& e) {
+        return EditRow{action, id, nameOf(e.triage.state), e.triage.note, e.triage.issueUrl, {}, e.scope.newest,
+                       {},     {}, e.scope.cells};
     };
     return std::visit(
-        Overloaded{[&](const TriageEdit& e) { return ofFinding("triage", e.findingId, e.triage); },
-                   [&](const SplitEdit& e) { return ofFinding("split", e.partId, e.triage); },
+        Overloaded{[&](const TriageEdit& e) { return ofFinding("triage", e.findingId, e); },
+                   [&](const SplitEdit& e) { return ofFinding("split", e.partId, e); },
                    [](const ExclusionEdit& e) {
                        const Exclusion& x = e.exclusion;
                        return EditRow{.action = e.excluded ? "exclude" : "include",
@@ -52,10 +54,11 @@ EditRow rowOfEdit(const Edit& edit) {
 
 Edit editOfRow(const EditRow& row) {
     const Triage triage{fromName<TriageState>(row.state).value_or(TriageState::Open), row.note, row.issueUrl};
+    const TriageScope scope{row.buildTime.value_or(Timestamp()), row.cells};
     if (row.action == "triage")
-        return TriageEdit{row.findingId, triage};
+        return TriageEdit{row.findingId, triage, scope};
     if (row.action == "split")
-        return SplitEdit{row.findingId, triage};
+        return SplitEdit{row.findingId, triage, scope};
     if (row.action == "baseline")
         return BaselineEdit{row.cell, row.buildTime.value_or(Timestamp())};
     if (row.action == "date")
@@ -90,11 +93,11 @@ Annotations loadAnnotations(SQLite::Database& database) {
                                        column(6).getInt() != 0, sql::text(column(7))});
     }
     SQLite::Statement edits(database, "SELECT action, finding_id, state, note, issue_url, lane, build_time, cell, "
-                                      "metric FROM edits WHERE NOT undone ORDER BY id");
+                                      "metric, cells FROM edits WHERE NOT undone ORDER BY id");
     while (edits.executeStep()) {
         const auto text = [&](int index) { return sql::text(edits.getColumn(index)); };
-        annotations.apply(editOfRow(
-            {text(0), text(1), text(2), text(3), text(4), text(5), sql::time(edits.getColumn(6)), text(7), text(8)}));
+        annotations.apply(editOfRow({text(0), text(1), text(2), text(3), text(4), text(5),
+                                     sql::time(edits.getColumn(6)), text(7), text(8), sql::list(edits.getColumn(9))}));
     }
     return annotations;
 }
@@ -103,11 +106,12 @@ void storeEdit(const QString& databasePath, const Edit& edit, const std::optiona
     withDatabase(databasePath, Access::Write, [&](SQLite::Database& database) {
         if (anchor)
             writeAnchors(database, {*anchor});
-        SQLite::Statement insert(database, "INSERT INTO edits (made_at, action, finding_id, state, note, issue_url, "
-                                           "lane, build_time, cell, metric) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+        SQLite::Statement insert(database,
+                                 "INSERT INTO edits (made_at, action, finding_id, state, note, issue_url, "
+                                 "lane, build_time, cell, metric, cells) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
         const EditRow row = rowOfEdit(edit);
         sql::bound(insert, now(), row.action, row.findingId, row.state, row.note, row.issueUrl, row.lane, row.buildTime,
-                   row.cell, row.metric)
+                   row.cell, row.metric, row.cells)
             .exec();
     });
 }

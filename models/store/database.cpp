@@ -5,6 +5,7 @@
 #include "models/readers/json/json_parser.h"
 #include "models/store/backup.h"
 #include "models/store/sql_values.h"
+#include "models/store/store_writer.h"
 
 #include <QDateTime>
 #include <QDeadlineTimer>
@@ -73,10 +74,10 @@ void useWriteAheadLog(SQLite::Database& database) {
     }
 }
 
-/// One use of one database file.
-class StoreVisit {
+/// Opens one database file for one piece of work.
+class Connection {
 public:
-    StoreVisit(const QString& path, Access access, const DatabaseWork& work)
+    Connection(const QString& path, Access access, const DatabaseWork& work)
         : m_path(path), m_access(access), m_work(work) {
         const QFileInfo file(path);
         m_file = file.exists() ? file.canonicalFilePath() : file.absoluteFilePath();
@@ -127,7 +128,7 @@ private:
             database.exec("PRAGMA page_size = 16384"); // documents are large, and large pages write them faster
         if (version == 0 || m_access == Access::Write)
             useWriteAheadLog(database);
-        if (version < currentSchemaVersion())
+        if (version < currentSchema)
             migrate(database);
         work(database);
     }
@@ -146,7 +147,7 @@ private:
                 "file:" + QUrl::toPercentEncoding(m_file, "/") + (isAtRest ? "?immutable=1" : "?mode=ro");
             SQLite::Database database(uri.constData(), SQLite::OPEN_READONLY | SQLite::OPEN_URI, busyTimeoutMs);
             const int version = admit(database);
-            if (version < currentSchemaVersion() && m_access == Access::Read)
+            if (version < currentSchema && m_access == Access::Read)
                 workOnTemporaryCopy(&database, version);
             else
                 work(database);
@@ -169,7 +170,7 @@ private:
     int admit(SQLite::Database& database) const {
         const SQLite::Transaction snapshot(database);
         const int version = checkedSchemaVersion(database, m_path);
-        verify(database, version < currentSchemaVersion());
+        verify(database, version < currentSchema);
         return version;
     }
 
@@ -196,7 +197,7 @@ private:
         SQLite::Transaction transaction(database, SQLite::TransactionBehavior::IMMEDIATE);
         // Asked again under the lock, since another process may have got here first.
         const int version = checkedSchemaVersion(database, m_path);
-        if (version == currentSchemaVersion())
+        if (version == currentSchema)
             return;
         if (version > 0) {
             writeSnapshot(SQLite::Database(m_file.toStdString(), SQLite::OPEN_READONLY, busyTimeoutMs),
@@ -232,11 +233,6 @@ private:
 
 } // namespace
 
-int currentSchemaVersion() {
-    static const int version = static_cast<int>(QDir(":/schema").entryList(QDir::Files).size());
-    return version;
-}
-
 int checkedSchemaVersion(SQLite::Database& database, const QString& path) {
     SQLite::Statement header(database, "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
                                        "FROM pragma_application_id, pragma_user_version");
@@ -246,24 +242,29 @@ int checkedSchemaVersion(SQLite::Database& database, const QString& path) {
     const bool isEmpty = id == 0 && version == 0 && header.getColumn(2).getInt() == 0;
     if (!isEmpty && (id != applicationId || version < 1))
         throw InputError(path + ": another program's SQLite database. It was not changed; choose another file.");
-    if (version > currentSchemaVersion()) {
+    if (!isEmpty && version < firstReleasedSchema)
+        throw InputError(path + ": written before Nightjar's first release. It was not changed; import its files into "
+                                "a new database.");
+    if (version > currentSchema) {
         throw InputError(path + QString(": written by a newer Nightjar (schema %1; this one reads up to %2). It was "
                                         "not changed; upgrade Nightjar to open it.")
                                     .arg(version)
-                                    .arg(currentSchemaVersion()));
+                                    .arg(currentSchema));
     }
     return version;
 }
 
 void upgradeSchema(SQLite::Database& database, int version) {
-    for (int next = version + 1; next <= currentSchemaVersion(); ++next) {
+    for (int next = std::max(version + 1, firstReleasedSchema); next <= currentSchema; ++next) {
         QFile script(QString(":/schema/%1.sql").arg(next));
         if (!script.open(QIODevice::ReadOnly))
             throw EnvironmentError("cannot read the built-in schema " + script.fileName());
         database.exec(script.readAll().toStdString());
     }
+    if (version == 4)
+        StoreWriter::readReportsAgain(database);
     database.exec("PRAGMA application_id = " + std::to_string(applicationId));
-    database.exec("PRAGMA user_version = " + std::to_string(currentSchemaVersion()));
+    database.exec("PRAGMA user_version = " + std::to_string(currentSchema));
 }
 
 void reportDamage(const QString& cause) {
@@ -292,7 +293,7 @@ void verifyContent(SQLite::Database& database, const QString& path) {
 
 void withDatabase(const QString& path, Access access, const DatabaseWork& work) {
     try {
-        StoreVisit(path, access, work).run();
+        Connection(path, access, work).run();
     } catch (const SQLite::Exception& error) {
         throwExplained(path, error);
     } catch (const nlohmann::json::exception& error) {
@@ -302,7 +303,7 @@ void withDatabase(const QString& path, Access access, const DatabaseWork& work) 
 
 void verifyAheadOfWriting(const QString& path) {
     try {
-        StoreVisit(path, Access::Read, [](SQLite::Database&) {}).runAsIfToWrite();
+        Connection(path, Access::Read, [](SQLite::Database&) {}).runAsIfToWrite();
     } catch (const std::exception&) { // NOLINT(bugprone-empty-catch)
         // The file stays unverified, so the write checks it again and reports why.
     }

@@ -12,7 +12,8 @@ class Database;
 
 namespace nightjar {
 
-int currentSchemaVersion();
+inline constexpr int firstReleasedSchema = 4;
+inline constexpr int currentSchema = 5;
 
 /// 0 for an empty file. Throws InputError unless the file is ours, and no newer than this program.
 int checkedSchemaVersion(SQLite::Database& database, const QString& path);

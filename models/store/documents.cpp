@@ -9,6 +9,20 @@
 #include <QIODevice>
 
 namespace nightjar {
+namespace {
+
+/// The library would write NaN and infinities as null.
+Json withQuotedConstants(Json value) {
+    if (value.is_number_float())
+        return std::optional(value.get<double>());
+    if (value.is_structured()) {
+        for (Json& member : value)
+            member = withQuotedConstants(std::move(member));
+    }
+    return value;
+}
+
+} // namespace
 
 void exportNights(const QString& databasePath, const ExportOptions& options, QIODevice& output) {
     const auto write = [&](const std::string& text) {
@@ -49,7 +63,8 @@ Json storedDocument(const QString& databasePath, qint64 documentId) {
 
 QString indentedDocument(const QString& databasePath, qint64 documentId, std::optional<int> rowPosition) {
     const Json document = storedDocument(databasePath, documentId);
-    return QString::fromStdString((rowPosition ? document.at("entries").at(*rowPosition) : document).dump(2));
+    return QString::fromStdString(
+        withQuotedConstants(rowPosition ? document.at("entries").at(*rowPosition) : document).dump(2));
 }
 
 } // namespace nightjar

@@ -68,7 +68,7 @@ std::vector<Reproduction> loadReproductions(SQLite::Database& database) {
                         .targetArtifactId = column(11).getInt64(),
                         .cell = sql::text(column(1)),
                         .targetLane = sql::text(column(2)),
-                        .targetTime = column(3).isNull() ? std::nullopt : std::optional(sql::time(column(3))),
+                        .targetTime = sql::optionalTime(column(3)),
                         .outcome = fromName<Outcome>(sql::text(column(4))).value_or(Outcome::Inconclusive),
                         .explanation = sql::text(column(5)),
                         .differences = sql::list(column(6)),

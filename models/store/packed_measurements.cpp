@@ -1,5 +1,6 @@
 #include "models/store/packed_measurements.h"
 
+#include "models/store/database.h"
 #include "models/store/sql_values.h"
 
 #include <QtEndian>
@@ -9,69 +10,105 @@ namespace {
 
 constexpr qsizetype packedPairBytes = sizeof(quint32) + sizeof(double);
 
+void writePair(char*& out, quint32 number, double value) {
+    qToLittleEndian(number, out);
+    qToLittleEndian(value, out + sizeof(quint32));
+    out += packedPairBytes;
+}
+
+template <typename Visit>
+void forEachPair(QByteArrayView blob, const Visit& visit) {
+    for (; blob.size() >= packedPairBytes; blob = blob.sliced(packedPairBytes))
+        visit(qFromLittleEndian<quint32>(blob.data()), qFromLittleEndian<double>(blob.data() + sizeof(quint32)));
+}
+
 } // namespace
 
 MeasurementPacker::MeasurementPacker(SQLite::Database& database) : m_database(database) {
-    reloadNames();
+    reloadMetrics();
 }
 
-void MeasurementPacker::reloadNames() {
+void MeasurementPacker::reloadMetrics() {
     m_ids.clear();
-    m_names.clear();
-    m_nameLists.clear();
-    m_packedNames.clear();
-    m_packedIds.clear();
-    SQLite::Statement query(m_database, "SELECT id, name FROM metric_names");
+    m_metrics.clear();
+    m_lists.clear();
+    SQLite::Statement query(m_database, "SELECT id, name, unit, direction, role, label, method, includes_start_up, "
+                                        "is_of_entry FROM metrics");
+    const auto text = [&](int index) { return sql::text(query.getColumn(index)); };
     while (query.executeStep()) {
-        const quint32 id = query.getColumn(0).getUInt();
-        m_names.insert(id, sql::text(query.getColumn(1)));
-        m_ids.insert(m_names.value(id), id);
+        const auto direction = fromName<Direction>(text(3));
+        const Metric& metric =
+            direction ? intern({text(1), text(2), *direction, fromName<Role>(text(4)).value_or(Role::Unknown), text(5),
+                                text(6), query.getColumn(7).getInt() != 0, query.getColumn(8).getInt() != 0})
+                      : guessMetric(text(1));
+        m_metrics.insert(query.getColumn(0).getUInt(), &metric);
+        m_ids.insert(&metric, query.getColumn(0).getUInt());
     }
 }
 
-quint32 MeasurementPacker::idOf(const QString& name) {
-    if (const auto known = m_ids.constFind(name); known != m_ids.constEnd())
+quint32 MeasurementPacker::idOf(const Metric& metric) {
+    if (const auto known = m_ids.constFind(&metric); known != m_ids.constEnd())
         return *known;
-    SQLite::Statement insert(m_database, "INSERT INTO metric_names (name) VALUES (?)");
-    sql::bound(insert, name.toStdString()).exec();
+    // A guess is not stored, so that a later release can make a better one.
+    if (metric.isGuessed) {
+        SQLite::Statement insert(m_database, "INSERT INTO metrics (name) VALUES (?)");
+        sql::bound(insert, metric.name.toStdString()).exec();
+    } else {
+        SQLite::Statement insert(m_database, "INSERT INTO metrics (name, unit, direction, role, label, method, "
+                                             "includes_start_up, is_of_entry) VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+        sql::bound(insert, metric.name.toStdString(), metric.unit, nameOf(metric.direction), nameOf(metric.role),
+                   metric.label, metric.method, metric.includesStartUp, metric.isOfEntry)
+            .exec();
+    }
     const auto id = static_cast<quint32>(m_database.getLastInsertRowid());
-    m_ids.insert(name, id);
-    m_names.insert(id, name);
+    m_ids.insert(&metric, id);
+    m_metrics.insert(id, &metric);
     return id;
 }
 
 QByteArray MeasurementPacker::pack(const Measurements& measurements) {
-    QByteArray blob(std::ssize(measurements.values()) * packedPairBytes, Qt::Uninitialized);
-    char* pair = blob.data();
-    // A row mostly has the metrics of the row before.
-    if (measurements.metrics() != m_packedNames) {
-        m_packedIds.clear();
-        for (const QString& name : measurements.metrics())
-            m_packedIds.push_back(idOf(name));
-        m_packedNames = measurements.metrics();
-    }
-    for (std::size_t index = 0; index < m_packedIds.size(); ++index) {
-        qToLittleEndian(m_packedIds[index], pair);
-        qToLittleEndian(measurements.values()[index], pair + sizeof(quint32));
-        pair += packedPairBytes;
+    QByteArray blob(measurements.metrics().size() * packedPairBytes, Qt::Uninitialized);
+    char* out = blob.data();
+    for (const auto& [metric, value] : measurements)
+        writePair(out, idOf(metric), value);
+    return blob;
+}
+
+std::optional<QByteArray> MeasurementPacker::packSamples(const Measurements& measurements) {
+    if (measurements.samples().isEmpty())
+        return std::nullopt;
+    QByteArray blob;
+    for (const auto& [index, samples] : measurements.samples().asKeyValueRange()) {
+        const qsizetype before = blob.size();
+        blob.resize(before + std::ssize(samples) * packedPairBytes);
+        char* out = blob.data() + before;
+        for (const double sample : samples)
+            writePair(out, static_cast<quint32>(index), sample);
     }
     return blob;
 }
 
-Measurements MeasurementPacker::unpack(QByteArrayView blob) {
-    std::vector<double> values;
-    values.reserve(blob.size() / packedPairBytes);
+const Metric& MeasurementPacker::metricWithId(quint32 id) const {
+    const Metric* metric = m_metrics.value(id);
+    if (metric == nullptr)
+        reportDamage("a result refers to a metric that is not stored");
+    return *metric;
+}
+
+Measurements MeasurementPacker::unpack(QByteArrayView values, QByteArrayView samples) {
+    std::vector<double> numbers;
+    numbers.reserve(values.size() / packedPairBytes);
     m_unpackedIds.clear();
-    for (; blob.size() >= packedPairBytes; blob = blob.sliced(packedPairBytes)) {
-        m_unpackedIds.push_back(qFromLittleEndian<quint32>(blob.data()));
-        values.push_back(qFromLittleEndian<double>(blob.data() + sizeof(quint32)));
-    }
-    const auto [names, isNew] = m_nameLists.try_emplace(m_unpackedIds);
-    if (isNew) {
-        for (const quint32 id : m_unpackedIds)
-            names->second << m_names.value(id);
-    }
-    return {names->second, std::move(values)};
+    forEachPair(values, [&](quint32 id, double value) {
+        m_unpackedIds.push_back(id);
+        numbers.push_back(value);
+    });
+    const auto [list, isNew] = m_lists.try_emplace(m_unpackedIds);
+    for (const quint32 id : isNew ? std::span(m_unpackedIds) : std::span<quint32>())
+        list->second << &metricWithId(id);
+    Measurements::Samples repetitions;
+    forEachPair(samples, [&](quint32 index, double sample) { repetitions[index].push_back(sample); });
+    return {list->second, std::move(numbers), std::move(repetitions)};
 }
 
 } // namespace nightjar

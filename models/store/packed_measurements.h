@@ -1,7 +1,8 @@
 #pragma once
 
-#include "models/core/build.h"
+#include "models/core/metric.h"
 
+#include <QByteArray>
 #include <QHash>
 
 #include <map>
@@ -12,26 +13,28 @@ class Database;
 
 namespace nightjar {
 
-/// A result's metrics as one blob of (name id, value) pairs, which writes and loads faster than a row for each.
+/// A result's values as one blob of (metric id, value) pairs, which writes and loads faster than a row for each.
 class MeasurementPacker {
 public:
     explicit MeasurementPacker(SQLite::Database& database);
 
-    /// Adds new names to the database.
+    /// These add new metrics to the database.
+    quint32 idOf(const Metric& metric);
     QByteArray pack(const Measurements& measurements);
-    Measurements unpack(QByteArrayView blob);
-    /// Call after a rollback, which may have taken names away.
-    void reloadNames();
+    /// Nothing for a row without samples.
+    static std::optional<QByteArray> packSamples(const Measurements& measurements);
+
+    const Metric& metricWithId(quint32 id) const;
+    Measurements unpack(QByteArrayView values, QByteArrayView samples);
+
+    /// Call after a rollback, which may have taken metrics away.
+    void reloadMetrics();
 
 private:
-    quint32 idOf(const QString& name);
-
     SQLite::Database& m_database;
-    QHash<QString, quint32> m_ids;
-    QHash<quint32, QString> m_names;
-    std::map<std::vector<quint32>, QStringList> m_nameLists;
-    QStringList m_packedNames;
-    std::vector<quint32> m_packedIds;
+    QHash<const Metric*, quint32> m_ids;
+    QHash<quint32, const Metric*> m_metrics;
+    std::map<std::vector<quint32>, MetricList> m_lists;
     std::vector<quint32> m_unpackedIds; ///< kept for its capacity
 };
 

@@ -20,8 +20,7 @@ std::vector<Source> loadSources(const QString& databasePath) {
                                           "checked_at, problem FROM sources ORDER BY id");
         const auto text = [&](int index) { return sql::text(query.getColumn(index)); };
         while (query.executeStep()) {
-            const auto checkedAt =
-                query.getColumn(7).isNull() ? std::nullopt : std::optional(sql::time(query.getColumn(7)));
+            const auto checkedAt = sql::optionalTime(query.getColumn(7));
             sources.push_back({text(0),
                                text(1),
                                text(2),

@@ -12,6 +12,13 @@ void bindValue(SQLite::Statement& statement, int index, const QStringList& list)
     bindValue(statement, index, list.isEmpty() ? std::nullopt : std::optional(Json(list).dump()));
 }
 
+void bindValue(SQLite::Statement& statement, int index, const QMap<QString, QString>& map) {
+    Json object;
+    for (const auto& [key, value] : map.asKeyValueRange())
+        object[key.toStdString()] = value;
+    bindValue(statement, index, map.isEmpty() ? std::nullopt : std::optional(object.dump()));
+}
+
 void bindValue(SQLite::Statement& statement, int index, const std::string& text) {
     statement.bind(index, text);
 }
@@ -33,7 +40,11 @@ void bindValue(SQLite::Statement& statement, int index, int number) {
 }
 
 void bindValue(SQLite::Statement& statement, int index, double number) {
-    statement.bind(index, number);
+    // SQLite would store it as NULL.
+    if (std::isnan(number))
+        statement.bind(index, "NaN");
+    else
+        statement.bind(index, number);
 }
 
 QString text(const SQLite::Column& column) {
@@ -49,8 +60,20 @@ Timestamp time(const SQLite::Column& column) {
     return Timestamp(std::chrono::microseconds(column.getInt64()));
 }
 
+std::optional<Timestamp> optionalTime(const SQLite::Column& column) {
+    return column.isNull() ? std::nullopt : std::optional(time(column));
+}
+
+QMap<QString, QString> map(const SQLite::Column& column) {
+    QMap<QString, QString> texts;
+    const Json object = column.isNull() ? Json::object() : Json::parse(column.getString());
+    for (const auto& member : object.items())
+        texts.insert(QString::fromStdString(member.key()), member.value().get<QString>());
+    return texts;
+}
+
 std::optional<double> number(const SQLite::Column& column) {
-    return column.isNull() ? std::nullopt : std::optional(column.getDouble());
+    return column.isNull() ? std::nullopt : std::optional(column.isText() ? std::nan("") : column.getDouble());
 }
 
 } // namespace nightjar::sql

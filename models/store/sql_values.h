@@ -2,6 +2,7 @@
 
 #include "models/core/timestamp.h"
 
+#include <QMap>
 #include <QStringList>
 
 #include <SQLiteCpp/SQLiteCpp.h>
@@ -11,6 +12,7 @@ namespace nightjar::sql {
 
 void bindValue(SQLite::Statement& statement, int index, const QString& text);
 void bindValue(SQLite::Statement& statement, int index, const QStringList& list);
+void bindValue(SQLite::Statement& statement, int index, const QMap<QString, QString>& map);
 void bindValue(SQLite::Statement& statement, int index, const std::string& text);
 void bindValue(SQLite::Statement& statement, int index, const QByteArray& blob);
 void bindValue(SQLite::Statement& statement, int index, Timestamp time);
@@ -37,7 +39,9 @@ SQLite::Statement& bound(SQLite::Statement& statement, const Values&... values) 
 
 QString text(const SQLite::Column& column);
 QStringList list(const SQLite::Column& column);
+QMap<QString, QString> map(const SQLite::Column& column);
 Timestamp time(const SQLite::Column& column);
+std::optional<Timestamp> optionalTime(const SQLite::Column& column);
 std::optional<double> number(const SQLite::Column& column);
 
 } // namespace nightjar::sql

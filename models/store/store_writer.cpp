@@ -1,5 +1,9 @@
 #include "models/store/store_writer.h"
 
+#include "models/core/error.h"
+#include "models/readers/aorta/nightly_reader.h"
+#include "models/readers/json/json.h"
+#include "models/readers/json/json_parser.h"
 #include "models/store/database.h"
 #include "models/store/history_loader.h"
 #include "models/store/packed_measurements.h"
@@ -9,6 +13,18 @@
 #include <QFileInfo>
 
 namespace nightjar {
+namespace {
+
+/// Schema 4 stored the values of `metrics.throughput` for a row without `metrics.summary`, and they must not be lost.
+void keepThroughputMetrics(Json& report) {
+    for (Json& row : report["entries"]) {
+        Json& metrics = row["metrics"];
+        if (metrics.contains("throughput") && metrics["summary"].is_null())
+            metrics["summary"] = Json(metrics["throughput"]);
+    }
+}
+
+} // namespace
 
 struct StoreWriter::Statements {
     SQLite::Database& database;
@@ -20,13 +36,14 @@ struct StoreWriter::Statements {
     SQLite::Statement lastRevision{database,
                                    "SELECT ifnull(max(revision), 0) FROM builds WHERE lane = ? AND generated_at = ?"};
     SQLite::Statement insertBuild{database,
-                                  "INSERT INTO builds (id, lane, generated_at, revision, rocm, torch, hip, base_image, "
-                                  "head_sha, aorta_version, error) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+                                  "INSERT INTO builds (id, lane, generated_at, revision) VALUES (?, ?, ?, ?)"};
+    SQLite::Statement describeBuild{database, "UPDATE builds SET properties = ?, identifiers = ?, repository = ?, "
+                                              "commit_id = ?, commit_time = ?, error = ? WHERE id = ?"};
     SQLite::Statement insertResult{
-        database, "INSERT INTO results (build_id, position, cell, recipe, verdict, reasons, error, step_time_source, "
-                  "trials, passed_count, failed_count, error_count, measurements, matrix_folder) "
-                  "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
-    SQLite::Statement insertBound{database, "INSERT INTO bounds (build_id, position, ordinal, metric, policy, "
+        database, "INSERT INTO results (build_id, position, cell, recipe, verdict, reasons, error, kind, "
+                  "trials, passed_count, failed_count, error_count, measurements, matrix_folder, entry, samples) "
+                  "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+    SQLite::Statement insertBound{database, "INSERT INTO bounds (build_id, position, ordinal, metric_id, policy, "
                                             "observed, limit_value) VALUES (?, ?, ?, ?, ?, ?, ?)"};
     SQLite::Statement insertReproduction{
         database, "INSERT INTO reproductions (local_build_id, cell, target_lane, target_time, outcome, explanation, "
@@ -42,6 +59,21 @@ void StoreWriter::transact(const QString& databasePath, const std::function<void
     });
 }
 
+void StoreWriter::readReportsAgain(SQLite::Database& database) {
+    Statements statements{database};
+    StoreWriter writer(statements);
+    SQLite::Statement reports(database, "SELECT id, body FROM documents WHERE kind = 'nightly' ORDER BY id");
+    while (reports.executeStep()) {
+        try {
+            Json document = parseJson({reports.getColumn(1).getString(), {}});
+            keepThroughputMetrics(document);
+            writer.insertContent(reports.getColumn(0).getInt64(), readNightlyReport(document).build);
+        } catch (const InputError& error) {
+            reportDamage("stored document " + sql::text(reports.getColumn(0)) + ", " + error.message());
+        }
+    }
+}
+
 void StoreWriter::allOrNothing(const std::function<void()>& work) {
     m_sql.database.exec("SAVEPOINT part");
     try {
@@ -50,7 +82,7 @@ void StoreWriter::allOrNothing(const std::function<void()>& work) {
         throw; // SQLite may have ended the whole transaction, and its savepoint with it
     } catch (...) {
         m_sql.database.exec("ROLLBACK TO part; RELEASE part");
-        m_sql.packer.reloadNames();
+        m_sql.packer.reloadMetrics();
         throw;
     }
     m_sql.database.exec("RELEASE part");
@@ -116,11 +148,8 @@ StoredBuild StoreWriter::addBuild(const Build& build, const SourceDocument& docu
     m_sql.lastRevision.reset();
 
     const qint64 id = insertDocument("nightly", document);
-    sql::bound(m_sql.insertBuild, id, build.lane, build.generatedAt, revision, build.stack.rocm, build.stack.torch,
-               build.stack.hip, build.stack.baseImage, build.headSha, build.aortaVersion, build.error)
-        .exec();
-    for (const Result& result : build.results)
-        insertResult(id, result);
+    sql::bound(m_sql.insertBuild, id, build.lane, build.generatedAt, revision).exec();
+    insertContent(id, build);
     return {id, revision == 1 ? StoreEffect::Added : StoreEffect::Revised};
 }
 
@@ -183,19 +212,28 @@ qint64 StoreWriter::insertDocument(const QString& kind, const SourceDocument& do
     return id;
 }
 
+void StoreWriter::insertContent(qint64 buildId, const Build& build) {
+    sql::bound(m_sql.describeBuild, build.properties, build.identifiers, build.commit.repository, build.commit.id,
+               build.commit.time, build.error, buildId)
+        .exec();
+    for (const Result& result : build.results)
+        insertResult(buildId, result);
+}
+
 void StoreWriter::insertResult(qint64 buildId, const Result& result) {
     const auto count = [&](int Trials::* member) {
         return result.trials ? std::optional((*result.trials).*member) : std::nullopt;
     };
     sql::bound(m_sql.insertResult, buildId, result.position, result.cell, result.recipe, nameOf(result.verdict),
-               result.reasons, result.error, result.stepTimeSource, count(&Trials::total), count(&Trials::passed),
-               count(&Trials::failed), count(&Trials::errored), m_sql.packer.pack(result.measurements),
-               result.matrixFolder)
+               result.reasons, result.error, result.kind == RowKind::Cell ? QString() : nameOf(result.kind),
+               count(&Trials::total), count(&Trials::passed), count(&Trials::failed), count(&Trials::errored),
+               m_sql.packer.pack(result.measurements), result.matrixFolder, result.entry,
+               MeasurementPacker::packSamples(result.measurements))
         .exec();
     int ordinal = 0;
     for (const Bound& bound : result.bounds) {
-        sql::bound(m_sql.insertBound, buildId, result.position, ordinal++, bound.metric.toStdString(), bound.policy,
-                   bound.observed, bound.limit)
+        sql::bound(m_sql.insertBound, buildId, result.position, ordinal++, qint64{m_sql.packer.idOf(bound.info())},
+                   bound.policy, bound.observed, bound.limit)
             .exec();
     }
 }

@@ -38,6 +38,9 @@ public:
     /// Commits when `work` returns; if it throws, nothing is stored.
     static void transact(const QString& databasePath, const std::function<void(StoreWriter&)>& work);
 
+    /// For a migration that has emptied the tables of results: fills them from the stored reports.
+    static void readReportsAgain(SQLite::Database& database);
+
     /// If `work` throws, what it wrote is undone and the transaction goes on.
     void allOrNothing(const std::function<void()>& work);
 
@@ -67,6 +70,7 @@ private:
 
     std::optional<qint64> findDocument(const SourceDocument& document);
     qint64 insertDocument(const QString& kind, const SourceDocument& document);
+    void insertContent(qint64 buildId, const Build& build);
     void insertResult(qint64 buildId, const Result& result);
 
     Statements& m_sql;

@@ -2,6 +2,7 @@
 
 #include "models/analysis/catalog.h"
 #include "models/core/wording.h"
+#include "models/report/finding_text.h"
 #include "models/workspace/workspace.h"
 
 #include <QSet>
@@ -13,12 +14,12 @@ namespace nightjar {
 
 namespace {
 
-void addCellDestinations(std::vector<Destination>& destinations, const History& history, const Track& preferred) {
-    std::vector<Track> tracks = history.tracks();
-    std::ranges::stable_partition(tracks, [&](const Track& track) { return track == preferred; });
+void addCellDestinations(std::vector<Destination>& destinations, const History& history, const Lane& preferred) {
+    std::vector<Lane> lanes = history.lanes();
+    std::ranges::stable_partition(lanes, [&](const Lane& lane) { return lane == preferred; });
     QSet<QString> listed;
-    for (const Track& track : tracks) {
-        const BuildList builds = history.inTrack(track);
+    for (const Lane& lane : lanes) {
+        const BuildList builds = history.inLane(lane);
         const auto newestFirst = builds | std::views::reverse;
         for (const QString& cell : cellsOf(builds)) {
             if (listed.contains(cell))
@@ -37,14 +38,14 @@ void addCellDestinations(std::vector<Destination>& destinations, const History& 
 
 } // namespace
 
-std::vector<Destination> destinationsOf(const Analysis& analysis, const Track& preferred) {
+std::vector<Destination> destinationsOf(const Analysis& analysis, const Lane& preferred) {
     using Kind = Destination::Kind;
     const History& history = *analysis.history;
     std::vector<Destination> destinations;
-    for (const AnyFinding finding : allFindings(analysis)) {
-        const FindingBrief brief = briefOf(analysis, finding);
-        destinations.push_back(
-            {Kind::Finding, brief.headline, dotted({brief.id, brief.firstSeen, brief.activity}), selectionOf(finding)});
+    for (const Finding& finding : analysis.findings) {
+        destinations.push_back({Kind::Finding, headlineOf(analysis, finding),
+                                dotted({finding.id, firstSeenText(finding), activityText(finding)}),
+                                selectionOf(finding)});
     }
     addCellDestinations(destinations, history, preferred);
     for (const Artifact& artifact : history.artifacts | std::views::reverse)
@@ -53,7 +54,7 @@ std::vector<Destination> destinationsOf(const Analysis& analysis, const Track& p
     for (const Build& build : history.builds | std::views::reverse)
         destinations.push_back({Kind::Build,
                                 build.label(),
-                                dotted({nameOf(build.status()), build.shortSha(), build.stack.label()}),
+                                dotted({nameOf(build.status()), build.commit.shortId(), stackText(build.properties)}),
                                 {build.id}});
     return destinations;
 }

@@ -15,7 +15,7 @@ struct Destination {
 };
 
 /// Findings by urgency, then cells, then artifacts and builds from the newest. A cell leads to its newest build, in the
-/// preferred track if it ran there.
-std::vector<Destination> destinationsOf(const Analysis& analysis, const Track& preferred);
+/// preferred lane if it ran there.
+std::vector<Destination> destinationsOf(const Analysis& analysis, const Lane& preferred);
 
 } // namespace nightjar

@@ -58,16 +58,17 @@ void SideListModel::show(HistoryPtr history) {
     beginResetModel();
     m_history = std::move(history);
     m_sides.clear();
-    for (const Track& track : m_history->tracks()) {
-        if (track.lane == localLane)
-            continue;
-        const BuildList builds = m_history->inLane(track.lane);
-        for (const VersionAxis axis : {VersionAxis::Rocm, VersionAxis::Torch}) {
+    for (const Lane& lane : m_history->lanes()) {
+        BuildList builds = m_history->inLane(lane);
+        std::erase_if(builds, [](const Build* build) { return build->isExperiment(); });
+        for (const QString& axis : steadyPropertyKeys(builds)) {
+            if (!isLeadingProperty(axis) && (isMinorProperty(axis) || groupByVersion(builds, axis).size() < 2))
+                continue;
             for (const VersionGroup& group : groupByVersion(builds, axis)) {
                 m_sides.push_back({nullptr,
-                                   track.lane + ' ' + axisName(axis) + ' ' + group.version + " (" +
+                                   lane.name + ' ' + propertyLabel(axis) + ' ' + group.version + " (" +
                                        counted(std::ssize(group.builds), "build") + ')',
-                                   track.lane + ':' + axisName(axis).toLower() + '=' + group.version});
+                                   lane.name + ':' + axis + '=' + group.version});
             }
         }
         for (auto index = std::ssize(builds) - 1; index >= 0; --index)
@@ -87,7 +88,8 @@ QVariant SideListModel::data(const QModelIndex& index, int role) const {
     if (role == Qt::UserRole)
         return build != nullptr ? exactSelectorFor(*build) : selector;
     if (role == Qt::DisplayRole || role == Qt::EditRole)
-        return build != nullptr ? build->lane + ' ' + minuteText(build->generatedAt) + "  " + build->stack.label()
+        return build != nullptr ? build->lane + ' ' + minuteText(build->generatedAt) + "  " +
+                                      dotted({laneOf(*build).setup, stackText(build->properties)})
                                 : label;
     return {};
 }

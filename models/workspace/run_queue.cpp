@@ -215,7 +215,7 @@ TextTable RunQueue::table(const std::vector<int>& rows) const {
     for (const int row : rows) {
         const RunRecord& entry = record(row);
         const Reproduction& run = entry.run;
-        const QString device = entry.localBuild      ? entry.localBuild->track().setup
+        const QString device = entry.localBuild      ? laneOf(*entry.localBuild).setup
                                : entry.localArtifact ? entry.localArtifact->provenance().gpu()
                                                      : entry.progress.device;
         table.rows.push_back({{minuteText(entry.time)},

@@ -108,7 +108,8 @@ QVariant VerdictGridModel::headerData(int section, Qt::Orientation orientation, 
         return role == Qt::DisplayRole ? m_labels.at(section) : QVariant();
     const Build& build = *m_builds.at(section);
     if (role == Qt::ToolTipRole)
-        return plainToolTip(QStringList{minuteText(build.generatedAt), build.stack.label()}.join('\n').trimmed());
+        return plainToolTip(
+            QStringList{minuteText(build.generatedAt), stackText(build.properties)}.join('\n').trimmed());
     return role == Qt::DisplayRole ? dateText(build.generatedAt) : QVariant();
 }
 

@@ -160,7 +160,7 @@ void Workspace::carrySelectionOver(const History& previous) {
     if (m_analysis->isPending)
         return; // what is selected may yet turn up
     if (const Finding* finding = selectedFinding()) {
-        m_selection = selectionOf(finding);
+        m_selection = selectionOf(*finding);
     } else if (selectedArtifact() == nullptr) {
         // A revised night has another id.
         const Build* before = previous.buildWithId(m_selection.buildId);
@@ -170,12 +170,12 @@ void Workspace::carrySelectionOver(const History& previous) {
 }
 
 void Workspace::applyWhatHoldsOfFilter() {
-    const std::vector<Track> tracks = history().tracks();
-    if (!tracks.empty() && std::ranges::find(tracks, m_filter.track) == tracks.end())
-        m_filter = {.track = tracks.front(), .text = m_filter.text};
+    const std::vector<Lane> lanes = history().lanes();
+    if (!lanes.empty() && std::ranges::find(lanes, m_filter.lane) == lanes.end())
+        m_filter = {.lane = lanes.front(), .text = m_filter.text};
     applyFilter();
-    if (m_builds.empty() && !tracks.empty() && !history().isPartial) {
-        m_filter = {.track = m_filter.track, .text = m_filter.text};
+    if (m_builds.empty() && !lanes.empty() && !history().isPartial) {
+        m_filter = {.lane = m_filter.lane, .text = m_filter.text};
         applyFilter();
     }
 }
@@ -183,8 +183,8 @@ void Workspace::applyWhatHoldsOfFilter() {
 void Workspace::selectMostUrgent() {
     if (m_builds.empty())
         return;
-    const std::vector<AnyFinding> findings = allFindings(*m_analysis);
-    const bool isUrgent = !findings.empty() && briefOf(*m_analysis, findings.front()).isActive;
+    const std::vector<Finding>& findings = m_analysis->findings;
+    const bool isUrgent = !findings.empty() && findings.front().isActive();
     m_selection = isUrgent ? selectionOf(findings.front()) : Selection{m_builds.back()->id};
     m_selectionStandsIn = m_analysis->isPending;
 }
@@ -200,15 +200,15 @@ void Workspace::setFilter(const Filter& filter) {
     emit viewChanged();
     // Otherwise the inspector would describe one lane beside the pages of another.
     if (const Build* selected = selectedBuild();
-        selected != nullptr && before.track != filter.track && selected->track() != filter.track && !m_builds.empty())
+        selected != nullptr && before.lane != filter.lane && laneOf(*selected) != filter.lane && !m_builds.empty())
         select({m_builds.back()->id});
 }
 
 void Workspace::applyFilter() {
     m_builds = filterBuilds(history(), m_filter);
-    const BuildList ofTrack = history().inTrack(m_filter.track);
-    m_cellsOfTrack = cellsOf(ofTrack);
-    m_cellsOfBuilds = m_builds == ofTrack ? m_cellsOfTrack : cellsOf(m_builds);
+    const BuildList ofLane = history().inLane(m_filter.lane);
+    m_cellsOfLane = CellCatalog(ofLane);
+    m_cellsOfBuilds = m_builds == ofLane ? m_cellsOfLane.names() : cellsOf(m_builds);
     applyNameFilter();
 }
 
@@ -218,7 +218,7 @@ void Workspace::applyNameFilter() {
 }
 
 QString Workspace::shortName(const QString& cell) const {
-    return shortCellName(m_cellsOfTrack, cell);
+    return m_cellsOfLane.shortName(cell);
 }
 
 void Workspace::select(const Selection& selection) {
@@ -227,26 +227,22 @@ void Workspace::select(const Selection& selection) {
         emit selectionChanged();
 }
 
-std::optional<FindingBrief> Workspace::selectedBrief() const {
-    if (const Finding* finding = selectedFinding())
-        return briefOf(analysis(), finding);
+const Finding* Workspace::findingInFocus() const {
     const Artifact* artifact = selectedArtifact();
-    const ArtifactFinding* finding = artifact != nullptr ? analysis().findingOf(*artifact) : nullptr;
-    return finding != nullptr ? std::optional(briefOf(analysis(), finding)) : std::nullopt;
+    return artifact != nullptr ? analysis().findingOf(*artifact) : selectedFinding();
 }
 
 void Workspace::revealSelection() {
     const Build* build = selectedBuild();
     const bool cellShown = m_selection.cell.isEmpty() ? m_filter.text.isEmpty() : m_filter.admitsName(m_selection.cell);
     if (build != nullptr && !(m_filter.admits(*build) && cellShown))
-        setFilter({build->track()});
+        setFilter({laneOf(*build)});
 }
 
-Selection selectionOf(AnyFinding finding) {
-    return std::visit(
-        Overloaded{[](const Finding* f) { return Selection{f->episode.firstSeen->id, f->cells().value(0), 0, f->id}; },
-                   [](const ArtifactFinding* f) { return Selection{.artifactId = f->members.back()->id}; }},
-        finding);
+Selection selectionOf(const Finding& finding) {
+    if (finding.artifacts)
+        return {.artifactId = finding.artifacts->members.back()->id};
+    return {finding.episode.firstSeen->id, finding.cells().value(0), 0, finding.id};
 }
 
 } // namespace nightjar

@@ -2,7 +2,6 @@
 
 #include "models/analysis/analysis.h"
 #include "models/analysis/selector.h"
-#include "models/report/any_finding.h"
 
 #include <QObject>
 #include <QString>
@@ -70,7 +69,7 @@ public:
     /// The entry's name where that is enough, whatever the filter hides.
     QString shortName(const QString& cell) const;
     /// Stays the same whatever the filter hides, so that a cell keeps its colour.
-    int cellNumber(const QString& cell) const { return static_cast<int>(m_cellsOfTrack.indexOf(cell)); }
+    int cellNumber(const QString& cell) const { return static_cast<int>(m_cellsOfLane.names().indexOf(cell)); }
 
     const Selection& selection() const { return m_selection; }
     void select(const Selection& selection);
@@ -80,7 +79,7 @@ public:
     const Finding* selectedFinding() const { return m_analysis->findingWithId(m_selection.findingId); }
     const Artifact* selectedArtifact() const { return history().artifactWithId(m_selection.artifactId); }
     /// The selected finding, or that of the selected artifact.
-    std::optional<FindingBrief> selectedBrief() const;
+    const Finding* findingInFocus() const;
 
 signals:
     void historyChanged();
@@ -112,7 +111,7 @@ private:
     BuildList m_builds;
     QStringList m_cells;
     QStringList m_cellsOfBuilds;
-    QStringList m_cellsOfTrack;
+    CellCatalog m_cellsOfLane;
     Selection m_selection;
     bool m_selectionStandsIn = false; ///< for the most urgent finding, which is not known yet
     bool m_loading = false;
@@ -123,6 +122,6 @@ private:
     QThreadPool m_worker; ///< one thread, so that edits and loads happen in the order asked for
 };
 
-Selection selectionOf(AnyFinding finding);
+Selection selectionOf(const Finding& finding);
 
 } // namespace nightjar

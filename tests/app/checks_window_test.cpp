@@ -41,7 +41,7 @@ TEST_F(ChecksWindow, ACheckRunsInOneClickFromAnEmptyDatabaseAndShowsItsMatrix) {
     const QAbstractItemModel& matrix = *find<QTableView>("Check matrix").model();
     EXPECT_EQ(matrix.headerData(4, Qt::Horizontal).toString(), "TP 2");
     EXPECT_THAT(matrix.index(0, 4).data().toString(), testing::AllOf(Says("pass"), Says("%"), Says(" ms")));
-    EXPECT_TRUE(window.workspace().analysis().artifactFindings.empty());
+    EXPECT_TRUE(window.workspace().analysis().findings.empty());
 }
 
 TEST_F(ChecksWindow, AFailingCheckIsAFindingThatACleanRerunEnds) {
@@ -53,18 +53,18 @@ TEST_F(ChecksWindow, AFailingCheckIsAFindingThatACleanRerunEnds) {
     Json artifact = Json::parse(readFile(path).toStdString());
     importAndWait({artifact});
     EXPECT_THAT(text("Parity warnings"), Says("deliberate fault"));
-    EXPECT_TRUE(window.workspace().analysis().artifactFindings.empty());
+    EXPECT_TRUE(window.workspace().analysis().findings.empty());
 
     // As if the fault were the machine's own, and the file had been made to claim a pass.
     artifact["local"].update({{"inject", nullptr}, {"generated_at", "2020-01-01T00:00:00Z"}});
     artifact["verdict"] = "pass";
     importAndWait({artifact});
-    window.workspace().select(selectionOf(&window.workspace().analysis().artifactFindings.at(0)));
+    window.workspace().select(selectionOf(window.workspace().analysis().findings.at(0)));
     EXPECT_THAT(text("Parity verdict"), Says("Fail. Whatever the file's own verdict"));
     click("Reproduce");
     showResult();
     EXPECT_EQ(window.workspace().history().reproductions.at(0).outcome, Outcome::NotReproduced);
-    EXPECT_FALSE(window.workspace().analysis().artifactFindings.at(0).isActive());
+    EXPECT_FALSE(window.workspace().analysis().findings.at(0).isActive());
 }
 
 TEST_F(ChecksWindow, ADiffOfTheUsersTensorsNamesTheWrongSideAndDrawsWhere) {
@@ -82,7 +82,7 @@ TEST_F(ChecksWindow, ADiffOfTheUsersTensorsNamesTheWrongSideAndDrawsWhere) {
                 testing::AllOf(Says("6 of 24 values differ"), Says("at row 2"), Says("<b>wrong.npy")));
     EXPECT_TRUE(find<QWidget>("Mismatch map").isVisible());
     EXPECT_THAT(find<QWidget>("ULP histogram").accessibleDescription(), Says("ULP: 6"));
-    EXPECT_TRUE(window.workspace().analysis().artifactFindings.empty());
+    EXPECT_TRUE(window.workspace().analysis().findings.empty());
 }
 
 } // namespace nightjar::test

@@ -22,12 +22,12 @@ TEST_F(CliTest, AFailingSweepIsDatedTriagedSummarisedAndRerun) {
     ASSERT_EQ(run({"import", sweep.write(scratch, "bad")}).exitCode, 0);
     const auto name = run({"parity", "--json"}).json().at(0)["id"].get<QString>();
     EXPECT_EQ(run({"date", name, "soon"}).exitCode, 2);
-    ASSERT_EQ(run({"date", name, "2030-02-03"}).exitCode, 0);
+    ASSERT_EQ(run({"date", name, "2019-02-03"}).exitCode, 0);
 
     const Json finding = run({"findings", "--json"}).json().at(0);
     const auto id = finding["id"].get<QString>();
     EXPECT_EQ(finding["kind"], "failure");
-    EXPECT_THAT(finding["first_seen"].get<QString>(), Says("2030-02-03"));
+    EXPECT_THAT(finding["first_seen"].get<QString>(), Says("2019-02-03"));
     EXPECT_EQ(finding["items"].at(0)["cell"], "moe_layer0.forward");
     EXPECT_EQ(run({"triage", id, "acknowledged", "--json"}).json()["state"], "acknowledged");
 

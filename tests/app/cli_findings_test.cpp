@@ -25,8 +25,8 @@ TEST_F(CliFindings, HaveTheContractsKeys) {
     const Json finding = run({"findings", "--json"}).json().at(0);
     const Json expected{{"kind", "regression"},
                         {"lane", "gate"},
-                        {"first_seen", "2030-01-07T03:00:00.250000+00:00"},
-                        {"last_good", "2030-01-06T03:00:00.250000+00:00"},
+                        {"first_seen", "2019-01-07T03:00:00.250000+00:00"},
+                        {"last_good", "2019-01-06T03:00:00.250000+00:00"},
                         {"active", true},
                         {"provisional", false},
                         {"state", "open"}};
@@ -40,20 +40,20 @@ TEST_F(CliFindings, HaveTheContractsKeys) {
 
 TEST_F(CliFindings, CheckFailsUntilTheRegressionIsTriaged) {
     const QString id = importRegression();
-    EXPECT_EQ(run({"check"}).exitCode, 1);
+    EXPECT_EQ(run({"check", "--max-age", "none"}).exitCode, 1);
     EXPECT_EQ(run({"triage", id, "expected", "--issue", "javascript:x"}).exitCode, 2);
     EXPECT_EQ(run({"triage", id, "acknowledged", "--note", "seen", "--issue", "https://example.org/7"}).exitCode, 0);
     EXPECT_EQ(run({"triage", id, "expected", "--json"}).json()["note"], "seen");
-    EXPECT_EQ(run({"check"}).exitCode, 0);
+    EXPECT_EQ(run({"check", "--max-age", "none"}).exitCode, 0);
     import({nightWithoutGpus(10, {"gpu_smoke"})});
-    EXPECT_EQ(run({"check"}).exitCode, 1);
+    EXPECT_EQ(run({"check", "--max-age", "none"}).exitCode, 1);
 }
 
 TEST_F(CliFindings, AProvisionalJumpPassesCheckAndCanBeExcluded) {
     import(nightsTaking(levels({{20, 10}, {1, 13}})));
     const auto count = [this] { return run({"findings", "--json"}).json().size(); };
     EXPECT_EQ(count(), 1U);
-    EXPECT_EQ(run({"check"}).exitCode, 0);
+    EXPECT_EQ(run({"check", "--max-age", "none"}).exitCode, 0);
     EXPECT_EQ(run({"exclude", "latest"}).exitCode, 2);
     EXPECT_EQ(run({"exclude", "latest", "inference_offline", "--reason", "busy host"}).exitCode, 0);
     EXPECT_EQ(count(), 0U);
@@ -108,7 +108,7 @@ TEST_F(CliFindings, ImportedTextStaysTextInEveryFormatOfEverySubject) {
     import({night(0, {row(cell, "pass", 1)}), night(1, {failing})});
     const auto id = run({"findings", "--json"}).json().at(0)["id"].get<QString>();
 
-    for (const QStringList& subject : QList<QStringList>{{}, {id}, {"--compare", "2030-01-01", "latest"}}) {
+    for (const QStringList& subject : QList<QStringList>{{}, {id}, {"--compare", "2019-01-01", "latest"}}) {
         const auto summary = [&](const char* format) {
             return run(QStringList{"summary", "--format", format} + subject);
         };

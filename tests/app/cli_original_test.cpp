@@ -17,7 +17,7 @@ protected:
 grep -q other "$4" && exit 2
 [ -z "$HANG" ] || sleep 100
 [ -z "$REFUSE" ] || { echo "Error: bad recipe" >&2; exit 1; }
-d=$6/TICKET/inference/2030-01-01T00-00-00
+d=$6/TICKET/inference/2019-01-01T00-00-00
 mkdir -p $d
 echo '{"rocm": {"version": "'${ROCM:-10.0.0}'"}, "pytorch_version": "2.10.0+rocm7.2.4", "gpu_arch": {"gfx_targets": ["gfx950"]}}' >$d/host_env.json
 echo '{"runtime_provenance": {"package_version": "0.9.0"}, "cells": [{"name": "baseline-local", "trials": 1, "passed_count": 1,

@@ -18,7 +18,7 @@ TEST_F(CliTest, ImportReportsCountsAndExitsTwoOnARejection) {
 TEST_F(CliTest, BuildsCoverAllLanesUnlessOneIsNamed) {
     import(storyNights());
     EXPECT_EQ(run({"builds", "--json"}).json().size(), 13U);
-    const Json expected{{"generated_at", "2030-01-31T06:00:00.250000+00:00"},
+    const Json expected{{"generated_at", "2019-01-31T06:00:00.250000+00:00"},
                         {"lane", "canary"},
                         {"status", "broken"},
                         {"rocm", nullptr},
@@ -34,7 +34,7 @@ TEST_F(CliTest, SeriesGivesNullWhereNothingWasMeasured) {
     import(storyNights());
     const Json series = run({"series", "inference_offline", "mean_step_time_ms", "--json"}).json();
     EXPECT_EQ(series.front(),
-              (Json{{"generated_at", "2030-01-01T03:00:00.250000+00:00"}, {"value", 40.0}, {"verdict", "pass"}}));
+              (Json{{"generated_at", "2019-01-01T03:00:00.250000+00:00"}, {"value", 40.0}, {"verdict", "pass"}}));
     EXPECT_EQ(series.back()["value"], nullptr);
     EXPECT_EQ(series.back()["verdict"], "skip");
     EXPECT_THAT(run({"series", "inference_offline", "typo"}).errors, Says("tokens_per_sec"));
@@ -50,7 +50,7 @@ TEST_F(CliTest, AnExportImportsAsTheSameHistory) {
 TEST_F(CliTest, ReproduceRunsStoresAndShowsInTheSummary) {
     import(storyNights());
     const QStringList reproduce{
-        "reproduce", "inference_offline", "--build", "canary:2030-01-04", "--backend", "cpu", "--scale", "small",
+        "reproduce", "inference_offline", "--build", "canary:2019-01-04", "--backend", "cpu", "--scale", "small",
         "--json"};
     EXPECT_EQ(run(reproduce + QStringList{"--dry-run"}).json()["command"][0], Json(builtProgram("nightjar-runner")));
     EXPECT_EQ(run({"builds", "--lane", "local", "--json"}).json().size(), 0U);
@@ -59,10 +59,10 @@ TEST_F(CliTest, ReproduceRunsStoresAndShowsInTheSummary) {
     EXPECT_EQ(clean.exitCode, 0);
     EXPECT_EQ(clean.json()["outcome"], "inconclusive");
     EXPECT_EQ(clean.json()["verdict"], "pass");
-    EXPECT_THAT(run({"summary", "--build", "canary:2030-01-04"}).output, Says("own verdict is **pass**"));
+    EXPECT_THAT(run({"summary", "--build", "canary:2019-01-04"}).output, Says("own verdict is **pass**"));
 
     EXPECT_EQ(run(reproduce + QStringList{"--inject", "nan"}).exitCode, 1);
-    EXPECT_THAT(run({"summary", "inference_offline", "--build", "canary:2030-01-04"}).output,
+    EXPECT_THAT(run({"summary", "inference_offline", "--build", "canary:2019-01-04"}).output,
                 Says("(nan) was injected"));
     EXPECT_EQ(run({"builds", "--lane", "local", "--json"}).json().size(), 2U);
 }
@@ -82,7 +82,7 @@ TEST_F(CliTest, BadUsageExitsTwo) {
                                                            {"import"},
                                                            {"series", "x", "y"},
                                                            {"summary", "--build", "1999-01-01"},
-                                                           {"reproduce", "gpu_smoke", "--build", "2030-01-21"},
+                                                           {"reproduce", "gpu_smoke", "--build", "2019-01-21"},
                                                            {"reproduce", "gpu_smoke", "--ranks", "3"}}) {
         const CommandResult result = run(arguments);
         EXPECT_EQ(result.exitCode, 2) << arguments.join(' ').toStdString();

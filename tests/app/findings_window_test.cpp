@@ -29,7 +29,7 @@ protected:
 
 TEST_F(FindingsWindow, TheOverviewLeadsToTrendsAndReproduce) {
     const QString id = importRegression();
-    EXPECT_EQ(text("Health of gate"), "Gate 2030-01-10: 2 pass; open: 1 regression");
+    EXPECT_EQ(text("Health of gate"), "Gate 2019-01-10: 2 pass; open: 1 regression");
     openPage("Verdicts");
     EXPECT_EQ(window.workspace().selection().findingId, id);
     openPage("Overview");
@@ -105,10 +105,10 @@ TEST_F(FindingsWindow, CompareOpensOnTheTwoNewestVersionsAndCrossesLanes) {
     importAndWait(storyNights());
     openPage("Compare");
     EXPECT_THAT(text("Comparison tally"), Says("2 worse"));
-    choose("After", "canary 2030-01-04");
+    choose("After", "canary 2019-01-04");
     EXPECT_EQ(find<QTableView>("Compared verdicts").model()->index(0, 2).data().toString(), "fail");
     click("Comparison summary");
-    EXPECT_THAT(text("Summary preview"), Says("From gate ROCm 7.2.4 (6 builds) to canary 2030-01-04"));
+    EXPECT_THAT(text("Summary preview"), Says("From gate ROCm 7.2.4 (6 builds) to canary 2019-01-04"));
 }
 
 } // namespace nightjar::test

@@ -40,7 +40,7 @@ TEST_F(WindowTest, ALongHistoryShowsBeforeItsFindingsAndClaimsNothingMeanwhile) 
     });
     importAndWait(nights);
     QObject::disconnect(watching);
-    EXPECT_THAT(meanwhile, testing::ElementsAre("Gate 2030-04-10: 100 pass", Says("Working out")));
+    EXPECT_THAT(meanwhile, testing::ElementsAre("Gate 2019-04-10: 100 pass", Says("Working out")));
     EXPECT_THAT(text("Health of gate"), Says("1 regression"));
     EXPECT_NE(window.workspace().selectedFinding(), nullptr);
 }

@@ -33,7 +33,7 @@ TEST_F(WindowTest, FromAnEmptyDatabaseToASummaryFitToPaste) {
     choose("Lane", "canary");
     click("Failing only");
     clickItem(find<QTableView>("Verdict grid"), 1, 0);
-    EXPECT_EQ(text("Inspector state"), "fail on canary 2030-01-04");
+    EXPECT_EQ(text("Inspector state"), "fail on canary 2019-01-04");
     EXPECT_TRUE(text("Details").startsWith("Reasons\nmetric 'logits_checksum'"));
 
     click("Reproduce");
@@ -47,8 +47,8 @@ TEST_F(WindowTest, FromAnEmptyDatabaseToASummaryFitToPaste) {
 
     click("Copy summary");
     EXPECT_THAT(QApplication::clipboard()->text(),
-                AllOf(Says("fails on canary 2030-01-04"), Says("| 12345679 | = 12345678 |"),
-                      Says("reference is gate 2030-01-04"), Says("--build=canary:2030-01-04"),
+                AllOf(Says("fails on canary 2019-01-04"), Says("| 12345679 | = 12345678 |"),
+                      Says("reference is gate 2019-01-04"), Says("--build=canary:2019-01-04"),
                       Says("**Inconclusive.**")));
 }
 

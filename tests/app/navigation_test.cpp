@@ -48,10 +48,10 @@ TEST_F(Navigation, GoToFindsCellsBuildsFindingsAndCommands) {
     EXPECT_TRUE(selection().cell.startsWith("inference_offline::"));
     EXPECT_THAT(find<QWidget>("Cells").property("text").toString(), Says("1 of"));
 
-    goTo("canary 2030-01-04");
+    goTo("canary 2019-01-04");
     EXPECT_TRUE(shows("Verdicts"));
-    EXPECT_EQ(text("Inspector title"), "Build canary 2030-01-04");
-    EXPECT_EQ(window.workspace().filter().track.lane, "canary");
+    EXPECT_EQ(text("Inspector title"), "Build canary 2019-01-04");
+    EXPECT_EQ(window.workspace().filter().lane.name, "canary");
 
     const QString id = window.workspace().analysis().findings.back().id;
     goTo(id);
@@ -65,7 +65,7 @@ TEST_F(Navigation, GoToFindsCellsBuildsFindingsAndCommands) {
 TEST_F(Navigation, BackAndForwardRetraceWhatWasSeen) {
     const Selection finding = selection();
     EXPECT_FALSE(find<QAction>("Back").isEnabled());
-    goTo("canary 2030-01-04");
+    goTo("canary 2019-01-04");
     const Selection build = selection();
     press(Qt::CTRL | Qt::Key_2);
 
@@ -74,11 +74,11 @@ TEST_F(Navigation, BackAndForwardRetraceWhatWasSeen) {
     QTest::mouseClick(window.windowHandle(), Qt::BackButton, {}, {400, 300});
     EXPECT_TRUE(shows("Overview"));
     EXPECT_EQ(selection(), finding);
-    EXPECT_EQ(window.workspace().filter().track.lane, "gate");
+    EXPECT_EQ(window.workspace().filter().lane.name, "gate");
 
     press(Qt::ALT | Qt::Key_Right);
     EXPECT_EQ(selection(), build);
-    EXPECT_EQ(window.workspace().filter().track.lane, "canary");
+    EXPECT_EQ(window.workspace().filter().lane.name, "canary");
     press(Qt::CTRL | Qt::Key_4);
     EXPECT_FALSE(find<QAction>("Forward").isEnabled());
 }
@@ -139,7 +139,7 @@ TEST_F(Navigation, ARestartComesBackToTheSamePlace) {
 
 TEST_F(Navigation, WhatIsNoLongerThereGivesWayToTheDefaults) {
     const Selection mostUrgent = selection();
-    window.workspace().open(scratch.database(), {.track = {"gone", {}}, .rocm = "0.1"},
+    window.workspace().open(scratch.database(), {.lane = {"gone", {}}, .versions = {{"rocm", "0.1"}}},
                             {9999, "gone::cell", 0, "F-gone"});
     waitForReload();
     EXPECT_EQ(window.workspace().filter(), Filter());

@@ -21,17 +21,17 @@ TEST_F(WindowTest, AFailingSweepLeadsFromTheOverviewToTheSettingThatDidIt) {
     importAndWait({night(0, {row(smokeCell, "pass", 1)})});
     drop(SyntheticSweep().set("tree", "/points/moe_layer0.forward", digestOf('f')).write(scratch, "bad"));
     ASSERT_TRUE(eventually([this] { return !window.workspace().history().artifacts.empty(); }));
-    click("Parity " + window.workspace().analysis().artifactFindings.at(0).id);
+    click("Parity " + window.workspace().analysis().findings.at(0).id);
     EXPECT_TRUE(find<QWidget>("Parity points").isVisible());
     EXPECT_THAT(text("Parity verdict"), Says("it changes with NCCL_ALGO=allreduce:tree"));
     const QAbstractItemModel& grid = *find<QTableView>("Settings by digest").model();
     EXPECT_EQ(grid.index(1, 2).data().toString() + grid.index(2, 3).data().toString(), "AB");
 
     auto& date = find<QDateTimeEdit>("Artifact date");
-    date.setDate({2030, 2, 3});
+    date.setDate({2019, 2, 3});
     QTest::keyClick(&date, Qt::Key_Return);
     waitForReload();
-    EXPECT_EQ(dateText(window.workspace().history().artifacts.at(0).time), "2030-02-03");
+    EXPECT_EQ(dateText(window.workspace().history().artifacts.at(0).time), "2019-02-03");
 }
 
 TEST_F(WindowTest, ASweepWithThePlainCollectiveInABlockFailsThereAndSaysWhy) {

@@ -1,4 +1,3 @@
-#include "models/readers/archives.h"
 #include "models/store/database.h"
 #include "models/store/documents.h"
 #include "models/store/history_loader.h"
@@ -15,16 +14,6 @@ namespace {
 
 using testing::ElementsAre;
 
-constexpr int firstReleasedSchema = 4;
-
-QString thawed(int version, const Scratch& scratch) {
-    QFile fixture(QString(NIGHTJAR_FIXTURES "/schema-%1.sqlite.gz").arg(version));
-    if (!fixture.open(QIODevice::ReadOnly))
-        throw InputError(fixture.fileName() + " is missing; see docs/compatibility.md");
-    Expansion expansion;
-    return scratch.write("frozen.sqlite", openGzip(fixture, expansion)->readAll().toStdString());
-}
-
 /// Without comments and layout, which may change.
 QStringList definitionsIn(const QString& database) {
     return querySql(database, "SELECT sql FROM sqlite_master ORDER BY name")
@@ -38,8 +27,8 @@ void expectNights(const History& history, const QString& database) {
     EXPECT_EQ(history.inLane("team/gate").at(0)->project, "team");
     EXPECT_EQ(gate[0]->label(), "gate 2020-01-01");
     EXPECT_EQ(gate[0]->source, "/data/feed/data.json");
-    EXPECT_EQ(gate[11]->stack.rocm, "7.2.0");
-    EXPECT_EQ(gate[11]->shortSha(), "cccccccc");
+    EXPECT_EQ(gate[11]->properties.value("rocm"), "7.2.0");
+    EXPECT_EQ(gate[11]->commit.shortId(), "cccccccc");
     EXPECT_EQ(gate[1]->revision, 2);
     EXPECT_EQ(storedDocument(database, gate[1]->id).at("unknown_key"), "revised");
     EXPECT_EQ(runOn(database, {"export", "--lane", "gate", "--all-revisions"}).json().size(), 13U);
@@ -50,6 +39,8 @@ void expectNights(const History& history, const QString& database) {
     EXPECT_EQ(smoke.value(stepTimeMetric), 201);
     EXPECT_EQ(smoke.value("tokens_per_sec"), 4000);
     EXPECT_EQ(smoke.bounds.at(0).limit, 3000);
+    EXPECT_EQ(smoke.entry, "gpu_smoke");
+    EXPECT_EQ(smoke.metric("tokens_per_sec").unit, "tokens/s");
     ASSERT_NE(smoke.matrix, nullptr);
     EXPECT_THAT(smoke.matrix->stepTimesMs, ElementsAre(200, 201, 202));
     EXPECT_THAT(smoke.matrix->failureHints, ElementsAre("a hint"));
@@ -95,7 +86,7 @@ void expectEdits(const Annotations& annotations, const QString& database) {
     ASSERT_EQ(annotations.exclusions.size(), 1U);
     EXPECT_EQ(annotations.exclusions[0].targetText(), smokeCell + " in gate 2020-01-05");
     EXPECT_EQ(annotations.exclusions[0].reason, "a noisy neighbour");
-    EXPECT_EQ(annotations.infoOf("tokens_per_sec").direction, Direction::Lower);
+    EXPECT_EQ(annotations.adjusted(guessMetric("tokens_per_sec")).direction, Direction::Lower);
     EXPECT_THAT(querySql(database, "SELECT state FROM edits WHERE undone"), ElementsAre("fixed"));
     EXPECT_EQ(annotations.splitParts.size(), 1);
 
@@ -133,24 +124,47 @@ protected:
 };
 
 TEST_P(Frozen, OpensWhole) {
-    expectEverything(thawed(GetParam(), scratch));
+    expectEverything(thaw(GetParam(), scratch.path("frozen.sqlite")));
+}
+
+TEST_P(Frozen, UndoesItsEditsInOrder) {
+    const QString database = thaw(GetParam(), scratch.path("frozen.sqlite"));
+    const auto standing = querySql(database, "SELECT id FROM edits WHERE NOT undone").size();
+    for (qsizetype i = 0; i < standing; ++i)
+        ASSERT_EQ(runOn(database, {"undo"}).exitCode, 0);
+    const Annotations left = loadHistory(database)->annotations;
+    EXPECT_GT(standing, 4);
+    EXPECT_TRUE(left.triage.isEmpty() && left.exclusions.empty() && left.directions.isEmpty() && !left.lastEdit);
+}
+
+TEST(Migration, GainsWhatSchema4KeptOnlyInTheDocumentAndLosesNoValue) {
+    const Scratch scratch;
+    const QString database = thaw(4, scratch.database());
+    executeSql(database, R"(UPDATE documents SET body = replace(json_remove(json_set(body, '$.build.gpu', 'MI300X',
+        '$.entries[0].metrics.throughput', json('{"tokens_per_sec": 4000, "loss": 123456}')), '$.entries[0].metrics.summary'),
+        '123456', 'NaN') WHERE id = (SELECT id FROM builds WHERE lane = 'canary'))");
+    const HistoryPtr history = loadHistory(database);
+    const Build& build = *history->inLane("canary").at(0);
+    EXPECT_EQ(build.properties.value("gpu"), "MI300X");
+    EXPECT_EQ(build.results.at(0).value("tokens_per_sec"), 4000);
+    EXPECT_TRUE(std::isnan(build.results.at(0).measured("loss").value_or(0)));
 }
 
 TEST_P(Frozen, IsBackedUpWhole) {
-    const QString database = thawed(GetParam(), scratch);
+    const QString database = thaw(GetParam(), scratch.path("frozen.sqlite"));
     ASSERT_EQ(runOn(database, {"backup", scratch.path("backup")}).exitCode, 0);
     EXPECT_EQ(contentOf(scratch.path("backup")), contentOf(database));
     expectEverything(scratch.path("backup"));
 }
 
 TEST_P(Frozen, HasTheSchemaThatTheScriptsStillMake) {
-    const QString frozen = thawed(GetParam(), scratch);
-    for (int version = 1; version <= GetParam(); ++version)
+    const QString frozen = thaw(GetParam(), scratch.path("frozen.sqlite"));
+    for (int version = firstReleasedSchema; version <= GetParam(); ++version)
         executeSql(scratch.database(), "BEGIN;" + readFile(QString(":/schema/%1.sql").arg(version)) + "COMMIT");
     EXPECT_THAT(querySql(frozen, "PRAGMA user_version"), ElementsAre(QString::number(GetParam())));
     EXPECT_EQ(definitionsIn(frozen), definitionsIn(scratch.database()));
 }
 
-INSTANTIATE_TEST_SUITE_P(Schema, Frozen, testing::Range(firstReleasedSchema, currentSchemaVersion() + 1));
+INSTANTIATE_TEST_SUITE_P(Schema, Frozen, testing::Range(firstReleasedSchema, currentSchema + 1));
 
 } // namespace nightjar::test

@@ -68,7 +68,7 @@ TEST_P(FullDisk, ImportTriageAndBackupChangeNothing) {
 
 TEST_P(FullDisk, AMigrationChangesNothing) {
     const QString old = disk + "/old.sqlite";
-    makeOldDatabase(old, 1, 10);
+    makeOldDatabase(old, 10);
     const QString before = contentOf(old);
     expectRefused(old, {"undo"}, 0);
     expectRefused(old, {"imports"}, 512 << 10);
@@ -76,9 +76,9 @@ TEST_P(FullDisk, AMigrationChangesNothing) {
         EXPECT_EQ(runOn(old, {"imports"}, leaveOnly(QFileInfo(old).size() + (128 << 10))).exitCode, 3);
         makeRoom();
         EXPECT_EQ(contentOf(old), before);
-        EXPECT_EQ(contentOf(old + ".schema1.backup"), before);
+        EXPECT_EQ(contentOf(old + ".schema4.backup"), before);
     }
-    EXPECT_EQ(runOn(old, {"artifacts", "--json"}).json().size(), 10U);
+    EXPECT_EQ(runOn(old, {"builds", "--lane", "old", "--json"}).json().size(), 10U);
 }
 
 TEST_P(FullDisk, TheDatabaseCanStillBeReadAndSavedElsewhere) {

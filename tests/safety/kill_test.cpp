@@ -71,10 +71,10 @@ TEST_F(Kill, ABackupLeavesTheOldOneAndTheNextClearsUp) {
     EXPECT_EQ(filesBeside(next), QStringList{"kept.sqlite"});
 }
 
-class KillMigration : public testing::TestWithParam<int> {
+class KillMigration : public testing::Test {
 protected:
     void SetUp() override {
-        makeOldDatabase(original.database(), GetParam(), GetParam() == 1 ? 60 : 20);
+        makeOldDatabase(original.database(), 16);
         before = contentOf(original.database());
         QFile::copy(original.database(), original.path("migrated"));
         ASSERT_EQ(runOn(original.path("migrated"), {"imports"}).exitCode, 0);
@@ -82,7 +82,7 @@ protected:
         ASSERT_NE(before, after);
     }
 
-    static QString backupOf(const QString& path) { return path + ".schema" + QString::number(GetParam()) + ".backup"; }
+    static QString backupOf(const QString& path) { return path + ".schema4.backup"; }
 
     /// True if the migration had begun, and had not been committed.
     bool killWhen(const std::function<bool(const QString&)>& isTime) const {
@@ -124,18 +124,13 @@ protected:
     QString after;
 };
 
-TEST_P(KillMigration, LeavesTheOldSchemaOrTheNewAndAWholeBackup) {
+TEST_F(KillMigration, LeavesTheOldSchemaOrTheNewAndAWholeBackup) {
     EXPECT_TRUE(landsInside([](const QString& path) { return partialBytesIn(QFileInfo(path).dir()) >= 0; }));
     EXPECT_TRUE(landsInside([](const QString& path) { return partialBytesIn(QFileInfo(path).dir()) > 500'000; }));
     EXPECT_TRUE(landsInside([](const QString& path) { return QFile::exists(backupOf(path)); }));
     const auto hasLogged = [](const QString& path) { return bytesOf(path + "-wal") > 0; };
-    if (GetParam() == 1) { // only this one changes enough to write before its commit
-        EXPECT_TRUE(landsInside(hasLogged));
-    }
-    killWhen(hasLogged);
+    EXPECT_TRUE(landsInside(hasLogged));
     killWhen([&](const QString& path) { return bytesOf(path) != bytesOf(original.database()); });
 }
-
-INSTANTIATE_TEST_SUITE_P(FromSchema, KillMigration, testing::Values(1, 3));
 
 } // namespace nightjar::test

@@ -65,11 +65,11 @@ TEST_F(ReadOnly, WhatIsStillInTheOwnersLogIsSeen) {
 
 TEST_F(ReadOnly, AnOlderSchemaIsReadWithoutBeingMigrated) {
     const QString old = folder + "/old ?#%41.sqlite";
-    makeOldDatabase(old, 1, 2);
+    makeOldDatabase(old, 2);
     const QByteArray before = readFile(old);
     setMode(old, 0444);
     setMode(folder, 0555);
-    EXPECT_EQ(runOn(old, {"artifacts", "--json"}, reader).json().size(), 2U);
+    EXPECT_EQ(runOn(old, {"builds", "--lane", "old", "--json"}, reader).json().size(), 2U);
     EXPECT_TRUE(readFile(old) == before);
 }
 

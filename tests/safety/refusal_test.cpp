@@ -70,7 +70,7 @@ TEST_F(Refusal, OfALargeFileStillComesAfterAQuietCheckAhead) {
 
 TEST_F(Refusal, OfAnOlderDamagedFileComesBeforeItsMigration) {
     const QString old = scratch.path("old.sqlite");
-    makeOldDatabase(old, 1, 1);
+    makeOldDatabase(old, 1);
     executeSql(old, "UPDATE documents SET body = substr(body, 1, 100)");
     expectRefused(readFile(old), "restore a backup");
 }

@@ -1,5 +1,6 @@
 #include "tests/safety/safety_fixture.h"
 
+#include "models/readers/archives.h"
 #include "tests/support/synthetic_sweep.h"
 
 #include <QCryptographicHash>
@@ -93,18 +94,29 @@ QString contentOf(const QString& database) {
     return QCryptographicHash::hash(values.join('\n').toLatin1(), QCryptographicHash::Sha1).toHex();
 }
 
-void makeOldDatabase(const QString& path, int version, int reports) {
-    Json report = parityReport(3, 2);
-    report["padding"] = std::string(100'000, 'x');
-    QByteArray script = "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; BEGIN;" + readFile(":/schema/1.sql");
-    script += "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT " + QByteArray::number(reports) +
-              ") INSERT INTO documents SELECT i, 'parity', printf('%07d', i), 'here', 0, '" +
-              QByteArray::fromStdString(report.dump()) + "' FROM n;";
-    for (int next = 2; next <= version; ++next)
-        script += readFile(QString(":/schema/%1.sql").arg(next));
+QString thaw(int version, const QString& path) {
+    QFile fixture(QString(NIGHTJAR_FIXTURES "/schema-%1.sqlite.gz").arg(version));
     QDir().mkpath(QFileInfo(path).absolutePath());
-    executeSql(path, script + "PRAGMA application_id = 0x4E4A4152; PRAGMA user_version = " +
-                         QByteArray::number(version) + "; COMMIT");
+    QFile database(path);
+    if (!fixture.open(QIODevice::ReadOnly) || !database.open(QIODevice::WriteOnly))
+        throw InputError(fixture.fileName() + " is missing; see docs/compatibility.md");
+    Expansion expansion;
+    database.write(openGzip(fixture, expansion)->readAll());
+    return path;
+}
+
+void makeOldDatabase(const QString& path, int nights) {
+    Json report = night(0, {});
+    for (int cell = 0; cell < 100; ++cell)
+        report["entries"].push_back(row("entry::" + QString(400, 'x') + QString::number(cell), "pass", 1));
+    // Their results are left out, since the migration reads them from the documents.
+    executeSql(thaw(4, path), "WITH RECURSIVE n(i) AS (SELECT 1000 UNION ALL SELECT i + 1 FROM n LIMIT " +
+                                  QByteArray::number(nights) +
+                                  ") INSERT INTO documents SELECT i, 'nightly', i, 'here', 0, '" +
+                                  QByteArray::fromStdString(report.dump()) +
+                                  "' FROM n;"
+                                  "INSERT INTO builds (id, lane, generated_at, revision) SELECT id, 'old', id, 1 FROM "
+                                  "documents WHERE id >= 1000");
 }
 
 void SafetyTest::SetUp() {

@@ -38,8 +38,11 @@ QStringList querySql(const QString& database, const QString& query);
 /// A digest of the schema, its version and all rows. Fails the test unless the file passes integrity_check.
 QString contentOf(const QString& database);
 
-/// Schema 1, 2 or 3, with that many parity reports of 100 kB each, which every later schema has to move.
-void makeOldDatabase(const QString& path, int version, int reports);
+/// Unpacks the frozen fixture of that schema. Returns the path.
+QString thaw(int version, const QString& path);
+
+/// Schema 4's fixture, with that many more nights of 75 kB each in the lane "old", which the migration has to read.
+void makeOldDatabase(const QString& path, int nights);
 
 /// Has a database with some nights and a triaged finding, alone in its folder.
 class SafetyTest : public testing::Test {

@@ -47,10 +47,10 @@ TEST_F(Sharing, TheyAgreeOnWhoCreatesTheDatabase) {
 
 TEST_F(Sharing, TheyAgreeOnWhoMigratesIt) {
     const QString old = scratch.path("old.sqlite");
-    makeOldDatabase(old, 1, 1);
+    makeOldDatabase(old, 1);
     const QString before = contentOf(old);
-    importAtOnce(old, 0);
-    EXPECT_EQ(contentOf(old + ".schema1.backup"), before);
+    importAtOnce(old, querySql(old, "SELECT id FROM current_builds").size());
+    EXPECT_EQ(contentOf(old + ".schema4.backup"), before);
 }
 
 TEST_F(Sharing, ABackupServesAsTheDatabase) {

@@ -1,5 +1,6 @@
 #include "tests/support/synthetic.h"
 
+#include "models/readers/aorta/conventions.h"
 #include "models/readers/aorta/nightly_reader.h"
 
 #include <QCryptographicHash>
@@ -58,7 +59,7 @@ QString shaOfDay(int day) {
 Json night(int day, const std::vector<Json>& rows, const NightOptions& options) {
     const QString time = options.lane == gateLane ? "T03:00:00.250000+00:00" : "T06:00:00.250000+00:00";
     return {{"schema_version", 1},
-            {"generated_at", QDate(2030, 1, 1).addDays(day).toString(Qt::ISODate) + time},
+            {"generated_at", QDate(2019, 1, 1).addDays(day).toString(Qt::ISODate) + time},
             {"build",
              {{"amd_aorta_version", "0.9.0"},
               {"torch", options.torch},
@@ -95,6 +96,7 @@ History historyOf(const std::vector<Json>& reports) {
     qint64 id = 0;
     for (Build& build : history.builds)
         build.id = ++id;
+    history.metrics = arrangeBuilds(history.builds, now());
     return history;
 }
 
@@ -136,6 +138,20 @@ std::vector<double> levels(std::initializer_list<std::pair<int, double>> countsA
     for (const auto& [count, value] : countsAndValues)
         values.insert(values.end(), count, value);
     return values;
+}
+
+std::vector<Json> nightsWith(int count, const std::function<Json(int day)>& summary) {
+    std::vector<Json> nights;
+    nights.reserve(count);
+    for (int day = 0; day < count; ++day)
+        nights.push_back(night(
+            day, {Json{{"entry", "a"}, {"cell", "c"}, {"verdict", "pass"}, {"metrics", {{"summary", summary(day)}}}}}));
+    return nights;
+}
+
+double around(double level, int day) {
+    std::mt19937 random(day);
+    return level * std::uniform_real_distribution(0.995, 1.005)(random);
 }
 
 } // namespace nightjar::test

@@ -23,7 +23,7 @@ struct NightOptions {
     QString sha{}; ///< by default another on each day
 };
 
-/// Day 0 is 2030-01-01.
+/// Day 0 is 2019-01-01.
 Json night(int day, const std::vector<Json>& rows, const NightOptions& options = {});
 /// Skips for the entries, and the row that says that nothing ran.
 Json nightWithoutGpus(int day, const QStringList& entries);
@@ -43,5 +43,10 @@ std::vector<double> levels(std::initializer_list<std::pair<int, double>> countsA
 /// Ten gate nights, slower from day 6 on a new stack; a night without GPUs on day 20; a canary with a wrong checksum on
 /// day 3 and a dead one on day 30.
 std::vector<Json> storyNights();
+
+/// A night for each value, from day 0, in which the cell "a::c" has these metrics and no others.
+std::vector<Json> nightsWith(int count, const std::function<Json(int day)>& summary);
+/// `level`, give or take 0.5%, in full precision and never the same twice.
+double around(double level, int day);
 
 } // namespace nightjar::test

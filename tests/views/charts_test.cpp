@@ -65,11 +65,11 @@ TEST(TrendPlots, OverlayAsPercentOfEachCellsOwnBaseline) {
     const PlotSeries& inference = plots[0].series.at(1);
     EXPECT_EQ(inference.points.at(6).y, 100 * 50 / 40.25);
     EXPECT_THAT(plots[0].describePoint(inference, 6),
-                testing::AllOf(Says("50.00 ms"), Says("2030-01-07"), Says(shaOfDay(6).left(8))));
+                testing::AllOf(Says("50.00 ms"), Says("2019-01-07"), Says(shaOfDay(6).left(8))));
 }
 
 TEST(TrendPlots, ByVersionGivesEachVersionsDistribution) {
-    const Plot plot = trendPlots(storyTrends(), {stepTimeMetric, TrendOptions::Axis::Rocm}).at(1);
+    const Plot plot = trendPlots(storyTrends(), {stepTimeMetric, TrendOptions::Axis::Property, "rocm"}).at(1);
     ASSERT_EQ(plot.x.slotCount, 2);
     EXPECT_EQ(plot.x.slotLabel(0), "7.2.4");
     EXPECT_THAT(plot.describeSlot(plot, 1), testing::AllOf(Says("10.0.0"), Says("median 50.1"), Says("in 4 builds")));
@@ -84,11 +84,11 @@ TEST(VerdictPlots, RecordsAndOutagesHaveNoPassRate) {
         historyOf({night(0, {row(smokeCell, "record", 1)}), nightWithoutGpus(1, {"gpu_smoke"}),
                    night(2, {row(smokeCell, "record", 1), row("a::b", "pass", 1), checksumFailureRow()})}));
     const QStringList cells{smokeCell, inferenceCell, "a::b"};
-    const std::vector<Plot> plots = verdictPlots(history, history->allBuilds(), cells, std::nullopt);
+    const std::vector<Plot> plots = verdictPlots(history, history->allBuilds(), cells, {});
     const auto rate = [](std::optional<double> percent) { return testing::Field(&PlotPoint::y, percent); };
     EXPECT_THAT(plots.at(0).bars.at(0).counts, ElementsAre(0, 0, 1));
     EXPECT_THAT(plots.at(1).series.at(0).points, ElementsAre(rate({}), rate({}), rate(50)));
-    EXPECT_THAT(verdictPlots(history, history->allBuilds(), cells, VersionAxis::Rocm).at(1).series.at(0).points,
+    EXPECT_THAT(verdictPlots(history, history->allBuilds(), cells, "rocm").at(1).series.at(0).points,
                 ElementsAre(rate(50), rate({})));
 }
 

@@ -41,12 +41,6 @@ PlotAxis axisOfSlots(qsizetype count, std::function<QString(int)> label) {
     return {{-0.5, static_cast<double>(count) - 0.5}, static_cast<int>(count), std::move(label)};
 }
 
-QStringList bandLabels(const Stack& stack) {
-    if (stack.rocm.isEmpty())
-        return {stack.label(), releaseOf(stack.torch)};
-    return {stack.label(), "ROCm " + stack.rocm, stack.rocm, stack.rocm.section('.', 0, 1)};
-}
-
 } // namespace
 
 std::vector<Tick> linearTicks(Range range, int most) {
@@ -134,7 +128,7 @@ BuildAxis::BuildAxis(const BuildList& builds, Spacing spacing) : gaps(followsGap
             x.low = (positions[span.first - 1] + positions[span.first]) / 2;
         if (span.last + 1 < std::ssize(builds) && !gaps[span.last + 1])
             x.high = (positions[span.last] + positions[span.last + 1]) / 2;
-        bands.push_back({x, bandLabels(span.stack)});
+        bands.push_back({x, span.labels()});
     }
 }
 
@@ -143,8 +137,8 @@ PlotAxis slotAxis(const QStringList& labels) {
 }
 
 QString buildToolTip(const Build& build) {
-    QStringList lines{build.lane + ' ' + minuteText(build.generatedAt), build.stack.label(),
-                      build.headSha.isEmpty() ? QString() : "commit " + build.shortSha()};
+    QStringList lines{build.lane + ' ' + minuteText(build.generatedAt), stackText(build.properties),
+                      build.commit.id.isEmpty() ? QString() : "commit " + build.commit.shortId()};
     lines.removeAll(QString());
     return lines.join('\n');
 }

@@ -20,13 +20,20 @@
 namespace nightjar {
 namespace {
 
-/// The two newest ROCm versions of the first lane, else its two newest builds.
+/// The two sides of the first lane's newest change of stack, else its two newest builds.
 std::pair<QString, QString> defaultSides(const History& history) {
-    const QString lane = history.tracks().front().lane;
+    const Lane lane = history.lanes().front();
     const BuildList builds = history.inLane(lane);
     const std::vector<StackSpan> spans = stackSpans(builds);
-    if (spans.size() >= 2 && spans.back().stack.rocm != spans[spans.size() - 2].stack.rocm)
-        return {lane + ":rocm=" + spans[spans.size() - 2].stack.rocm, lane + ":rocm=" + spans.back().stack.rocm};
+    if (spans.size() >= 2) {
+        const Properties& before = spans[spans.size() - 2].stack;
+        const Properties& after = spans.back().stack;
+        for (const QString& key : inUsualOrder(after.keys())) {
+            const QString selector = lane.name + ':' + key + '=';
+            if (!isMinorProperty(key) && before.contains(key) && versionIn(before, key) != versionIn(after, key))
+                return {selector + versionIn(before, key), selector + versionIn(after, key)};
+        }
+    }
     return {exactSelectorFor(*builds[builds.size() > 1 ? builds.size() - 2 : 0]), exactSelectorFor(*builds.back())};
 }
 

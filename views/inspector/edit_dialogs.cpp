@@ -1,6 +1,7 @@
 #include "views/inspector/edit_dialogs.h"
 
 #include "models/analysis/findings/identity.h"
+#include "models/analysis/findings/reopening.h"
 #include "models/workspace/workspace.h"
 #include "views/widgets/controls.h"
 
@@ -77,7 +78,7 @@ void openSplitDialog(Workspace& workspace, QWidget* parent) {
                          for (const int row : tickedRows(*list))
                              cells << finding->cells().at(row);
                          const FindingAnchor part = partAnchor(*finding, cells, snapshot->history->annotations);
-                         workspace.edit(SplitEdit{part.id, finding->triage}, part);
+                         workspace.edit(SplitEdit{part.id, finding->triage, scopeOf(*snapshot, *finding)}, part);
                      });
 }
 
@@ -88,7 +89,7 @@ void openExcludeDialog(Workspace& workspace, QWidget* parent) {
     if (const Result* row = build.find(cell)) {
         scopes.insert(scopes.begin(), {build.lane, build.generatedAt, cell});
         for (const Measurement& measurement : row->measurements)
-            scopes.push_back({build.lane, build.generatedAt, cell, measurement.metric});
+            scopes.push_back({build.lane, build.generatedAt, cell, measurement.metric.name});
     }
     auto* scope = new QComboBox;
     scope->setObjectName("What to exclude");

@@ -89,10 +89,10 @@ Inspector::Inspector(Workspace& workspace, RunQueue& runs, SelectionActions& act
 Inspector::Content Inspector::content() const {
     if (const Artifact* artifact = m_workspace.selectedArtifact()) {
         const Assessment assessment = assess(*artifact);
-        const auto finding = m_workspace.selectedBrief();
+        const Finding* finding = m_workspace.findingInFocus();
         return {artifact->title() + ' ' + artifact->name, markOf(assessment),
                 (assessment.verdict ? assessment.word() + ": " : QString()) + artifact->label() +
-                    (finding ? "\nFinding " + finding->id + ", " + finding->activity : QString()),
+                    (finding != nullptr ? "\nFinding " + finding->id + ", " + activityText(*finding) : QString()),
                 artifactDetails(m_workspace.analysis(), *artifact)};
     }
     const Build* build = m_workspace.selectedBuild();
@@ -152,7 +152,7 @@ void Inspector::followLink(const QString& scheme, const QString& name) {
     else if (scheme == cellLinkScheme)
         m_workspace.select({m_workspace.selection().buildId, name});
     else if (const Finding* finding = m_workspace.analysis().findingWithId(name))
-        m_workspace.select(selectionOf(finding));
+        m_workspace.select(selectionOf(*finding));
 }
 
 } // namespace nightjar

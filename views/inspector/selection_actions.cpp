@@ -51,8 +51,8 @@ SelectionActions::SelectionActions(Workspace& workspace, RunQueue& runs, QWidget
     connect(previewSummary, &QAction::triggered, this, [this] { preview(selectedSubject()); });
     // Before the inspector, which then offers the states.
     connect(triage, &QAction::triggered, this, [this] {
-        if (!m_workspace.selectedBrief())
-            m_workspace.select(selectionOf(problemOfSelectedCell()));
+        if (m_workspace.findingInFocus() == nullptr)
+            m_workspace.select(selectionOf(*problemOfSelectedCell()));
     });
     connect(split, &QAction::triggered, this, [this] { openSplitDialog(m_workspace, m_window); });
     connect(exclude, &QAction::triggered, this, [this] { openExcludeDialog(m_workspace, m_window); });
@@ -109,7 +109,7 @@ const Finding* SelectionActions::problemOfSelectedCell() const {
         return nullptr;
     const auto findings = m_workspace.analysis().findingsAt(*build, m_workspace.selection().cell);
     const auto worst = std::ranges::min_element(findings, {}, &Finding::kind);
-    return worst != findings.end() && (*worst)->kind != FindingKind::Improvement ? *worst : nullptr;
+    return worst != findings.end() && (*worst)->isProblem() ? *worst : nullptr;
 }
 
 void SelectionActions::update() {
@@ -127,9 +127,9 @@ void SelectionActions::update() {
     for (QAction* action : {copySummary, previewSummary})
         action->setEnabled((build != nullptr && !m_workspace.analysis().isPending) ||
                            m_workspace.selectedArtifact() != nullptr);
-    triage->setEnabled(m_workspace.selectedBrief() || problemOfSelectedCell() != nullptr);
+    triage->setEnabled(m_workspace.findingInFocus() != nullptr || problemOfSelectedCell() != nullptr);
     split->setEnabled(finding != nullptr && finding->cells().size() > 1);
-    exclude->setEnabled(build != nullptr && build->lane != localLane);
+    exclude->setEnabled(build != nullptr && !build->isExperiment());
     listExclusions->setEnabled(!annotations.exclusions.empty());
     undo->setEnabled(annotations.lastEdit.has_value());
     undo->setText(annotations.lastEdit ? "&Undo " + plainMenuText(editText(*annotations.lastEdit)) : "&Undo");

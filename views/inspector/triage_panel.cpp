@@ -1,5 +1,6 @@
 #include "views/inspector/triage_panel.h"
 
+#include "models/analysis/findings/reopening.h"
 #include "models/core/error.h"
 #include "models/workspace/workspace.h"
 #include "views/widgets/controls.h"
@@ -18,7 +19,8 @@ TriagePanel::TriagePanel(Workspace& workspace, QWidget* parent)
       m_issue(new QLineEdit),
       m_problem(wrappedLabel()) {
     m_state->addItems({"Open", "Acknowledged", "Expected", "Fixed"});
-    m_state->setToolTip("Only open regressions and drifts fail 'nightjar check'.");
+    m_state->setToolTip(
+        "Only open problems fail 'nightjar check'. One that grows, spreads or outlasts its fix opens again.");
     m_note->setPlaceholderText("Note");
     m_issue->setPlaceholderText("Link to the issue");
     m_problem->hide();
@@ -59,7 +61,7 @@ void TriagePanel::commit() {
     if (triage.state != m_stored.state)
         emit announced("Marked " + m_findingId + " as " + nameOf(triage.state) + ". Edit > Undo takes it back.");
     if (std::exchange(m_stored, triage) != triage)
-        m_workspace.edit(TriageEdit{m_findingId, triage}, m_anchor);
+        m_workspace.edit(TriageEdit{m_findingId, triage, m_scope}, m_anchor);
 }
 
 void TriagePanel::offerStates() {
@@ -68,17 +70,18 @@ void TriagePanel::offerStates() {
 }
 
 void TriagePanel::showFinding() {
-    const auto finding = m_workspace.selectedBrief();
-    const bool isSame = finding && finding->id == m_findingId;
+    const Finding* finding = m_workspace.findingInFocus();
+    const bool isSame = finding != nullptr && finding->id == m_findingId;
     if (!isSame) {
         commit();
         m_problem->hide();
     }
-    m_findingId = finding ? finding->id : QString();
-    setVisible(finding.has_value());
-    if (!finding)
+    m_findingId = finding != nullptr ? finding->id : QString();
+    setVisible(finding != nullptr);
+    if (finding == nullptr)
         return;
-    m_anchor = finding->anchor;
+    m_anchor = finding->anchor();
+    m_scope = scopeOf(m_workspace.analysis(), *finding);
     m_stored = finding->triage;
     m_state->setCurrentIndex(static_cast<int>(m_stored.state));
     // A reload must not take away what is being typed.

@@ -33,6 +33,7 @@ private:
     std::optional<FindingAnchor> m_anchor;
     QString m_findingId; ///< of the finding that the editors show, which may no longer be the selected one
     Triage m_stored;
+    TriageScope m_scope;
     QComboBox* m_state;
     QLineEdit* m_note;
     QLineEdit* m_issue;

@@ -13,8 +13,8 @@
 namespace nightjar {
 namespace {
 
-QString tagLine(const FindingBrief& finding) {
-    QStringList tags{capitalised(kindText(finding.kind)), finding.firstSeen, finding.activity};
+QString tagLine(const Finding& finding) {
+    QStringList tags{capitalised(kindText(finding.kind)), firstSeenText(finding), activityText(finding)};
     if (finding.triage.state != TriageState::Open)
         tags << nameOf(finding.triage.state);
     return tags.join("  ·  ");
@@ -36,13 +36,11 @@ QWidget* smallChart(const Analysis& analysis, const Finding& finding, const Char
 
 } // namespace
 
-FindingCard::FindingCard(const Analysis& analysis, AnyFinding any, const RunOffer& offer, QWidget* parent)
+FindingCard::FindingCard(const Analysis& analysis, const Finding& finding, const RunOffer& offer, QWidget* parent)
     : QFrame(parent) {
-    const FindingBrief finding = briefOf(analysis, any);
-    const auto* const* ofBuilds = std::get_if<const Finding*>(&any);
     m_findingId = finding.id;
     setObjectName(finding.id);
-    setAccessibleName(tagLine(finding) + ". " + finding.headline);
+    setAccessibleName(tagLine(finding) + ". " + headlineOf(analysis, finding));
     setFocusPolicy(Qt::ClickFocus);
 
     auto* tags = new QHBoxLayout;
@@ -56,14 +54,13 @@ FindingCard::FindingCard(const Analysis& analysis, AnyFinding any, const RunOffe
         label->setTextInteractionFlags(Qt::NoTextInteraction); // a click anywhere selects the card
         text->addWidget(label);
     };
-    addText(finding.headline, LabelStyle::Heading);
+    addText(headlineOf(analysis, finding), LabelStyle::Heading);
     // A single reason is in the headline.
-    if (const auto reasons = ofBuilds != nullptr ? (*ofBuilds)->itemsByReason() : std::vector<const FindingItem*>();
-        reasons.size() > 1) {
+    if (const auto reasons = finding.itemsByReason(); reasons.size() > 1) {
         for (const FindingItem* item : reasons)
             addText("• " + analysis.shortName(item->cell) + ": " + abridged(item->remark), LabelStyle::Normal);
     }
-    addText(sentencesOf(analysis, any).join(' '), LabelStyle::Normal);
+    addText(sentencesOf(analysis, finding).join(' '), LabelStyle::Normal);
     if (!finding.triage.note.isEmpty())
         addText("Note: " + finding.triage.note, LabelStyle::Muted);
 
@@ -76,7 +73,7 @@ FindingCard::FindingCard(const Analysis& analysis, AnyFinding any, const RunOffe
         buttons->addWidget(button);
         return button;
     };
-    addButton(ofBuilds != nullptr ? "Trends" : "Parity", &FindingCard::pageRequested);
+    addButton(finding.artifacts ? "Parity" : "Trends", &FindingCard::pageRequested);
     QPushButton* reproduce = addButton("Reproduce", &FindingCard::reproduceRequested);
     reproduce->setEnabled(offer.possible);
     reproduce->setToolTip(plainToolTip(offer.note));
@@ -88,8 +85,8 @@ FindingCard::FindingCard(const Analysis& analysis, AnyFinding any, const RunOffe
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins(12, 10, 6, 10);
     row->addLayout(text, 1);
-    if (const auto request = ofBuilds != nullptr ? chartOf(**ofBuilds) : std::nullopt)
-        row->addWidget(smallChart(analysis, **ofBuilds, *request), 0, Qt::AlignTop);
+    if (const auto request = chartOf(finding))
+        row->addWidget(smallChart(analysis, finding, *request), 0, Qt::AlignTop);
 }
 
 void FindingCard::setSelected(bool selected) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/report/any_finding.h"
+#include "models/report/finding_text.h"
 #include "models/workspace/run_queue.h"
 
 #include <QFrame>
@@ -12,7 +12,7 @@ class FindingCard : public QFrame {
     Q_OBJECT
 
 public:
-    FindingCard(const Analysis& analysis, AnyFinding any, const RunOffer& offer, QWidget* parent = nullptr);
+    FindingCard(const Analysis& analysis, const Finding& finding, const RunOffer& offer, QWidget* parent = nullptr);
 
     const QString& findingId() const { return m_findingId; }
     void setSelected(bool selected);

@@ -1,7 +1,7 @@
 #include "views/overview/overview_page.h"
 
 #include "models/core/wording.h"
-#include "models/report/lane_health.h"
+#include "models/report/standing_text.h"
 #include "models/workspace/run_queue.h"
 #include "views/inspector/selection_actions.h"
 #include "views/overview/finding_card.h"
@@ -20,11 +20,11 @@ namespace {
 /// Each card holds a chart, so a long list is made a few at a time.
 constexpr int cardsAtATime = 10;
 
-QString sectionOf(const FindingBrief& finding) {
-    if (!finding.isActive)
+QString sectionOf(const Finding& finding) {
+    if (!finding.isActive())
         return "Over";
-    if (finding.kind == FindingKind::Improvement)
-        return "Improvements";
+    if (!finding.isProblem())
+        return finding.kind == FindingKind::Improvement ? "Improvements" : "Changes of set-up";
     return finding.triage.state == TriageState::Open ? "Active" : "Active, and triaged";
 }
 
@@ -66,8 +66,8 @@ void OverviewPage::refresh() {
 }
 
 void OverviewPage::showSelection() {
-    const auto selected = workspace().selectedBrief();
-    const QString before = std::exchange(m_selectedId, selected ? selected->id : QString());
+    const Finding* selected = workspace().findingInFocus();
+    const QString before = std::exchange(m_selectedId, selected != nullptr ? selected->id : QString());
     for (FindingCard* card : m_cards) {
         card->setSelected(card->findingId() == m_selectedId);
         // The page opens at its top, where last night is, whatever was selected the day before.
@@ -101,14 +101,16 @@ void OverviewPage::addHealth(QBoxLayout& column) {
         text->setSpacing(1);
         text->addWidget(headline);
         text->addWidget(wrappedLabel(health.detail, LabelStyle::Muted));
-        if (!health.staleness.isEmpty())
-            text->addWidget(wrappedLabel("⚠ " + health.staleness));
+        for (const QString& warning : health.warnings)
+            text->addWidget(wrappedLabel("⚠ " + warning));
         auto* row = new QHBoxLayout;
         row->setContentsMargins(12, 0, 0, 0);
         Mark mark = health.worstOpen && !verdictsSayIt ? markOf(*health.worstOpen) : markOf(status);
         // Passing verdicts alone earn no tick.
         if (workspace().analysis().isPending && !verdictsSayIt)
             mark = Mark::None;
+        else if (!health.passes && !health.worstOpen && !verdictsSayIt)
+            mark = Mark::Unclear;
         row->addWidget(new MarkBadge(mark), 0, Qt::AlignTop);
         row->addLayout(text, 1);
         row->addWidget(inspect, 0, Qt::AlignTop);
@@ -129,16 +131,15 @@ void OverviewPage::addFindings(QBoxLayout& column) {
     QString section;
     int matching = 0;
     const int top = column.count();
-    const std::vector<AnyFinding> findings = allFindings(analysis);
-    for (const AnyFinding any : findings) {
-        if (!isAdmitted(any) || ++matching > limit)
+    const std::vector<Finding>& findings = analysis.findings;
+    for (const Finding& finding : findings) {
+        if (!isAdmitted(finding) || ++matching > limit)
             continue;
-        const FindingBrief finding = briefOf(analysis, any);
         if (std::exchange(section, sectionOf(finding)) != sectionOf(finding)) {
             column.addSpacing(4);
             column.addWidget(plainLabel(section, LabelStyle::Muted));
         }
-        column.addWidget(makeCard(any));
+        column.addWidget(makeCard(finding));
     }
     if (const auto hidden = std::ssize(findings) - matching; hidden > 0 && matching > 0) {
         QLabel* note = wrappedLabel("⚠ The filter hides " + counted(hidden, "finding") + ". Esc clears it.");
@@ -163,16 +164,17 @@ void OverviewPage::addFindings(QBoxLayout& column) {
     }
 }
 
-bool OverviewPage::isAdmitted(AnyFinding any) const {
+bool OverviewPage::isAdmitted(const Finding& finding) const {
     const Filter& filter = workspace().filter();
     if (filter.text.isEmpty())
         return true;
-    const FindingBrief finding = briefOf(workspace().analysis(), any);
-    return filter.admitsName(
-        (QStringList{finding.id, kindText(finding.kind), finding.lane, finding.headline} + finding.names).join(' '));
+    return filter.admitsName((QStringList{finding.id, kindText(finding.kind), finding.lane.label(),
+                                          headlineOf(workspace().analysis(), finding)} +
+                              finding.cells())
+                                 .join(' '));
 }
 
-FindingCard* OverviewPage::makeCard(AnyFinding finding) {
+FindingCard* OverviewPage::makeCard(const Finding& finding) {
     const Selection selection = selectionOf(finding);
     auto* card = m_cards.emplace_back(new FindingCard(workspace().analysis(), finding, m_runs.offerFor(selection)));
     connect(card, &FindingCard::chosen, this, [this, selection] { workspace().select(selection); });

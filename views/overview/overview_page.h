@@ -27,8 +27,8 @@ private:
     void selectCard(int step);
     void addHealth(QBoxLayout& column);
     void addFindings(QBoxLayout& column);
-    bool isAdmitted(AnyFinding any) const;
-    FindingCard* makeCard(AnyFinding finding);
+    bool isAdmitted(const Finding& finding) const;
+    FindingCard* makeCard(const Finding& finding);
 
     RunQueue& m_runs;
     SelectionActions& m_actions;

@@ -22,7 +22,10 @@
 namespace nightjar {
 namespace {
 
-const QString repositorySetting = "issue/repository";
+/// One project's issues must not be offered to another's tracker.
+QString repositorySetting(const Subject& subject) {
+    return "issue/repositories/" + QUrl::toPercentEncoding("of " + repositoryOf(subject));
+}
 
 } // namespace
 
@@ -55,7 +58,7 @@ SummaryDialog::SummaryDialog(AnalysisPtr analysis, const QStringList& nativeCell
     m_tabs->addTab(m_source, "Text");
     m_repository->setAccessibleName("GitHub repository");
     m_repository->setPlaceholderText("owner/name");
-    m_repository->setText(QSettings().value(repositorySetting, "ROCm/aorta").toString());
+    m_repository->setText(QSettings().value(repositorySetting(m_subject), gitHubRepositoryOf(m_subject)).toString());
     m_repository->setMaximumWidth(180);
     m_status->setObjectName("Summary status");
 
@@ -119,7 +122,7 @@ void SummaryDialog::openAsIssue() {
     try {
         const QString repository = m_repository->text().trimmed();
         const IssueDraft draft = draftIssue(repository, m_document);
-        QSettings().setValue(repositorySetting, repository);
+        QSettings().setValue(repositorySetting(m_subject), repository);
         const bool opened = QDesktopServices::openUrl(draft.url);
         if (!opened || !draft.bodyIsInUrl)
             QApplication::clipboard()->setText(draft.body);

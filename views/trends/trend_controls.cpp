@@ -127,7 +127,7 @@ DirectionButton::DirectionButton(Workspace& workspace, QWidget* parent) : QPushB
 
 void DirectionButton::setMetric(const QString& metric) {
     m_metric = metric;
-    setText(directionLabel(m_workspace.history().annotations.infoOf(metric).direction));
+    setText(directionLabel(m_workspace.history().metric(metric).direction));
 }
 
 } // namespace nightjar

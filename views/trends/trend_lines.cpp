@@ -6,12 +6,21 @@ namespace nightjar {
 namespace {
 
 Mark trendMark(const SeriesPoint& point) {
+    if (point.notFinite)
+        return Mark::Fail;
     // A row that ran spares the look at all the others.
     if (point.result != nullptr && point.result->verdict != Verdict::Skip)
         return point.result->verdict == Verdict::Fail ? Mark::Fail : Mark::None;
     if (point.build->status() == BuildStatus::Broken)
         return Mark::Broken;
     return point.result != nullptr ? Mark::Skip : Mark::None;
+}
+
+void rescale(TrendLine& line, Series& firstValues, double factor) {
+    for (PlotPoint& point : line.points)
+        point.y = point.y ? std::optional(*point.y * factor) : std::nullopt;
+    for (SeriesPoint& point : firstValues)
+        point.value = point.value.value_or(0) * factor;
 }
 
 void scaleToPercent(TrendLine& line, std::optional<double> baseline) {
@@ -23,9 +32,12 @@ void scaleToPercent(TrendLine& line, std::optional<double> baseline) {
 Mark stepMark(const MetricSeries& series, const detection::Segment& before, const detection::Segment& segment) {
     if (segment.provisional)
         return Mark::Unclear;
-    if (series.direction == Direction::Unchanged)
+    if (series.direction() == Direction::Unchanged || series.direction() == Direction::None)
         return Mark::Changed;
-    return isWorse(series.direction, segment.startValue > before.endValue) ? Mark::Worse : Mark::Better;
+    return isWorse(series.direction() == Direction::Zero ? Direction::Lower : series.direction(),
+                   segment.startValue > before.endValue)
+               ? Mark::Worse
+               : Mark::Better;
 }
 
 /// Where each of the series' builds is drawn, if it is.
@@ -33,8 +45,11 @@ std::vector<std::optional<double>> positionsOf(const MetricSeries& series, const
                                                const BuildAxis& axis) {
     std::vector<std::optional<double>> positions;
     positions.reserve(series.builds.size());
+    // Levels follow the order of commits, and would zigzag through builds that ran out of it.
     for (const int place : placesAmong(shown, series.builds))
-        positions.push_back(place < 0 ? std::nullopt : std::optional(axis.positions[place]));
+        positions.push_back(place < 0 || shown[place]->place != shown[place]->generatedAt
+                                ? std::nullopt
+                                : std::optional(axis.positions[place]));
     return positions;
 }
 
@@ -46,10 +61,11 @@ std::vector<TrendLine> trendLines(const BuildList& builds, const BuildAxis& axis
     for (TrendLine& line : lines)
         line.points.reserve(builds.size());
     std::vector<Series> firstValues(cells.size());
+    std::vector<const Metric*> definitions(cells.size());
     forEachPoint(builds, cells, options.metric, [&](std::size_t cell, const SeriesPoint& point) {
         if (lines[cell].points.empty())
             lines[cell].firstBuild = point.index;
-        lines[cell].includesStartUp |= point.includesStartUp;
+
         PlotPoint& drawn = lines[cell].points.emplace_back();
         drawn.x = axis.positions[point.index];
         drawn.mark = trendMark(point);
@@ -57,6 +73,13 @@ std::vector<TrendLine> trendLines(const BuildList& builds, const BuildAxis& axis
         drawn.buildId = point.build->id;
         if (!point.value)
             return;
+        const Metric& own = *point.definition;
+        lines[cell].includesStartUp |= own.includesStartUp;
+        // The line so far moves to a new unit, so that its axis can name the newest.
+        if (const Metric* before = std::exchange(definitions[cell], &own); before != nullptr && before != &own) {
+            if (const double factor = unitFactor(before->unit, own.unit).value_or(1); factor != 1)
+                rescale(lines[cell], firstValues[cell], factor);
+        }
         const double value = *point.value;
         drawn.y = value;
         if (firstValues[cell].size() < baselineBuilds)

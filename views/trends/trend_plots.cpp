@@ -1,10 +1,10 @@
 #include "views/trends/trend_plots.h"
 
 #include "models/analysis/series.h"
-#include "models/analysis/statistics.h"
 #include "models/analysis/versions.h"
 #include "models/core/metric.h"
 #include "models/core/parallel.h"
+#include "models/core/statistics.h"
 #include "models/core/wording.h"
 #include "models/report/sections.h"
 #include "views/charts/axes.h"
@@ -21,18 +21,20 @@ namespace {
 
 using TrendAxis = TrendOptions::Axis;
 
-QString axisDescription(const TrendOptions& options, const MetricInfo& info) {
+QString axisDescription(const TrendOptions& options, const Metric& info) {
     QStringList parts{options.asPercent ? "% of baseline" : info.unit, directionText(info.direction),
                       options.logScale ? "log scale" : ""};
     parts.removeAll(QString());
-    return options.metric + (parts.isEmpty() ? QString() : " (" + parts.join(", ") + ')');
+    return options.metric + (parts.isEmpty() ? QString() : " (" + parts.join(", ") + ')') +
+           (options.axis == TrendAxis::Property ? " by " + propertyLabel(options.property) : QString());
 }
 
 QString describeTrendPoint(const History& history, const QString& metric, bool asPercent, const QString& cell,
                            const PlotPoint& point) {
     const Build& build = *history.buildWithId(point.buildId);
     const Result* result = build.find(cell);
-    QString value = valueText(metric, result != nullptr ? result->value(metric) : std::nullopt);
+    QString value = result != nullptr ? valueText(result->metric(metric), result->measured(metric))
+                                      : valueText(Metric(), std::nullopt);
     if (asPercent && point.y)
         value += " (" + roundedText(*point.y) + "% of baseline)";
     const QStringList verdict = result != nullptr ? QStringList{nameOf(result->verdict)} + result->explanations()
@@ -70,10 +72,8 @@ PlotSeries seriesByVersion(const TrendCell& cell, const TrendLine& line,
     return boxes;
 }
 
-QString describeVersionSlot(const Plot& plot, int slot, const TrendOptions& options) {
-    const auto text = [&](double value) {
-        return options.asPercent ? roundedText(value) + '%' : valueText(options.metric, value);
-    };
+QString describeVersionSlot(const Plot& plot, int slot, const Metric& metric, bool asPercent) {
+    const auto text = [&](double value) { return asPercent ? roundedText(value) + '%' : valueText(metric, value); };
     QStringList lines{plot.x.slotLabel(slot)};
     for (const PlotSeries& series : plot.series) {
         if (const auto box = slot < std::ssize(series.boxes) ? series.boxes[slot] : std::nullopt)
@@ -119,9 +119,8 @@ public:
     TrendPlotter(const TrendData& data, const TrendOptions& options)
         : m_data(data),
           m_options(options),
-          m_byVersion(options.axis == TrendAxis::Rocm || options.axis == TrendAxis::Torch),
-          m_versionAxis(options.axis == TrendAxis::Torch ? VersionAxis::Torch : VersionAxis::Rocm),
-          m_groups(m_byVersion ? groupByVersion(data.builds, m_versionAxis) : std::vector<VersionGroup>()),
+          m_byVersion(options.axis == TrendAxis::Property),
+          m_groups(m_byVersion ? groupByVersion(data.builds, options.property) : std::vector<VersionGroup>()),
           m_axis(data.builds,
                  options.axis == TrendAxis::Calendar ? BuildAxis::Spacing::Calendar : BuildAxis::Spacing::Even),
           m_shares(options.overlaid ? data.cells.size() : 1) {
@@ -132,8 +131,7 @@ public:
     /// With their axes and titles, and an empty series for each cell.
     std::vector<Plot> blankPlots() const {
         const HistoryPtr& history = m_data.analysis.history;
-        Plot blank{counted(std::ssize(m_data.cells), "cell"),
-                   axisDescription(m_options, history->annotations.infoOf(m_options.metric)), m_axis.axis};
+        Plot blank{counted(std::ssize(m_data.cells), "cell"), axisDescription(m_options, metricOf(0)), m_axis.axis};
         blank.logScale = m_options.logScale;
         blank.ySuffix = m_options.asPercent ? "%" : "";
         blank.series.resize(m_shares);
@@ -146,8 +144,10 @@ public:
         else
             blank.bands = m_axis.bands;
         std::vector<Plot> plots(m_data.cells.size() / m_shares, blank);
-        for (std::size_t i = 0; i < plots.size() && m_shares == 1; ++i)
+        for (std::size_t i = 0; i < plots.size() && m_shares == 1; ++i) {
             plots[i].title = m_data.cells[i].label;
+            plots[i].subtitle = axisDescription(m_options, metricOf(i));
+        }
         return plots;
     }
 
@@ -173,6 +173,15 @@ public:
 private:
     static inline const QString startUpMark = " *";
 
+    /// Cells may state one metric in different units.
+    const Metric& metricOf(std::size_t index) const {
+        const History& history = *m_data.analysis.history;
+        const Result* row = m_data.builds.back()->find(m_data.cells[index].cell);
+        return row != nullptr && row->measured(m_options.metric)
+                   ? history.annotations.adjusted(row->metric(m_options.metric))
+                   : history.metric(m_options.metric);
+    }
+
     /// Several threads may each add a cell to one plot.
     void addLine(std::size_t index, TrendLine line, Plot& plot) const {
         const TrendCell& cell = m_data.cells[index];
@@ -196,7 +205,7 @@ private:
         if (line.scale)
             plot.rules = baselineRules(m_data, cell.cell, metric, *line.scale);
         if (line.scale && !m_byVersion) {
-            const auto fitted = m_data.analysis.seriesOf(m_data.builds.front()->lane, cell.cell, metric);
+            const auto fitted = m_data.analysis.seriesOf(laneOf(*m_data.builds.front()), cell.cell, metric);
             series.levels = trendLevels(fitted, m_data.builds, m_axis, *line.scale);
         }
         if (showsRows())
@@ -214,31 +223,28 @@ private:
             showValuesAsRows(plot);
     }
 
-    bool showsRows() const {
-        return !m_byVersion && !m_options.asPercent &&
-               m_data.analysis.history->annotations.infoOf(m_options.metric).isFingerprint;
-    }
+    bool showsRows() const { return !m_byVersion && !m_options.asPercent && metricOf(0).isFingerprint(); }
 
     void layOutVersions(Plot& plot) const {
         QStringList labels;
         for (const VersionGroup& group : m_groups) {
             const auto slot = static_cast<double>(labels.size());
             const QString builds = counted(std::ssize(group.builds), "build");
-            plot.bands.push_back(
-                {{slot - 0.5, slot + 0.5}, {axisName(m_versionAxis) + ' ' + group.version + ", " + builds, builds}});
+            plot.bands.push_back({{slot - 0.5, slot + 0.5},
+                                  {propertyLabel(m_options.property) + ' ' + group.version + ", " + builds, builds}});
             labels << group.version;
         }
         plot.x = slotAxis(labels);
-        plot.subtitle += " by " + axisName(m_versionAxis);
-        plot.describeSlot = [options = m_options](const Plot& whole, int slot) {
-            return describeVersionSlot(whole, slot, options);
+
+        plot.describeSlot = [metric = &metricOf(0), asPercent = m_options.asPercent](const Plot& whole, int slot) {
+            return describeVersionSlot(whole, slot, *metric, asPercent);
         };
     }
 
     TrendData m_data;
     TrendOptions m_options;
     bool m_byVersion;
-    VersionAxis m_versionAxis;
+
     std::vector<VersionGroup> m_groups;
     std::vector<std::vector<int>> m_buildsOfSlots; ///< of each group, as indices
     BuildAxis m_axis;

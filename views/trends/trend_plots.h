@@ -7,10 +7,11 @@
 namespace nightjar {
 
 struct TrendOptions {
-    enum class Axis { Builds, Calendar, Rocm, Torch };
+    enum class Axis { Builds, Calendar, Property };
 
     QString metric;
     Axis axis = Axis::Builds;
+    QString property{}; ///< the key, for that axis
     bool overlaid = false;
     bool asPercent = false;
     bool logScale = false;

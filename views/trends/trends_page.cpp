@@ -4,10 +4,12 @@
 #include "models/analysis/series.h"
 #include "models/core/error.h"
 #include "models/core/metric.h"
+#include "models/report/csv.h"
 #include "models/report/summary.h"
+#include "models/report/tables/text_table.h"
 #include "views/charts/chart_grid.h"
 #include "views/trends/trend_controls.h"
-#include "views/trends/trend_csv.h"
+#include "views/widgets/axis_chooser.h"
 #include "views/widgets/controls.h"
 
 #include <QAbstractItemView>
@@ -31,7 +33,7 @@ TrendsPage::TrendsPage(Workspace& workspace, QWidget* parent)
       m_metric(stepTimeMetric),
       m_metrics(new QComboBox),
       m_cells(new CellChooser),
-      m_axis(new QComboBox),
+      m_axis(new AxisChooser({"Over builds", "Over time"}, "By ")),
       m_arrangement(new QComboBox),
       m_percent(new QCheckBox("% of baseline")),
       m_log(new QCheckBox("Log")),
@@ -66,7 +68,7 @@ QLayout* TrendsPage::makeControls() {
     m_metrics->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_metrics->setMinimumContentsLength(14);
     m_metrics->setMaxVisibleItems(24);
-    m_axis->addItems({"Over builds", "Over time", "By ROCm", "By torch"});
+
     m_arrangement->addItems({"Side by side", "Overlaid"});
     m_percent->setToolTip(
         QString("The baseline is the median of each cell's first %1 values in the filter.").arg(baselineBuilds));
@@ -86,15 +88,15 @@ QLayout* TrendsPage::makeControls() {
 
     remember(this, "metric");
     remember(m_cells, "choice");
-    remember(m_axis, "currentIndex");
+    remember(m_axis, "choice");
     remember(m_arrangement, "currentIndex");
     remember(m_percent, "checked");
     remember(m_log, "checked");
 
     connect(m_metrics, &QComboBox::currentTextChanged, this, &TrendsPage::setMetric);
     connect(m_cells, &CellChooser::changed, this, &TrendsPage::invalidate);
-    for (const QComboBox* box : {m_axis, m_arrangement})
-        connect(box, &QComboBox::currentIndexChanged, this, &TrendsPage::invalidate);
+    connect(m_axis, &AxisChooser::chosen, this, &TrendsPage::invalidate);
+    connect(m_arrangement, &QComboBox::currentIndexChanged, this, &TrendsPage::invalidate);
     for (const QCheckBox* box : {m_percent, m_log})
         connect(box, &QCheckBox::toggled, this, &TrendsPage::invalidate);
     return row;
@@ -112,6 +114,7 @@ void TrendsPage::showMetric(const QStringList& cells, const QString& metric) {
 }
 
 void TrendsPage::refresh() {
+    m_axis->listPropertiesOf(workspace().builds());
     listMetrics();
     listCells();
     TrendData plotted{workspace().analysis(), workspace().builds(), m_cells->chosenCells(), workspace().snapshot()};
@@ -133,6 +136,11 @@ void TrendsPage::listMetrics() {
     const QStringList metrics = metricsOf(workspace().builds(), workspace().cells());
     m_metrics->clear();
     m_metrics->addItems(metrics);
+    for (int i = 0; i < m_metrics->count(); ++i) {
+        const Metric& metric = workspace().history().metric(metrics[i]);
+        m_metrics->setItemData(i, plainToolTip(dotted({metric.label, metric.unit, directionText(metric.direction)})),
+                               Qt::ToolTipRole);
+    }
     m_metrics->setCurrentIndex(std::max(0, static_cast<int>(metrics.indexOf(m_metric))));
     m_metrics->view()->setMinimumWidth(m_metrics->view()->sizeHintForColumn(0));
 }
@@ -145,7 +153,7 @@ void TrendsPage::listCells() {
         // Every cell has a step time, even one that failed before it could be measured.
         const auto measures = [&](const Build* build) {
             const Result* result = rows.in(*build);
-            return result != nullptr && result->value(metric);
+            return result != nullptr && result->measured(metric);
         };
         if (metric == stepTimeMetric || std::ranges::any_of(workspace().builds(), measures))
             cells.push_back({cell, workspace().shortName(cell), workspace().cellNumber(cell)});
@@ -155,7 +163,9 @@ void TrendsPage::listCells() {
 
 TrendOptions TrendsPage::options() const {
     return {.metric = m_metrics->count() > 0 ? m_metrics->currentText() : stepTimeMetric,
-            .axis = static_cast<TrendOptions::Axis>(m_axis->currentIndex()),
+            .axis = static_cast<TrendOptions::Axis>(
+                std::min(m_axis->currentIndex(), static_cast<int>(TrendOptions::Axis::Property))),
+            .property = m_axis->propertyKey(),
             .overlaid = m_arrangement->currentIndex() == 1,
             .asPercent = m_percent->isChecked(),
             .logScale = m_log->isChecked()};
@@ -170,7 +180,7 @@ QString TrendsPage::hint(int chosenCells, int plottedCells) const {
         return "None of the chosen cells has this metric. Choose cells above.";
     if (plottedCells < chosenCells)
         return QString("Showing %1 of %2 cells. Filter by name, or overlay them.").arg(plottedCells).arg(chosenCells);
-    if (m_axis->currentIndex() >= static_cast<int>(TrendOptions::Axis::Rocm))
+    if (!m_axis->propertyKey().isEmpty())
         return "A dot is a build. A box spans the middle half, with the median across it and whiskers to the extremes.";
     if (options().overlaid && plottedCells > 1)
         return "Click selects, drag zooms, Ctrl+drag pans. Side by side, each cell also shows its fitted levels.";
@@ -185,10 +195,12 @@ void TrendsPage::askAndSave(const QString& extension) {
 
 void TrendsPage::saveAs(const QString& path) {
     const auto isFormat = [&](const char* extension) { return path.endsWith(extension, Qt::CaseInsensitive); };
+    QStringList cells;
+    for (const TrendCell& chosen : m_cells->chosenCells())
+        cells << chosen.cell;
     try {
         if (isFormat(".csv"))
-            writeFile(path,
-                      trendCsv({workspace().analysis(), workspace().builds(), m_cells->chosenCells()}, options()));
+            writeFile(path, seriesCsv(workspace().history(), workspace().builds(), cells, options().metric));
         else
             writeFile(path, isFormat(".svg") ? m_charts->toSvg() : m_charts->toPng());
         emit announced("Saved " + path);

@@ -10,6 +10,7 @@ class QPushButton;
 
 namespace nightjar {
 
+class AxisChooser;
 class CellChooser;
 class ChartGrid;
 class DirectionButton;
@@ -42,7 +43,7 @@ private:
     QString m_metric;
     QComboBox* m_metrics;
     CellChooser* m_cells;
-    QComboBox* m_axis;
+    AxisChooser* m_axis;
     QComboBox* m_arrangement;
     QCheckBox* m_percent;
     QCheckBox* m_log;

@@ -69,8 +69,7 @@ protected:
         int spanNumber = 0;
         for (const StackSpan& span : stackSpans(builds)) {
             painter.fillRect(across(span.first, span.last, 0), theme::ink(spanNumber++ % 2 == 0 ? 0.13 : 0.06));
-            drawFirstThatFits(painter, across(span.first, span.last, 0),
-                              {span.stack.label(), "ROCm " + span.stack.rocm, span.stack.rocm});
+            drawFirstThatFits(painter, across(span.first, span.last, 0), span.labels().first(3));
         }
         const std::vector<bool> gaps = followsGap(builds);
         const auto month = [&](int column, const char* format) {

@@ -37,23 +37,23 @@ QString rateText(const VerdictCounts& counts) {
 } // namespace
 
 std::vector<Plot> verdictPlots(const HistoryPtr& history, const BuildList& builds, const QStringList& cells,
-                               std::optional<VersionAxis> byVersion) {
+                               const QString& property) {
     if (builds.empty())
         return {};
     const BuildAxis axis(builds, BuildAxis::Spacing::Even);
     Plot counts{"Verdicts", "rows in each build", axis.axis};
     QList<VerdictSlot> tallies;
-    if (byVersion) {
+    if (!property.isEmpty()) {
         QStringList labels;
-        for (const VersionGroup& group : groupByVersion(builds, *byVersion)) {
+        for (const VersionGroup& group : groupByVersion(builds, property)) {
             labels << group.version;
             QString description =
-                axisName(*byVersion) + ' ' + group.version + ", " + counted(std::ssize(group.builds), "build");
+                propertyLabel(property) + ' ' + group.version + ", " + counted(std::ssize(group.builds), "build");
             tallies.push_back(
                 {[text = std::move(description)] { return text; }, VerdictCounter(cells).count(group.builds), {}});
         }
         counts.x = slotAxis(labels);
-        counts.subtitle = "rows in all builds of each " + axisName(*byVersion) + " version";
+        counts.subtitle = "rows in all builds of each " + propertyLabel(property) + " version";
     } else {
         tallies = slotsOfBuilds(builds, cells, axis);
         counts.bands = axis.bands;
@@ -72,7 +72,7 @@ std::vector<Plot> verdictPlots(const HistoryPtr& history, const BuildList& build
     rate.fixedY = {-8, 110};
     rate.ySuffix = "%";
     rate.describePoint = [describe](const PlotSeries&, int point) { return describe(point); };
-    PlotSeries& line = rate.series.emplace_back(PlotSeries{"pass rate", 0, !byVersion});
+    PlotSeries& line = rate.series.emplace_back(PlotSeries{"pass rate", 0, property.isEmpty()});
     for (const VerdictSlot& slot : std::as_const(tallies)) {
         PlotPoint point = slot.rate;
         point.x = static_cast<double>(line.points.size());

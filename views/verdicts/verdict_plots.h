@@ -8,6 +8,6 @@ namespace nightjar {
 
 /// Stacked verdict counts, and the pass rate: for each build, or for each version on the given axis.
 std::vector<Plot> verdictPlots(const HistoryPtr& history, const BuildList& builds, const QStringList& cells,
-                               std::optional<VersionAxis> byVersion);
+                               const QString& property);
 
 } // namespace nightjar

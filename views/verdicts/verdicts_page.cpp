@@ -3,6 +3,7 @@
 #include "views/charts/chart_grid.h"
 #include "views/verdicts/verdict_grid.h"
 #include "views/verdicts/verdict_plots.h"
+#include "views/widgets/axis_chooser.h"
 #include "views/widgets/controls.h"
 
 #include <QBoxLayout>
@@ -30,7 +31,7 @@ VerdictsPage::VerdictsPage(Workspace& workspace, QWidget* parent)
       m_model(new VerdictGridModel(this)),
       m_failingOnly(new QCheckBox("Failing only")),
       m_order(new QComboBox),
-      m_grouping(new QComboBox),
+      m_grouping(new AxisChooser({"Charts over builds"}, "Charts by ")),
       m_grid(new VerdictGrid(*m_model)),
       m_emptyNote(wrappedLabel({}, LabelStyle::Muted)),
       m_charts(new ChartGrid("Verdict charts")) {
@@ -42,7 +43,6 @@ VerdictsPage::VerdictsPage(Workspace& workspace, QWidget* parent)
     m_order->addItems({"As reported", "By name", "Most failures", "Latest failure"});
     m_grouping->setObjectName("Grouping");
     m_grouping->setAccessibleName("Group the charts");
-    m_grouping->addItems({"Charts over builds", "Charts by ROCm", "Charts by torch"});
 
     auto* controls = new QHBoxLayout;
     controls->setSpacing(3);
@@ -72,11 +72,11 @@ VerdictsPage::VerdictsPage(Workspace& workspace, QWidget* parent)
     setFocusProxy(m_grid);
     remember(m_failingOnly, "checked");
     remember(m_order, "currentIndex");
-    remember(m_grouping, "currentIndex");
+    remember(m_grouping, "choice");
 
     connect(m_failingOnly, &QCheckBox::toggled, this, &VerdictsPage::invalidate);
-    for (const QComboBox* box : {m_order, m_grouping})
-        connect(box, &QComboBox::currentIndexChanged, this, &VerdictsPage::invalidate);
+    connect(m_grouping, &AxisChooser::chosen, this, &VerdictsPage::invalidate);
+    connect(m_order, &QComboBox::currentIndexChanged, this, &VerdictsPage::invalidate);
     connect(m_charts, &ChartGrid::picked, &workspace, &Workspace::select);
     connect(m_grid, &QAbstractItemView::clicked, this,
             [this](const QModelIndex& index) { this->workspace().select(m_model->selectionAt(index)); });
@@ -90,9 +90,8 @@ VerdictsPage::VerdictsPage(Workspace& workspace, QWidget* parent)
 void VerdictsPage::refresh() {
     m_model->show(workspace(), m_failingOnly->isChecked(),
                   static_cast<VerdictGridModel::Order>(m_order->currentIndex()));
-    const int grouping = m_grouping->currentIndex();
-    const auto byVersion =
-        grouping == 0 ? std::nullopt : std::optional(grouping == 1 ? VersionAxis::Rocm : VersionAxis::Torch);
+    m_grouping->listPropertiesOf(workspace().builds());
+    const QString byVersion = m_grouping->propertyKey();
     m_charts->setPlots(
         verdictPlots(workspace().snapshot()->history, workspace().builds(), workspace().cells(), byVersion));
 

@@ -9,6 +9,8 @@ class QLabel;
 
 namespace nightjar {
 
+class AxisChooser;
+
 class ChartGrid;
 class VerdictGrid;
 
@@ -27,7 +29,7 @@ private:
     VerdictGridModel* m_model;
     QCheckBox* m_failingOnly;
     QComboBox* m_order;
-    QComboBox* m_grouping;
+    AxisChooser* m_grouping;
     VerdictGrid* m_grid;
     QLabel* m_emptyNote;
     ChartGrid* m_charts;

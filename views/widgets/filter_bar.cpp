@@ -17,7 +17,7 @@
 namespace nightjar {
 namespace {
 
-void listVersions(QComboBox& box, const BuildList& builds, VersionAxis axis, const QString& chosen) {
+void listVersions(QComboBox& box, const BuildList& builds, const QString& axis, const QString& chosen) {
     box.clear();
     box.addItem("all", QString());
     for (const VersionGroup& group : groupByVersion(builds, axis))
@@ -32,8 +32,7 @@ FilterBar::FilterBar(Workspace& workspace, QWidget* parent)
       m_workspace(workspace),
       m_buildFilters(new QWidget),
       m_lane(new QComboBox),
-      m_rocm(new QComboBox),
-      m_torch(new QComboBox),
+      m_other(new QComboBox),
       m_from(new QDateEdit),
       m_to(new QDateEdit),
       m_text(new QLineEdit),
@@ -43,18 +42,29 @@ FilterBar::FilterBar(Workspace& workspace, QWidget* parent)
     const auto add = [&](const QString& name, QWidget* editor) {
         editor->setObjectName(name);
         editor->setAccessibleName(name);
-        buildRow->addWidget(plainLabel(name, LabelStyle::Muted));
+        QLabel* label = plainLabel(name, LabelStyle::Muted);
+        label->setContentsMargins(buildRow->isEmpty() ? 0 : 6, 0, 0, 0);
+        buildRow->addWidget(label);
         buildRow->addWidget(editor);
-        buildRow->addSpacing(6);
+        return label;
     };
     add("Lane", m_lane);
-    add("ROCm", m_rocm);
-    add("torch", m_torch);
+    QList<QComboBox*> boxes{m_lane, m_other};
+    for (const QString& key : leadingProperties()) {
+        auto* box = boxes.emplace_back(new QComboBox);
+        m_leading.push_back({key, add(propertyLabel(key), box), box});
+    }
+    m_other->setObjectName("Other property");
+    m_other->setAccessibleName("Other property");
+    m_other->setToolTip("Only the builds with this GPU, driver or other property");
+    buildRow->addWidget(m_other);
     add("From", m_from);
     add("To", m_to);
-    for (QComboBox* box : {m_lane, m_rocm, m_torch}) {
+    for (QComboBox* box : boxes) {
+        if (box != m_lane)
+            connect(box, &QComboBox::currentIndexChanged, this, &FilterBar::commit);
         box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-        box->setMinimumContentsLength(box == m_lane ? 12 : 6);
+        box->setMinimumContentsLength(box == m_lane ? 12 : box == m_other ? 8 : 6);
     }
     m_lane->setToolTip("The gate runs a pinned image; the canary follows the newest ROCm; local runs are your own.\n"
                        "The symbol is the state of the lane's newest build.");
@@ -79,10 +89,9 @@ FilterBar::FilterBar(Workspace& workspace, QWidget* parent)
     connect(m_lane, &QComboBox::currentIndexChanged, this, [this](int index) {
         // Another lane has other versions and dates.
         if (!m_showing)
-            m_workspace.setFilter({.track = m_tracks.at(index), .text = m_text->text()});
+            m_workspace.setFilter({.lane = m_lanes.at(index), .text = m_text->text()});
     });
-    connect(m_rocm, &QComboBox::currentIndexChanged, this, &FilterBar::commit);
-    connect(m_torch, &QComboBox::currentIndexChanged, this, &FilterBar::commit);
+
     connect(m_text, &QLineEdit::textChanged, this, &FilterBar::commit);
     connect(m_clear, &QPushButton::clicked, this, &FilterBar::clear);
     connect(&workspace, &Workspace::historyChanged, this, [this] { m_historyChanged = true; });
@@ -101,7 +110,7 @@ void FilterBar::focusText() {
 }
 
 void FilterBar::clear() {
-    m_workspace.setFilter({m_workspace.filter().track});
+    m_workspace.setFilter({m_workspace.filter().lane});
 }
 
 void FilterBar::showFilter() {
@@ -117,24 +126,28 @@ void FilterBar::showFilter() {
 
 void FilterBar::showBuildFilters(const Filter& filter) {
     const History& history = m_workspace.history();
-    m_tracks = history.tracks();
-    m_buildFilters->setVisible(!m_tracks.empty());
+    m_lanes = history.lanes();
+    m_buildFilters->setVisible(!m_lanes.empty());
     m_lane->clear();
-    for (const Track& track : m_tracks) {
-        const BuildList builds = history.inTrack(track);
-        m_lane->addItem(markIcon(markOf(builds.back()->status())), track.label());
+    for (const Lane& lane : m_lanes) {
+        const BuildList builds = history.inLane(lane);
+        m_lane->addItem(markIcon(markOf(builds.back()->status())), lane.label());
         m_lane->setItemData(
             m_lane->count() - 1,
             plainToolTip(counted(std::ssize(builds), "build") + "; the newest is " + nameOf(builds.back()->status())),
             Qt::ToolTipRole);
-        if (track == filter.track)
+        if (lane == filter.lane)
             m_lane->setCurrentIndex(m_lane->count() - 1);
     }
     m_lane->view()->setMinimumWidth(m_lane->view()->sizeHintForColumn(0) + 2 * m_lane->iconSize().width());
 
-    const BuildList builds = history.inTrack(filter.track);
-    listVersions(*m_rocm, builds, VersionAxis::Rocm, filter.rocm);
-    listVersions(*m_torch, builds, VersionAxis::Torch, filter.torch);
+    const BuildList builds = history.inLane(filter.lane);
+    for (const auto& [key, label, box] : m_leading) {
+        listVersions(*box, builds, key, filter.versions.value(key));
+        label->setVisible(box->count() > 1);
+        box->setVisible(box->count() > 1);
+    }
+    listOtherProperties(builds, filter);
     const QDate first = utcDate(builds.empty() ? now() : builds.front()->generatedAt);
     const QDate last = utcDate(builds.empty() ? now() : builds.back()->generatedAt);
     m_from->setDateRange(first, last);
@@ -143,13 +156,38 @@ void FilterBar::showBuildFilters(const Filter& filter) {
     m_to->setDate(filter.to.isValid() ? filter.to : last);
 }
 
+void FilterBar::listOtherProperties(const BuildList& builds, const Filter& filter) {
+    m_other->clear();
+    m_other->addItem("More…");
+    for (const QString& key : propertyKeys(builds)) {
+        const std::vector<VersionGroup> groups =
+            isLeadingProperty(key) ? std::vector<VersionGroup>() : groupByVersion(builds, key);
+        for (const VersionGroup& group : groups) {
+            // A value that every build has would filter nothing.
+            if (group.builds.size() == builds.size() && !filter.versions.contains(key))
+                continue;
+            m_other->addItem(abridged(propertyLabel(key) + ' ' + group.version), QStringList{key, group.version});
+            if (filter.versions.value(key) == group.version)
+                m_other->setCurrentIndex(m_other->count() - 1);
+        }
+    }
+    m_other->view()->setMinimumWidth(m_other->view()->sizeHintForColumn(0));
+    m_other->setVisible(m_other->count() > 1);
+}
+
 void FilterBar::commit() {
     if (m_showing)
         return;
+    Properties versions;
+    for (const VersionBox& leading : m_leading) {
+        if (leading.box->currentIndex() > 0)
+            versions.insert(leading.key, leading.box->currentData().toString());
+    }
+    if (const QStringList other = m_other->currentData().toStringList(); !other.isEmpty())
+        versions.insert(other.first(), other.last());
     // A date at the end of the lane stays open, so that the next night imported is shown.
-    m_workspace.setFilter({.track = m_workspace.filter().track,
-                           .rocm = m_rocm->currentData().toString(),
-                           .torch = m_torch->currentData().toString(),
+    m_workspace.setFilter({.lane = m_workspace.filter().lane,
+                           .versions = versions,
                            .from = m_from->date() > m_from->minimumDate() ? m_from->date() : QDate(),
                            .to = m_to->date() < m_to->maximumDate() ? m_to->date() : QDate(),
                            .text = m_text->text()});

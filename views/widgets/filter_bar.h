@@ -24,19 +24,26 @@ public:
     void clear();
 
 private:
+    struct VersionBox {
+        QString key;
+        QWidget* label;
+        QComboBox* box;
+    };
+
     void showFilter();
+    void listOtherProperties(const BuildList& builds, const Filter& filter);
     void showBuildFilters(const Filter& filter);
     void commit();
 
     Workspace& m_workspace;
-    std::vector<Track> m_tracks;
+    std::vector<Lane> m_lanes;
     Filter m_shown;
     bool m_historyChanged = true;
     bool m_showing = false;
     QWidget* m_buildFilters;
     QComboBox* m_lane;
-    QComboBox* m_rocm;
-    QComboBox* m_torch;
+    std::vector<VersionBox> m_leading;
+    QComboBox* m_other; ///< one value of any of the remaining properties
     QDateEdit* m_from;
     QDateEdit* m_to;
     QLineEdit* m_text;

@@ -1,6 +1,6 @@
 #include "models/analysis/detection/stages.h"
-#include "models/analysis/statistics.h"
 #include "models/core/parallel.h"
+#include "models/core/statistics.h"
 
 #include <array>
 #include <map>

@@ -1,7 +1,7 @@
 #include "models/analysis/detection/ramp.h"
 
 #include "models/analysis/detection/stages.h"
-#include "models/analysis/statistics.h"
+#include "models/core/statistics.h"
 
 namespace nightjar::detection {
 namespace {

@@ -1,5 +1,5 @@
 #include "models/analysis/detection/stages.h"
-#include "models/analysis/statistics.h"
+#include "models/core/statistics.h"
 
 #include <ranges>
 

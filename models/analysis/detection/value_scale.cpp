@@ -1,6 +1,6 @@
 #include "models/analysis/detection/value_scale.h"
 
-#include "models/analysis/statistics.h"
+#include "models/core/statistics.h"
 
 #include <algorithm>
 #include <cmath>

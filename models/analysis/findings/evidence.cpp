@@ -33,10 +33,10 @@ std::optional<SameCommitPair> findSameCommitPair(const Finding& finding, const H
     const auto apart = [](const SameCommitPair& pair) {
         return std::chrono::abs(pair.own->generatedAt - pair.other->generatedAt);
     };
-    const BuildList lane = history.inLane(finding.lane());
+    const BuildList lane = history.inLane(finding.lane);
     for (const Build& other : history.builds) {
-        if (other.lane == finding.lane() || other.lane == localLane ||
-            other.project != finding.episode.firstSeen->project || other.headSha.isEmpty() ||
+        if (other.lane == finding.lane.name || other.lane == localLane ||
+            other.project != finding.episode.firstSeen->project || other.commit.id.isEmpty() ||
             history.annotations.exclusionOf(other) != nullptr)
             continue;
         const bool otherIsAfter = showsState(other, finding, true);
@@ -45,9 +45,9 @@ std::optional<SameCommitPair> findSameCommitPair(const Finding& finding, const H
         for (const Build* own : lane) {
             const bool ownIsAfter = own->generatedAt >= finding.episode.firstSeen->generatedAt;
             const SameCommitPair pair{own, &other, otherIsAfter};
-            if (own->headSha == other.headSha && ownIsAfter != otherIsAfter &&
+            if (own->commit.id == other.commit.id && ownIsAfter != otherIsAfter &&
                 own->generatedAt <= finding.episode.lastSeen->generatedAt && showsState(*own, finding, ownIsAfter) &&
-                !stackChanges(own->stack, other.stack).empty() && (!best || apart(pair) < apart(*best)))
+                !propertyChanges(own->properties, other.properties).empty() && (!best || apart(pair) < apart(*best)))
                 best = pair;
         }
     }
@@ -55,7 +55,8 @@ std::optional<SameCommitPair> findSameCommitPair(const Finding& finding, const H
 }
 
 QString onStack(const Build& build) {
-    return build.label() + (build.stack.label().isEmpty() ? QString() : " (" + build.stack.label() + ')');
+    return build.label() +
+           (stackText(build.properties).isEmpty() ? QString() : " (" + stackText(build.properties) + ')');
 }
 
 QString driftEvidence(const Finding& finding, const SameCommitPair& pair) {
@@ -68,14 +69,16 @@ QString driftEvidence(const Finding& finding, const SameCommitPair& pair) {
 } // namespace
 
 void addEvidence(Finding& finding, const History& history) {
-    if (finding.kind != FindingKind::Failure && finding.kind != FindingKind::NumericDrift)
+    if ((finding.kind != FindingKind::Failure && finding.kind != FindingKind::NumericDrift) ||
+        finding.lane.name == localLane)
         return;
     const Episode& episode = finding.episode;
     if (finding.kind == FindingKind::Failure && episode.lastGood == nullptr)
         finding.reference = referenceInOtherLane(history, *episode.firstSeen, finding.items.front().cell);
 
     // If this lane's own stack stood still, another stack's behaviour cannot explain the change.
-    if (episode.lastGood != nullptr && stackChanges(episode.lastGood->stack, episode.firstSeen->stack).empty())
+    if (episode.lastGood != nullptr &&
+        propertyChanges(episode.lastGood->properties, episode.firstSeen->properties).empty())
         return;
     const auto pair = findSameCommitPair(finding, history);
     if (!pair)

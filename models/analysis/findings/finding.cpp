@@ -1,6 +1,6 @@
 #include "models/analysis/findings/finding.h"
 
-#include "models/analysis/statistics.h"
+#include "models/core/statistics.h"
 
 #include <algorithm>
 
@@ -16,20 +16,37 @@ bool Finding::isProvisional() const {
 
 bool Finding::failsCheck() const {
     const auto stands = [](const FindingItem& item) { return item.episode.isActive() && !item.provisional; };
-    return (kind == FindingKind::Regression || kind == FindingKind::NumericDrift) &&
-           triage.state == TriageState::Open && std::ranges::any_of(items, stands);
+    return isProblem() && triage.state == TriageState::Open &&
+           (items.empty() ? isActive() : std::ranges::any_of(items, stands));
+}
+
+bool Finding::answersTo(const QString& name) const {
+    const auto isName = [&](const QString& own) { return own.compare(name, Qt::CaseInsensitive) == 0; };
+    return isName(id) || (artifacts && std::ranges::any_of(artifacts->members, isName, [](const Artifact* member) {
+                              return findingIdOf(*member);
+                          }));
+}
+
+const QString& Finding::project() const {
+    return artifacts ? artifacts->members.front()->provenance().project : episode.firstSeen->project;
+}
+
+QString findingIdOf(const Artifact& artifact) {
+    return 'F' + artifact.name.mid(1);
 }
 
 QStringList Finding::cells() const {
-    QStringList names;
+    QStringList names = artifacts ? artifacts->newest.failing : QStringList();
     for (const FindingItem& item : items)
         names << item.cell;
     names.removeDuplicates();
     return names;
 }
 
-FindingAnchor Finding::anchor() const {
-    return {id, lane(), kind, episode.firstSeen->generatedAt, cells(), isProvisional(), isPart, parentId};
+std::optional<FindingAnchor> Finding::anchor() const {
+    if (artifacts)
+        return std::nullopt;
+    return FindingAnchor{id, lane.label(), kind, since(), cells(), isProvisional(), isPart, parentId};
 }
 
 std::vector<const FindingItem*> Finding::itemsByReason() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/analysis/artifacts/assessment.h"
 #include "models/core/annotations.h"
 
 namespace nightjar {
@@ -26,36 +27,58 @@ struct FindingItem {
     const Build* gradualUntil = nullptr; ///< set when the change built up over the nights until this one
     bool includesStartUp = false;
     QString remark{};
-    Direction direction = Direction::None; ///< of the metric, as the user has set it
+    const Metric* definition = nullptr; ///< of the metric, with the user's direction
 
+    const Metric& info() const { return definition != nullptr ? *definition : guessMetric(metric); }
     std::optional<double> changePercent() const;
 };
 
-/// Changes of one kind that began in one build.
+/// Artifacts of one set-up that fail in the same place, or are incomplete, with no clean one between them.
+struct ArtifactEpisode {
+    ArtifactList members{}; ///< oldest first
+    Assessment newest{};
+    const Artifact* lastGood = nullptr;
+    const Artifact* recovered = nullptr;
+};
+
+/// Changes of one kind that began in one build, or with one artifact.
 struct Finding {
     QString id{};
     FindingKind kind = FindingKind::Failure;
+    Lane lane{}; ///< for artifacts, "parity" or "checks", and their set-up
+    /// A finding about artifacts has neither builds here nor items.
     Episode episode{};
     std::vector<FindingItem> items{}; ///< the most telling first; none for an outage or missing nights
-    bool isPart = false;              ///< split from a larger finding by the user
-    QString parentId{}; ///< new nights divided it from this finding, whose triage it has until it gets its own
+    std::optional<ArtifactEpisode> artifacts{};
+    bool isPart = false; ///< split from a larger finding by the user
+    QString parentId{};  ///< new nights divided it from this finding, whose triage it has until it gets its own
     Triage triage{};
+    QString whyReopened{};            ///< a sentence, if it is open because it went beyond what its triage covered
     const Build* reference = nullptr; ///< of another lane, standing in for a last good build
     QStringList evidence{};           ///< what other lanes show, in sentences
 
-    const QString& lane() const { return episode.firstSeen->lane; }
-    bool isActive() const { return episode.isActive(); }
+    bool isActive() const { return artifacts ? artifacts->recovered == nullptr : episode.isActive(); }
     bool isProvisional() const;
-    bool isMissingNights() const { return kind == FindingKind::Missing && items.empty(); }
-    const Build* gradualUntil() const { return items.empty() ? nullptr : items.front().gradualUntil; }
-    /// An active, open and confirmed regression or drift.
+    bool isMissingNights() const { return kind == FindingKind::Missing && items.empty() && !artifacts; }
+    /// Improvements and changes of set-up are news, but nothing is wrong.
+    bool isProblem() const { return kind != FindingKind::Improvement && kind != FindingKind::SetupChange; }
+    /// An open problem that is active and confirmed.
     bool failsCheck() const;
-    /// In the order of the items, each once.
+    /// Its own id, or that of any of its artifacts, so that an id stays good when an edited date joins two findings.
+    bool answersTo(const QString& name) const;
+    Timestamp since() const { return artifacts ? artifacts->members.front()->time : episode.firstSeen->generatedAt; }
+    const QString& project() const;
+    const Build* gradualUntil() const { return items.empty() ? nullptr : items.front().gradualUntil; }
+    /// In the order of the items, each once. For artifacts, the points or cases that fail.
     QStringList cells() const;
     /// The first item of each of the first few reasons that its cells give.
     std::vector<const FindingItem*> itemsByReason() const;
-    FindingAnchor anchor() const;
+    /// A finding about artifacts needs none: it is named after one of them.
+    std::optional<FindingAnchor> anchor() const;
 };
+
+/// The id of a finding that is named after this artifact.
+QString findingIdOf(const Artifact& artifact);
 
 /// A change in one cell, before it is grouped with others.
 struct Change {

@@ -11,13 +11,13 @@ namespace {
 
 /// A cell's metrics mostly say the same thing. The lowest rank says it best.
 int tellingRank(const FindingItem& item) {
-    const MetricInfo info = metricInfo(item.metric);
+    const Metric& info = item.info();
     const auto mentions = [&](const char* word) { return item.metric.contains(QLatin1String(word)); };
     if (!info.isNoisy())
         return 0;
     if (info.direction == Direction::Higher)
         return item.metric == "tokens_per_sec" ? 1 : 2;
-    if (item.metric == entryDurationMetric)
+    if (info.isOfEntry)
         return 9;
     if (item.metric == wallClockMetric)
         return 8;
@@ -41,8 +41,8 @@ void alignCreeps(std::vector<Change>& changes) {
         const auto lead = std::find_if(creeps.begin(), creep, [&](const Change* other) {
             return other->kind == (*creep)->kind && other->item.cell == item.cell &&
                    other->item.metric != item.metric &&
-                   other->item.episode.firstSeen->generatedAt < item.gradualUntil->generatedAt &&
-                   item.episode.firstSeen->generatedAt < other->item.gradualUntil->generatedAt;
+                   other->item.episode.firstSeen->place < item.gradualUntil->place &&
+                   item.episode.firstSeen->place < other->item.gradualUntil->place;
         });
         if (lead != creep) {
             item.episode.lastGood = (*lead)->item.episode.lastGood;
@@ -52,7 +52,7 @@ void alignCreeps(std::vector<Change>& changes) {
 }
 
 const Build* laterOf(const Build* first, const Build* second) {
-    return first->generatedAt < second->generatedAt ? second : first;
+    return first->place < second->place ? second : first;
 }
 
 } // namespace
@@ -61,7 +61,7 @@ std::vector<Finding> groupChanges(std::vector<Change> changes) {
     alignCreeps(changes);
     std::map<std::pair<FindingKind, Timestamp>, Finding> groups;
     for (Change& change : changes) {
-        Finding& finding = groups[{change.kind, change.item.episode.firstSeen->generatedAt}];
+        Finding& finding = groups[{change.kind, change.item.episode.firstSeen->place}];
         finding.kind = change.kind;
         finding.items.push_back(std::move(change.item));
     }
@@ -120,16 +120,12 @@ std::vector<std::vector<const FindingItem*>> leadItems(const Finding& finding) {
     return groups;
 }
 
-std::tuple<bool, bool, bool, bool, FindingKind> urgencyOf(bool isActive, const Triage& triage, bool gates,
-                                                          FindingKind kind) {
-    return {!isActive, kind == FindingKind::Improvement, triage.state != TriageState::Open, !gates,
-            kind == FindingKind::Outage ? FindingKind::Failure : kind};
-}
-
 void sortByUrgency(std::vector<Finding>& findings) {
     std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
-        return std::tuple(urgencyOf(finding.isActive(), finding.triage, isGateLane(finding.lane()), finding.kind),
-                          finding.isProvisional(), -finding.episode.firstSeen->generatedAt.time_since_epoch());
+        return std::tuple(!finding.isActive(), !finding.isProblem(), finding.triage.state != TriageState::Open,
+                          !finding.artifacts && !isGateLane(finding.lane.name),
+                          finding.kind == FindingKind::Outage ? FindingKind::Failure : finding.kind,
+                          finding.isProvisional(), -finding.since().time_since_epoch());
     });
 }
 

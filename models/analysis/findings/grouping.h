@@ -14,12 +14,8 @@ void arrangeItems(Finding& finding);
 /// cells that have recovered are left out.
 std::vector<std::vector<const FindingItem*>> leadItems(const Finding& finding);
 
-/// The least is the most urgent: active before recovered, problems before improvements, open before triaged, the gate
-/// before other lanes; then by kind.
-std::tuple<bool, bool, bool, bool, FindingKind> urgencyOf(bool isActive, const Triage& triage, bool gates,
-                                                          FindingKind kind);
-
-/// Of equally urgent findings, the confirmed and then the newest come first.
+/// Active before recovered, problems before other news, open before triaged, the gate and artifacts before other lanes;
+/// then by kind, the confirmed first, and the newest first.
 void sortByUrgency(std::vector<Finding>& findings);
 
 } // namespace nightjar

@@ -6,13 +6,14 @@
 #include <QCryptographicHash>
 
 #include <algorithm>
+#include <map>
 
 namespace nightjar {
 namespace {
 
 /// The same finding gets the same id in every database, unless that one is taken.
-QString unusedId(const FindingAnchor& anchor, const QSet<QString>& taken) {
-    QByteArray hash = (anchor.lane + '\n' + nameOf(anchor.kind) + '\n' + isoText(anchor.firstSeen)).toUtf8();
+QString unusedId(const Finding& finding, const QSet<QString>& taken) {
+    QByteArray hash = (finding.lane.label() + '\n' + nameOf(finding.kind) + '\n' + isoText(finding.since())).toUtf8();
     while (true) {
         hash = QCryptographicHash::hash(hash, QCryptographicHash::Sha256);
         if (const QString id = "F-" + hash.toHex().left(6); !taken.contains(id))
@@ -35,39 +36,56 @@ FindingKind familyOf(FindingKind kind) {
 }
 
 qsizetype sharedCells(const QStringList& first, const QStringList& second) {
-    return std::ranges::count_if(first, [&](const QString& cell) { return second.contains(cell); });
+    const QSet<QString> others(second.begin(), second.end());
+    return std::ranges::count_if(first, [&](const QString& cell) { return others.contains(cell); });
 }
+
+/// An anchor names a build by its time, while findings are ordered by Build::place.
+struct LaneOrder {
+    explicit LaneOrder(const BuildList& ran) : builds(ran) {
+        for (const Build* build : ran) {
+            if (build->place != build->generatedAt)
+                moved.emplace(build->generatedAt, build->place);
+        }
+    }
+    Timestamp placeOf(Timestamp time) const { return moved.contains(time) ? moved.at(time) : time; }
+
+    const BuildList& builds;
+    std::map<Timestamp, Timestamp> moved;
+};
 
 /// By how many builds the finding lies from the anchor, if it can be the same finding at all.
 std::optional<std::ptrdiff_t> distanceToAnchor(const Finding& finding, const FindingAnchor& anchor,
-                                               const BuildList& ran) {
-    if (anchor.lane != finding.lane() || familyOf(anchor.kind) != familyOf(finding.kind))
+                                               const LaneOrder& ran) {
+    if (familyOf(anchor.kind) != familyOf(finding.kind) || anchor.lane != finding.lane.label())
         return std::nullopt;
-    const auto indexOf = [&](Timestamp time) {
-        return std::ranges::lower_bound(ran, time, {}, &Build::generatedAt) - ran.begin();
+    const auto indexOf = [&](Timestamp place) {
+        return std::ranges::lower_bound(ran.builds, place, {}, &Build::place) - ran.builds.begin();
     };
+    const Timestamp anchored = ran.placeOf(anchor.firstSeen);
     const Episode& episode = finding.episode;
-    const std::ptrdiff_t moved = indexOf(episode.firstSeen->generatedAt) - indexOf(anchor.firstSeen);
+    const std::ptrdiff_t moved = indexOf(episode.firstSeen->place) - indexOf(anchored);
 
     bool near = false;
     if (const Build* until = finding.gradualUntil()) {
         constexpr std::ptrdiff_t uncertainStart = 20;
-        near = moved <= uncertainStart && anchor.firstSeen <= until->generatedAt;
-    } else if (finding.kind == FindingKind::Regression || finding.kind == FindingKind::Improvement) {
+        near = moved <= uncertainStart && anchored <= until->place;
+    } else if (finding.kind == FindingKind::Regression || finding.kind == FindingKind::Improvement ||
+               finding.kind == FindingKind::Change) {
         // A provisional jump that now starts later was withdrawn. Its triage must not hide the real one.
         constexpr std::ptrdiff_t furthestMove = 2;
         near = moved >= -furthestMove && moved <= (anchor.provisional ? 0 : furthestMove);
     } else {
         // These are exact, and move only when nights are filled in or excluded.
-        near = (episode.lastGood == nullptr || anchor.firstSeen > episode.lastGood->generatedAt) &&
-               anchor.firstSeen <= episode.lastSeen->generatedAt;
+        near =
+            (episode.lastGood == nullptr || anchored > episode.lastGood->place) && anchored <= episode.lastSeen->place;
     }
     const bool sameCells =
         anchor.cells.isEmpty() ? finding.items.empty() : near && sharedCells(finding.cells(), anchor.cells) > 0;
     return near && sameCells ? std::optional(std::abs(moved)) : std::nullopt;
 }
 
-void splitOff(std::vector<Finding>& findings, const FindingAnchor& part, const BuildList& ran) {
+void splitOff(std::vector<Finding>& findings, const FindingAnchor& part, const LaneOrder& ran) {
     auto whole = findings.end();
     std::optional<std::ptrdiff_t> nearest;
     for (auto finding = findings.begin(); finding != findings.end(); ++finding) {
@@ -81,7 +99,7 @@ void splitOff(std::vector<Finding>& findings, const FindingAnchor& part, const B
     }
     if (whole == findings.end())
         return;
-    Finding split{.id = part.id, .kind = whole->kind, .isPart = true};
+    Finding split{.id = part.id, .kind = whole->kind, .lane = whole->lane, .isPart = true};
     const auto belongs = [&](const FindingItem& item) { return part.cells.contains(item.cell); };
     std::ranges::copy_if(whole->items, std::back_inserter(split.items), belongs);
     std::erase_if(whole->items, belongs);
@@ -104,11 +122,23 @@ struct AnchorMatch {
 };
 
 /// Triaged anchors choose first, so that triage survives when two findings merge.
-std::vector<AnchorMatch> rankedMatches(std::vector<Finding>& findings, const BuildList& ran,
+std::vector<AnchorMatch> rankedMatches(std::vector<Finding>& findings, const LaneOrder& ran,
                                        const Annotations& annotations) {
+    // Only an anchor that shares a cell with a finding can match it. Those without cells go by the empty name.
+    QHash<QString, std::vector<const FindingAnchor*>> anchorsOfCells;
+    for (const FindingAnchor& anchor : annotations.anchors) {
+        for (const QString& cell : anchor.cells.isEmpty() ? QStringList(QString()) : anchor.cells)
+            anchorsOfCells[cell].push_back(&anchor);
+    }
     std::vector<AnchorMatch> matches;
     for (Finding& finding : findings) {
-        for (const FindingAnchor& anchor : annotations.anchors) {
+        std::vector<const FindingAnchor*> candidates;
+        for (const QString& cell : finding.items.empty() ? QStringList(QString()) : finding.cells())
+            std::ranges::copy(anchorsOfCells[cell], std::back_inserter(candidates));
+        std::ranges::sort(candidates);
+        candidates.erase(std::ranges::unique(candidates).begin(), candidates.end());
+        for (const FindingAnchor* candidate : candidates) {
+            const FindingAnchor& anchor = *candidate;
             const auto distance =
                 finding.isPart || anchor.isPart ? std::nullopt : distanceToAnchor(finding, anchor, ran);
             // A failure that was fixed and has come back is news.
@@ -127,7 +157,8 @@ std::vector<AnchorMatch> rankedMatches(std::vector<Finding>& findings, const Bui
 
 } // namespace
 
-void identifyFindings(std::vector<Finding>& findings, const BuildList& ran, const Annotations& annotations) {
+void identifyFindings(std::vector<Finding>& findings, const BuildList& builds, const Annotations& annotations) {
+    const LaneOrder ran(builds);
     std::vector<FindingAnchor> parts = annotations.anchors;
     std::erase_if(parts, [&](const FindingAnchor& anchor) { return !annotations.splitParts.contains(anchor.id); });
     std::ranges::stable_sort(parts, std::greater(), [](const FindingAnchor& anchor) { return anchor.cells.size(); });
@@ -156,19 +187,21 @@ void identifyFindings(std::vector<Finding>& findings, const BuildList& ran, cons
     QSet<QString> taken = anchoredIds(annotations);
     for (Finding& finding : findings) {
         if (finding.id.isEmpty())
-            finding.id = unusedId(finding.anchor(), taken);
+            finding.id = unusedId(finding, taken);
         taken.insert(finding.id);
-        finding.triage = triageOf(finding.anchor(), annotations);
+        finding.triage = annotations.triage.value(finding.id, annotations.triage.value(finding.parentId));
     }
 }
 
 FindingAnchor partAnchor(const Finding& finding, const QStringList& cells, const Annotations& annotations) {
-    FindingAnchor part = finding.anchor();
+    if (finding.artifacts)
+        throw InputError("the finding " + finding.id + " is about an artifact, and cannot be split");
+    FindingAnchor part = finding.anchor().value_or(FindingAnchor());
     const qsizetype before = part.cells.size();
     part.cells.removeIf([&](const QString& cell) { return !cells.contains(cell); });
     if (part.cells.isEmpty() || part.cells.size() == before)
         throw InputError("to split " + finding.id + ", name some of its cells, but not all");
-    part.id = unusedId(part, anchoredIds(annotations) << finding.id);
+    part.id = unusedId(finding, anchoredIds(annotations) << finding.id);
     part.isPart = true;
     return part;
 }

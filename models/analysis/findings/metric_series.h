@@ -10,11 +10,13 @@ namespace nightjar {
 struct MetricSeries {
     QString cell;
     QString metric;
-    Direction direction = Direction::None;
+    const Metric* definition = nullptr; ///< the newest, with the user's direction
     BuildList builds{};
     std::vector<double> values{};
     detection::Fit fit{};        ///< without segments for a series that is not noisy
     double squaredResiduals = 0; ///< about the fitted levels, in natural logarithms
+
+    Direction direction() const { return definition->direction; }
 };
 
 /// Fits levels to the noisy series of these builds, through the cache in that folder unless its name is empty.
@@ -23,14 +25,13 @@ void fitSeries(const BuildList& ran, std::vector<MetricSeries>& series, const QS
 /// Whether the row's numbers are measurements of a finished trial.
 bool isMeasurement(const Result& result);
 
-/// Whether a change in this value makes the cell's other metrics incomparable.
-bool definesSetup(const QString& metric, const MetricInfo& info);
-
 /// The fitted level at one of the segment's observations.
 double levelAt(const detection::Segment& segment, int index);
 
-/// Every series with a direction, without failed trials and what the user excluded. `ran` is a lane's builds in which
-/// something ran.
-std::vector<MetricSeries> collectSeries(const BuildList& ran, const Annotations& annotations);
+/// Whether the values change too often for each change to be news.
+bool wobbles(std::span<const double> values);
+
+/// Whether it counts work that was not done, such as failed requests.
+bool countsFailures(const Metric& metric);
 
 } // namespace nightjar

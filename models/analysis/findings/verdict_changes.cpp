@@ -40,6 +40,7 @@ Change failureIn(const BuildList& runs, const QString& cell, Streak streak) {
     const auto broken = std::ranges::find_if_not(row.bounds, &Bound::holds);
     if (broken != row.bounds.end()) {
         item.metric = broken->metric;
+        item.definition = broken->definition;
         item.after = broken->observed;
         if (item.episode.lastGood != nullptr)
             item.before = item.episode.lastGood->find(cell)->value(item.metric);
@@ -88,30 +89,75 @@ void addFailures(const BuildList& runs, const QString& cell, std::vector<Change>
     }
 }
 
+struct CellRuns {
+    std::vector<std::size_t> places; ///< of the builds in which it ran
+    bool hasFailed = false;
+};
+
+QHash<QString, CellRuns> runsOfCells(const BuildList& builds, const CellCatalog& cells) {
+    QHash<QString, CellRuns> runs;
+    for (const QString& cell : cells.names())
+        runs.insert(cell, {});
+    std::vector<std::pair<qsizetype, CellRuns*>> ofRows;
+    for (std::size_t place = 0; place < builds.size(); ++place) {
+        const Build& build = *builds[place];
+        if (place == 0 || !build.sharesRowsWith(*builds[place - 1])) {
+            ofRows.clear();
+            for (qsizetype index = 0; const Result& row : build.results) {
+                for (const QString& cell : row.isWholeEntry() ? cells.cellsOfEntry(row.entry) : QStringList(row.cell)) {
+                    if (const auto own = runs.find(cell); own != runs.end() && build.find(cell) == &row)
+                        ofRows.emplace_back(index, &*own);
+                }
+                ++index;
+            }
+        }
+        for (const auto& [index, own] : ofRows) {
+            const Verdict verdict = build.results[index].verdict;
+            if (verdict != Verdict::Skip)
+                own->places.push_back(place);
+            own->hasFailed |= verdict == Verdict::Fail;
+        }
+    }
+    return runs;
+}
+
+/// Before its first run, a cell is not missing.
+void addAbsences(const BuildList& builds, const QString& cell, std::span<const std::size_t> runs,
+                 std::vector<Change>& changes) {
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+        const Streak streak{runs[i] + 1, i + 1 < runs.size() ? runs[i + 1] : builds.size()};
+        if (streak.begin == streak.end)
+            continue;
+        const Result* skipped = builds[streak.begin]->find(cell);
+        const QString remark =
+            skipped != nullptr ? (QStringList{"skipped"} + skipped->reasons).join(": ") : "not in the report";
+        changes.push_back(
+            {FindingKind::Missing, {.cell = cell, .episode = episodeOf(builds, streak), .remark = remark}});
+    }
+}
+
 } // namespace
 
 std::vector<Change> verdictChanges(const BuildList& ran, const Annotations& annotations) {
+    const CellCatalog cells(ran);
+    const QHash<QString, CellRuns> runs = runsOfCells(ran, cells);
     std::vector<Change> changes;
-    for (const QString& cell : cellsOf(ran)) {
-        RowFinder rows(cell);
-        const auto isAbsent = [&](const Build& build) {
-            const Result* row = rows.in(build);
-            return row == nullptr || row->verdict == Verdict::Skip;
-        };
-        BuildList counted = ran;
-        std::erase_if(counted, [&](const Build* build) { return annotations.exclusionOf(*build, cell) != nullptr; });
-        for (const Streak streak : streaksIn(counted, isAbsent)) {
-            // Before its first run, a cell is not missing.
-            if (streak.begin == 0)
-                continue;
-            const Result* skipped = counted[streak.begin]->find(cell);
-            const QString remark =
-                skipped != nullptr ? (QStringList{"skipped"} + skipped->reasons).join(": ") : "not in the report";
-            changes.push_back(
-                {FindingKind::Missing, {.cell = cell, .episode = episodeOf(counted, streak), .remark = remark}});
+    for (const QString& cell : cells.names()) {
+        BuildList counted;
+        CellRuns own = runs.value(cell);
+        const bool hasExclusions = std::ranges::count(annotations.exclusions, cell, &Exclusion::cell) > 0;
+        if (hasExclusions) {
+            std::ranges::copy_if(ran, std::back_inserter(counted),
+                                 [&](const Build* build) { return annotations.exclusionOf(*build, cell) == nullptr; });
+            own = runsOfCells(counted, cells).value(cell);
         }
-        std::erase_if(counted, [&](const Build* build) { return isAbsent(*build); });
-        addFailures(counted, cell, changes);
+        addAbsences(hasExclusions ? counted : ran, cell, own.places, changes);
+        if (own.hasFailed) {
+            BuildList present;
+            for (const std::size_t place : own.places)
+                present.push_back((hasExclusions ? counted : ran)[place]);
+            addFailures(present, cell, changes);
+        }
     }
     return changes;
 }

@@ -3,6 +3,7 @@
 #include "models/core/error.h"
 #include "models/core/metric.h"
 #include "models/core/wording.h"
+#include "models/readers/aorta/conventions.h"
 
 #include <QRegularExpression>
 
@@ -49,16 +50,16 @@ std::vector<Bound> readCellBounds(const YAML::Node& cell) {
     std::vector<Bound> bounds;
     const YAML::Node stepTime = mapOrEmpty(cell["step_time_ms"], "step_time_ms");
     if (const auto most = boundValue(stepTime["max"]))
-        bounds.push_back({stepTimeMetric, "max", {}, most});
+        bounds.push_back({stepTimeMetric, "max", {}, most, &aortaMetric(stepTimeMetric)});
     for (const auto& metric : mapOrEmpty(cell["metrics"], "metrics")) {
         const QString name = scalarText(metric.first);
         const YAML::Node rule = mapOrEmpty(metric.second, name);
         QString policy = scalarText(rule["policy"]).toLower();
-        if (const Direction better = metricInfo(name).direction; policy.isEmpty() && better != Direction::None)
+        if (const Direction better = aortaMetric(name).direction; policy.isEmpty() && better != Direction::None)
             policy = better == Direction::Higher ? "min" : better == Direction::Lower ? "max" : "equal";
         if (policy != "min" && policy != "max" && policy != "equal")
             failAtNode(metric.first, "the policy of " + abridged(name) + " must be min, max or equal");
-        bounds.push_back({name, policy, {}, boundValue(rule["value"])});
+        bounds.push_back({name, policy, {}, boundValue(rule["value"]), &aortaMetric(name)});
     }
     return bounds;
 }

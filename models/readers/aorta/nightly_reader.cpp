@@ -1,52 +1,185 @@
 #include "models/readers/aorta/nightly_reader.h"
 
 #include "models/core/metric.h"
+#include "models/core/statistics.h"
+#include "models/readers/aorta/conventions.h"
 #include "models/readers/json/json.h"
 #include "models/readers/json/json_field.h"
 
 #include <QHash>
+#include <QRegularExpression>
+
+#include <cmath>
 
 namespace nightjar {
 namespace {
 
+/// How one row's step times were taken.
+struct StepTiming {
+    QString source{};
+    bool meanIncludesStartUp = false;
+};
+
+const Metric& metricOfRow(const QString& name, const StepTiming& timing) {
+    const Metric& plain = aortaMetric(name);
+    if (plain.isGuessed || !name.contains(QLatin1String("step_time")))
+        return plain;
+    Metric own = plain;
+    own.method = timing.source;
+    own.includesStartUp = timing.meanIncludesStartUp && !name.startsWith(QLatin1String("step_time_p"));
+    // Interning takes a lock, and nearly every row is timed as one before it was.
+    thread_local QHash<QString, const Metric*> last;
+    const Metric*& known = last[name];
+    if (known == nullptr || *known != own)
+        known = &intern(own);
+    return *known;
+}
+
+template <typename Enum>
+Enum wordOr(const JsonField& field, Enum otherwise) {
+    const auto value = fromName<Enum>(field.text());
+    if (!value && !field.isAbsent())
+        field.failExpecting("one of " +
+                            QStringList(EnumNames<Enum>::names.begin(), EnumNames<Enum>::names.end()).join(", "));
+    return value.value_or(otherwise);
+}
+
+const Metric& describedMetric(const JsonField& field, Metric metric) {
+    const auto textOr = [&](std::string_view key, const QString& otherwise) {
+        return field[key].isAbsent() ? otherwise : field[key].text().trimmed();
+    };
+    metric.unit = textOr("unit", metric.unit);
+    metric.label = textOr("label", metric.label);
+    metric.direction = wordOr(field["direction"], metric.direction);
+    metric.role = wordOr(field["role"], metric.role);
+    metric.isGuessed = false;
+    return intern(metric);
+}
+
+std::vector<double> readSamples(const JsonField& list) {
+    std::vector<double> samples;
+    for (const JsonField& item : list.items()) {
+        if (const auto sample = item.anyNumber())
+            samples.push_back(*sample);
+    }
+    return samples;
+}
+
+/// The median, unless a sample is not finite, which a median would hide.
+std::optional<double> valueOfSamples(const std::vector<double>& samples) {
+    if (samples.empty())
+        return std::nullopt;
+    const auto broken = std::ranges::find_if(samples, [](double sample) { return !std::isfinite(sample); });
+    return broken != samples.end() ? *broken : median(samples);
+}
+
+/// A number, a list of samples, or an object that holds either and describes the metric.
+void readMeasurement(const JsonField& field, const Metric& metric, Result& result) {
+    if (!field.isObject() && !field.isArray()) {
+        if (const auto value = field.anyNumber())
+            result.measurements.add(metric, *value);
+        return;
+    }
+    std::vector<double> samples = readSamples(field.isArray() ? field : field["samples"]);
+    const auto stated = field.isArray() ? std::nullopt : field["value"].anyNumber();
+    if (const auto value = stated ? stated : valueOfSamples(samples))
+        result.measurements.add(field.isArray() ? metric : describedMetric(field, metric), *value, std::move(samples));
+    else if (field.isObject() && !field.members().empty() && field["unit"].isAbsent())
+        field.failExpecting(R"(a number, a list of samples, or an object with "value" or "samples")");
+}
+
 /// The nightly writes 0.0 for a time that it did not take.
-void addDuration(Result& result, const QString& metric, const JsonField& field) {
-    const auto value = field.number();
-    if (value && *value < 0)
+std::optional<double> takenDuration(const JsonField& field) {
+    const auto value = field.anyNumber();
+    if (value && *value < 0 && std::isfinite(*value))
         field.failExpecting("a duration, not below zero");
-    if (value && *value > 0)
-        result.measurements.add(metric, *value);
+    return value == 0 ? std::nullopt : value;
 }
 
 void readMeasurements(const JsonField& row, Result& result) {
     const JsonField metrics = row["metrics"];
-    result.stepTimeSource = metrics["step_time_source"].text();
-    if (result.stepTimeSource != "missing")
-        addDuration(result, stepTimeMetric, metrics["mean_step_time_ms"]);
-    addDuration(result, wallClockMetric, metrics["mean_wall_clock_sec"]);
-    addDuration(result, entryDurationMetric, row["duration_sec"]);
-
-    // An early draft of the format called the map "throughput".
-    const JsonField summary = metrics["summary"].isAbsent() ? metrics["throughput"] : metrics["summary"];
-    for (const JsonField& member : summary.members()) {
-        const QString metric = member.key();
-        const auto value = member.number();
-        const bool shadowed =
-            (metric == stepTimeMetric || metric == wallClockMetric || metric == entryDurationMetric) &&
-            result.value(metric);
-        if (value && !shadowed)
-            result.measurements.add(metric, *value);
+    const JsonField summary = metrics["summary"];
+    const QString source = metrics["step_time_source"].text();
+    const auto mean = source == "missing" ? std::nullopt : takenDuration(metrics["mean_step_time_ms"]);
+    StepTiming timing;
+    if (mean) {
+        const JsonField p50 = summary["step_time_p50"];
+        timing = {source,
+                  meanIncludesStartUp(*mean, p50.isObject() || p50.isArray() ? std::nullopt : p50.number(), source)};
+        result.measurements.add(metricOfRow(stepTimeMetric, timing), *mean);
     }
+    if (const auto seconds = takenDuration(metrics["mean_wall_clock_sec"]))
+        result.measurements.add(aortaMetric(wallClockMetric), *seconds);
+    if (const auto seconds = takenDuration(row["duration_sec"]))
+        result.measurements.add(aortaMetric(entryDurationMetric), *seconds);
+
+    for (const JsonField& member : summary.members()) {
+        const QString name = member.key();
+        const bool isShadowed =
+            (name == stepTimeMetric || name == wallClockMetric || name == entryDurationMetric) && result.measured(name);
+        if (!isShadowed)
+            readMeasurement(member, metricOfRow(name, timing), result);
+    }
+}
+
+RowKind kindOfRow(const Result& row) {
+    if (row.cell == QLatin1String("_nightly_eval"))
+        return RowKind::OutageNotice;
+    // A row without a name of its own that has results is simply its entry's only cell.
+    const bool hasResults =
+        row.verdict == Verdict::Pass || row.verdict == Verdict::Record ||
+        std::ranges::any_of(row.measurements.metrics(), [](const Metric* metric) { return !metric->isOfEntry; });
+    return row.cell == row.entry && !hasResults ? RowKind::WholeEntry : RowKind::Cell;
+}
+
+/// Nested objects give keys such as "gpu.name".
+void addProperties(const JsonField& object, const QString& prefix, Properties& properties) {
+    const QMap<QString, QString> texts = object.textMap();
+    for (const JsonField& member : object.members()) {
+        const QString key = prefix + member.key().trimmed().toLower();
+        if (member.isObject())
+            addProperties(member, key + '.', properties);
+        else if (const QString text = texts.value(member.key()).trimmed(); !text.isEmpty() && !key.isEmpty())
+            properties.insert(key, text);
+    }
+}
+
+void readHeader(const JsonField& header, Build& build) {
+    // 7.10 as a number would come back as "7.1".
+    for (const char* key : {"rocm", "torch", "hip", "base_image", "head_sha", "lane"})
+        header[key].text();
+    Properties& properties = build.properties;
+    addProperties(header, {}, properties);
+    const auto takeFirst = [&](std::initializer_list<const char*> keys) {
+        QString first;
+        for (const char* key : keys) {
+            const QString value = properties.take(key);
+            first = first.isEmpty() ? value : first;
+        }
+        return first;
+    };
+    const QString lane = takeFirst({"lane"}).toLower();
+    build.lane = lane.isEmpty() ? gateLane : lane;
+    build.commit = {webAddressOf(takeFirst({"repository", "repo", "repo_url", "repository_url"})),
+                    takeFirst({"head_sha", "commit", "sha", "git_sha", "commit_sha", "git_commit"}).toLower(),
+                    parseTimestamp(takeFirst({"commit_time", "commit_date"}))};
+
+    static const QRegularExpression namesTheRun(QRegularExpression::anchoredPattern(
+        "amd_aorta_version|wheel_file|(.*_)?(run|job|build|pipeline)_(id|number|url)|date|time|timestamp"));
+    for (const QString& key : properties.keys().filter(namesTheRun))
+        build.identifiers.insert(key, properties.take(key));
+    if (build.commit.repository.isEmpty() && build.identifiers.contains(aortaVersionKey))
+        build.commit.repository = aortaRepository;
 }
 
 std::vector<Bound> readBounds(const JsonField& deltas) {
     std::vector<Bound> bounds;
     if (const JsonField step = deltas["mean_step_time_ms"]; !step.isAbsent())
-        bounds.push_back({stepTimeMetric, "max", step["observed"].number(), step["max"].number()});
+        bounds.push_back({stepTimeMetric, "max", step["observed"].anyNumber(), step["max"].number()});
     const JsonField metrics = deltas["metrics"];
     for (const JsonField& bound : metrics.members()) {
         bounds.push_back(
-            {bound.key(), bound["policy"].text().toLower(), bound["observed"].number(), bound["value"].number()});
+            {bound.key(), bound["policy"].text().toLower(), bound["observed"].anyNumber(), bound["value"].number()});
     }
     return bounds;
 }
@@ -83,11 +216,26 @@ std::optional<LocalEnvironment> readLocalEnvironment(const JsonField& field) {
                             .environment = field["environment"].text()};
 }
 
+void readOrigin(const Json& document, Build& build) {
+    const JsonField root(document);
+    build.local = readLocalEnvironment(root["local"]);
+    if (!build.local)
+        return;
+    // The runner does not write this key; Nightjar adds it to the runs that it starts.
+    build.local->isExperimentStep = document.at("local").contains("environment");
+    for (const auto& [library, version] : build.local->libraries.asKeyValueRange()) {
+        if (!version.isEmpty() && !build.properties.contains(library.toLower()))
+            build.properties.insert(library.toLower(), version);
+    }
+    if (!build.local->runnerVersion.isEmpty())
+        build.properties.insert("runner", build.local->runnerVersion);
+}
+
 Result readResult(const JsonField& row, bool isLocal) {
     Result result;
     result.entry = row["entry"].required().text().trimmed();
-    if (result.entry.isEmpty() || result.entry.contains("::"))
-        row["entry"].failExpecting("a name without \"::\"");
+    if (result.entry.isEmpty())
+        row["entry"].failExpecting("a name");
     result.cell = cellKey(result.entry, row["cell"].text().trimmed());
 
     const auto verdict = fromName<Verdict>(row["verdict"].required().text());
@@ -102,6 +250,9 @@ Result readResult(const JsonField& row, bool isLocal) {
     result.bounds = readBounds(row["deltas"]);
     result.trials = readTrials(row);
     readMeasurements(row, result);
+    result.kind = kindOfRow(result);
+    for (Bound& bound : result.bounds)
+        bound.definition = result.measured(bound.metric) ? &result.metric(bound.metric) : &aortaMetric(bound.metric);
     if (isLocal)
         result.local = readLocalResult(row["local"]);
     return result;
@@ -156,15 +307,11 @@ NightlyReport readNightlyReport(const Json& document) {
         root["generated_at"].failExpecting("a time such as 2026-08-26T16:02:34+00:00");
     build.generatedAt = *time;
 
-    const JsonField header = root["build"];
-    const auto value = [&](std::string_view key) { return header[key].text().trimmed(); };
-    build.lane = value("lane").isEmpty() ? gateLane : value("lane").toLower();
-    build.stack = {value("rocm"), value("torch"), value("hip"), value("base_image")};
-    build.headSha = value("head_sha").toLower();
-    build.aortaVersion = value("amd_aorta_version");
+    build.place = *time;
+    readHeader(root["build"], build);
     build.error = root["error"].text();
     if (build.lane == localLane)
-        build.local = readLocalEnvironment(root["local"]);
+        readOrigin(document, build);
 
     if (const auto version = root["schema_version"].number(); version && *version > 1)
         report.warnings << QString("schema_version %1 is newer than 1; only the known keys are used").arg(*version);

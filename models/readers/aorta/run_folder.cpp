@@ -2,6 +2,7 @@
 
 #include "models/core/build.h"
 #include "models/core/error.h"
+#include "models/readers/aorta/conventions.h"
 #include "models/readers/json/json.h"
 #include "models/readers/json/json_field.h"
 #include "models/readers/json/json_parser.h"
@@ -120,7 +121,7 @@ Json reportOfSweep(const SweepFiles& files) {
             {"local",
              {{"backend", originalBackend},
               {"vendor", onAmd ? "amd" : "other"},
-              {"seed", recipeSeed},
+              {"seed", defaultSeed},
               {"device", "target " + files.targetName + (onAmd ? " (" + architectures.join(", ") + ')' : QString())}}},
             {"matrix", matrixDocument}};
 }

@@ -17,7 +17,11 @@ public:
     bool number_integer(number_integer_t value) override { return add(value); }
     bool number_unsigned(number_unsigned_t value) override { return add(value); }
     bool number_float(number_float_t value, const string_t&) override { return add(value); }
-    bool string(string_t& value) override { return add(value); }
+    /// The parser knows no NaN or Infinity, so they come as text behind a NUL.
+    bool string(string_t& value) override {
+        const bool isMarked = value.starts_with('\0') && (value.ends_with("NaN") || value.ends_with("Infinity"));
+        return isMarked ? add(std::strtod(&value[1], nullptr)) : add(value);
+    }
     bool binary(binary_t&) override { return false; }
     bool start_object(std::size_t) override { return open(); }
     bool start_array(std::size_t) override { return open(); }

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <cmath>
 #include <optional>
 
 /// An empty QString means "unknown" throughout the domain, and is written as null.
@@ -23,7 +24,11 @@ template <>
 struct nlohmann::adl_serializer<std::optional<double>> {
     template <typename Json>
     static void to_json(Json& json, const std::optional<double>& value) {
-        json = value ? Json(*value) : Json();
+        // JSON has no such numbers, and null would say that nothing was measured.
+        if (value && !std::isfinite(*value))
+            json = std::isnan(*value) ? "NaN" : *value > 0 ? "Infinity" : "-Infinity";
+        else
+            json = value ? Json(*value) : Json();
     }
 };
 

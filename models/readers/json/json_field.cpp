@@ -21,11 +21,16 @@ JsonField JsonField::operator[](std::string_view key) const& {
 }
 
 bool JsonField::isAbsent() const {
-    return m_value == nullptr || m_value->is_null();
+    return m_value == nullptr || m_value->is_null() ||
+           (m_value->is_number_float() && !std::isfinite(m_value->get<double>()));
 }
 
 bool JsonField::isArray() const {
     return !isAbsent() && m_value->is_array();
+}
+
+bool JsonField::isObject() const {
+    return !isAbsent() && m_value->is_object();
 }
 
 bool JsonField::isText() const {
@@ -98,15 +103,20 @@ QMap<QString, QString> JsonField::textMap() const {
 }
 
 std::optional<double> JsonField::number() const {
-    if (isAbsent())
+    const auto value = anyNumber();
+    return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
+std::optional<double> JsonField::anyNumber() const {
+    if (m_value == nullptr || m_value->is_null())
         return std::nullopt;
     if (m_value->is_number())
         return m_value->get<double>();
     if (m_value->is_string()) {
         bool isNumber = false;
-        const double value = text().replace("Infinity", "inf").toDouble(&isNumber);
+        const double value = text().replace("Infinity", "inf", Qt::CaseInsensitive).toDouble(&isNumber);
         if (isNumber)
-            return std::isfinite(value) ? std::optional(value) : std::nullopt;
+            return value;
     }
     failExpecting("a number");
 }

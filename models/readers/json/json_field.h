@@ -12,7 +12,7 @@
 namespace nightjar {
 
 /// A place in a document that knows its own path, so that every InputError names it: "entries[3].verdict: ...".
-/// A missing key and a null are both absent. A field must not outlive the field that it came from.
+/// A missing key, a null and a NaN are all absent. A field must not outlive the field that it came from.
 class JsonField {
 public:
     explicit JsonField(const nlohmann::ordered_json& root) : m_value(&root) {}
@@ -22,6 +22,7 @@ public:
 
     bool isAbsent() const;
     bool isArray() const;
+    bool isObject() const;
     bool isText() const;
     /// Also "true" and "false" in quotes.
     bool isBoolean() const;
@@ -35,7 +36,8 @@ public:
     QString text() const;
     QStringList texts() const; ///< an array of strings, or one string
     QMap<QString, QString> textMap() const;
-    std::optional<double> number() const; ///< also in quotes; NaN and infinities give nothing
+    std::optional<double> number() const;    ///< also in quotes; NaN and infinities give nothing
+    std::optional<double> anyNumber() const; ///< NaN and infinities too
     std::optional<int> count() const;
     std::optional<bool> boolean() const;
 

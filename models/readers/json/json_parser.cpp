@@ -15,7 +15,7 @@
 namespace nightjar {
 namespace {
 
-enum class Substitute { Null, ZeroOfSameLength };
+enum class Substitute { Quoted, Marked, ZeroOfSameLength };
 
 std::string replaceBareConstants(std::string_view text, Substitute substitute) {
     static constexpr std::array<std::string_view, 3> constants{"NaN", "Infinity", "-Infinity"};
@@ -26,7 +26,10 @@ std::string replaceBareConstants(std::string_view text, Substitute substitute) {
         const auto startsText = [&](std::string_view constant) { return text.starts_with(constant); };
         const auto constant = inString ? constants.end() : std::ranges::find_if(constants, startsText);
         if (constant != constants.end()) {
-            replaced += substitute == Substitute::Null ? "null" : '0' + std::string(constant->size() - 1, ' ');
+            if (substitute == Substitute::ZeroOfSameLength)
+                replaced += '0' + std::string(constant->size() - 1, ' ');
+            else
+                replaced.append(substitute == Substitute::Marked ? R"("\u0000)" : "\"").append(*constant) += '"';
             text.remove_prefix(constant->size());
             continue;
         }
@@ -53,6 +56,12 @@ std::string replaceBareConstants(std::string_view text, Substitute substitute) {
     throw InputError(position.text() + ": not valid JSON: " + cause.section("; last read", 0, 0).left(200));
 }
 
+bool isNotFinite(const Json& value) {
+    if (const auto* text = value.get_ptr<const std::string*>())
+        return *text == "NaN" || *text == "Infinity" || *text == "-Infinity";
+    return value.is_number_float() && !std::isfinite(value.get<double>());
+}
+
 void appendCanonicalText(std::string_view text, std::string& out) {
     out += std::to_string(text.size());
     out += ':';
@@ -77,6 +86,8 @@ void appendCanonical(const Json& value, std::string& out) {
         for (const Json& item : value)
             appendCanonical(item, out);
         out += ']';
+    } else if (isNotFinite(value)) {
+        out += "(null)"; // stored digests were taken so, and an export, which quotes them, is no new revision
     } else if (value.is_string()) {
         appendCanonicalText(value.get_ref<const std::string&>(), out);
     } else if (value.is_number_float() || (value.is_number() && std::abs(value.get<double>()) < largestExactInteger)) {
@@ -94,13 +105,13 @@ void appendCanonical(const Json& value, std::string& out) {
 Json parseJson(const JsonPiece& piece) {
     if (DocumentBuilder builder; Json::sax_parse(piece.text, &builder))
         return builder.takeDocument();
-    if (DocumentBuilder builder; Json::sax_parse(strictJsonText(piece.text), &builder))
+    if (DocumentBuilder builder; Json::sax_parse(replaceBareConstants(piece.text, Substitute::Marked), &builder))
         return builder.takeDocument();
     throwSyntaxError(piece);
 }
 
 std::string strictJsonText(std::string_view text) {
-    return replaceBareConstants(text, Substitute::Null);
+    return replaceBareConstants(text, Substitute::Quoted);
 }
 
 std::string contentDigest(const Json& document) {

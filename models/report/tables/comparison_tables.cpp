@@ -11,6 +11,7 @@ Mark markOfJudgement(Judgement judgement) {
     case Judgement::Worse: return Mark::Worse;
     case Judgement::Changed: return Mark::Changed;
     case Judgement::Better: return Mark::Better;
+    case Judgement::OneSided: return Mark::Skip;
     case Judgement::Unclear: return Mark::Unclear;
     case Judgement::Same: break;
     }
@@ -27,7 +28,9 @@ TableCell nameCell(const Analysis& analysis, const QString& cell) {
     return {analysis.shortName(cell), Mark::None, cell};
 }
 
-TableCell verdictCell(std::optional<Verdict> verdict) {
+TableCell verdictCell(std::optional<Verdict> verdict, const QString& exclusion) {
+    if (!verdict && !exclusion.isEmpty())
+        return {exclusion, Mark::Excluded, exclusion};
     return verdict ? TableCell{nameOf(*verdict), markOf(*verdict)} : TableCell{"did not run", Mark::Skip};
 }
 
@@ -44,16 +47,17 @@ TextTable metricComparisonTable(const Analysis& analysis, const std::vector<Metr
                      {"Effect", Qt::AlignRight, "The change in standard deviations (σ) of one night"},
                      {"Note"}}};
     for (const MetricComparison& row : rows) {
-        const MetricInfo info = analysis.history->annotations.infoOf(row.metric);
+        const Metric& info = *row.definition;
         const QString interval = row.interval ? intervalText(*row.interval) : QString();
         const QString effect = row.effectSize ? QString::number(std::abs(*row.effectSize), 'f', 1) + " σ" : QString();
         table.rows.push_back(
             {nameCell(analysis, row.cell),
-             {row.metric, Mark::None, row.metric + '\n' + directionText(info.direction)},
-             {nameOf(row.judgement), markOfJudgement(row.judgement), row.remark, static_cast<int>(row.judgement)},
-             {changeText(info, row.before, row.after), Mark::None, {}, row.changePercent().value_or(0)},
-             {valueText(info, row.before), Mark::None, {}, row.before},
-             {valueText(info, row.after), Mark::None, {}, row.after},
+             {row.metric, Mark::None, row.metric + '\n' + dotted({info.label, directionText(info.direction)})},
+             {nameOf(row.judgement).replace('_', '-'), markOfJudgement(row.judgement), row.remark,
+              static_cast<int>(row.judgement)},
+             {changeText(info, row.valueBefore(), row.valueAfter()), Mark::None, {}, row.changePercent().value_or(0)},
+             {valueText(info, row.valueBefore()), Mark::None, {}, row.before},
+             {valueText(info, row.valueAfter()), Mark::None, {}, row.after},
              {interval, Mark::None, {}, row.interval ? row.interval->first : 0},
              {effect, Mark::None, {}, std::abs(row.effectSize.value_or(0))},
 
@@ -76,7 +80,8 @@ TextTable withNotesAsAsterisks(TextTable table) {
 TextTable verdictFlipTable(const Analysis& analysis, const std::vector<VerdictFlip>& flips) {
     TextTable table{{{"Cell"}, {"Before"}, {"After"}}};
     for (const VerdictFlip& flip : flips)
-        table.rows.push_back({nameCell(analysis, flip.cell), verdictCell(flip.before), verdictCell(flip.after)});
+        table.rows.push_back({nameCell(analysis, flip.cell), verdictCell(flip.before, flip.exclusion),
+                              verdictCell(flip.after, flip.exclusion)});
     return table;
 }
 

@@ -50,13 +50,18 @@ Mark markOf(const Assessment& assessment) {
 
 Mark markOf(FindingKind kind) {
     switch (kind) {
-    case FindingKind::Failure: return Mark::Fail;
+    case FindingKind::Failure:
+    case FindingKind::InvalidValue: return Mark::Fail;
     case FindingKind::Outage: return Mark::Broken;
     case FindingKind::Regression:
     case FindingKind::Creep: return Mark::Worse;
-    case FindingKind::NumericDrift: return Mark::Changed;
-    case FindingKind::Flaky: return Mark::Partial;
-    case FindingKind::Missing: return Mark::Skip;
+    case FindingKind::NumericDrift:
+    case FindingKind::Change:
+    case FindingKind::SetupChange: return Mark::Changed;
+    case FindingKind::Flaky:
+    case FindingKind::Unstable: return Mark::Partial;
+    case FindingKind::Missing:
+    case FindingKind::Repeated: return Mark::Skip;
     case FindingKind::Improvement: return Mark::Better;
     }
     return Mark::None;

@@ -3,7 +3,7 @@
 //     window_benchmark DATABASE [FOLDER_FOR_SCREENSHOTS]
 
 #include "app/window/main_window.h"
-#include "models/analysis/statistics.h"
+#include "models/core/statistics.h"
 #include "views/charts/chart_grid.h"
 #include "views/charts/chart_view.h"
 #include "views/theme/theme.h"

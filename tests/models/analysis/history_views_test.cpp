@@ -2,9 +2,9 @@
 #include "models/analysis/failure_span.h"
 #include "models/analysis/selector.h"
 #include "models/analysis/series.h"
-#include "models/analysis/statistics.h"
 #include "models/analysis/versions.h"
 #include "models/core/metric.h"
+#include "models/core/statistics.h"
 #include "tests/support/synthetic.h"
 
 namespace nightjar::test {
@@ -35,7 +35,10 @@ TEST(Catalog, AnEntrysNameServesOnlyWhenItHasOneCell) {
     const QStringList cells{"a::x", "b::x", "b::y"};
     EXPECT_EQ(resolveCell(cells, "a"), "a::x");
     EXPECT_THAT(errorOf([&] { resolveCell(cells, "b"); }), Says("b::x, b::y"));
-    EXPECT_EQ(shortCellName(cells, "b::y"), "b::y");
+    const History history =
+        historyOf({night(0, {row("a::x", "pass", 1), row("b::x", "pass", 1), row("b::y", "pass", 1)})});
+    EXPECT_EQ(CellCatalog(history.allBuilds()).shortName("a::x"), "a");
+    EXPECT_EQ(CellCatalog(history.allBuilds()).shortName("b::y"), "b::y");
 }
 
 TEST(Series, SkipsAndDeadNightsHaveNoValue) {
@@ -74,35 +77,34 @@ TEST(Series, OneMissingNightIsAGap) {
 TEST(Versions, GroupInNumericOrderAndLeaveUnknownOut) {
     const History history = historyOf(storyNights());
     const auto version = [](const char* text) { return Field(&VersionGroup::version, text); };
-    EXPECT_THAT(groupByVersion(history.allBuilds(), VersionAxis::Rocm),
+    EXPECT_THAT(groupByVersion(history.allBuilds(), "rocm"),
                 ElementsAre(version("7.2.4"), version("7.14.0"), version("10.0.0")));
-    EXPECT_THAT(groupByVersion(history.allBuilds(), VersionAxis::Torch),
-                ElementsAre(version("2.10.0"), version("2.13.0")));
+    EXPECT_THAT(groupByVersion(history.allBuilds(), "torch"), ElementsAre(version("2.10.0"), version("2.13.0")));
 }
 
 TEST(Versions, AnUnknownVersionIsNoChange) {
     const History history = historyOf({night(0, {}), night(1, {}, {.rocm = {}, .torch = {}}), night(2, {})});
     EXPECT_EQ(stackSpans(history.allBuilds()).size(), 1U);
-    EXPECT_TRUE(stackChanges(history.builds[0].stack, history.builds[1].stack).empty());
+    EXPECT_TRUE(propertyChanges(history.builds[0].properties, history.builds[1].properties).empty());
 }
 
 TEST(Filter, NarrowsByVersionAndUtcDate) {
     const History history = historyOf(storyNights());
     Filter filter;
-    filter.rocm = "10.0.0";
-    filter.to = QDate(2030, 1, 8);
+    filter.versions["rocm"] = "10.0.0";
+    filter.to = QDate(2019, 1, 8);
     EXPECT_EQ(filterBuilds(history, filter).size(), 2U);
 }
 
 TEST(Selector, TakesEveryForm) {
     const History history = historyOf(storyNights());
     const auto select = [&](const QString& selector) { return selectBuilds(history, selector, gateLane); };
-    EXPECT_EQ(select("latest").back()->label(), "gate 2030-01-21");
-    EXPECT_EQ(select("2030-01-04").back()->label(), "gate 2030-01-04");
-    EXPECT_EQ(select("canary:2030-01-04").back()->label(), "canary 2030-01-04");
-    EXPECT_EQ(select("2030-01-04T03:00:00Z").back()->label(), "gate 2030-01-04");
-    EXPECT_EQ(select("canary:2030-01-04T06:00:00.250000+00:00").back()->label(), "canary 2030-01-04");
-    EXPECT_EQ(select(shaOfDay(2).left(7)).back()->label(), "gate 2030-01-03");
+    EXPECT_EQ(select("latest").back()->label(), "gate 2019-01-21");
+    EXPECT_EQ(select("2019-01-04").back()->label(), "gate 2019-01-04");
+    EXPECT_EQ(select("canary:2019-01-04").back()->label(), "canary 2019-01-04");
+    EXPECT_EQ(select("2019-01-04T03:00:00Z").back()->label(), "gate 2019-01-04");
+    EXPECT_EQ(select("canary:2019-01-04T06:00:00.250000+00:00").back()->label(), "canary 2019-01-04");
+    EXPECT_EQ(select(shaOfDay(2).left(7)).back()->label(), "gate 2019-01-03");
     EXPECT_EQ(select("rocm=7.2").size(), 6U);
     EXPECT_EQ(select("torch=2.13.0").size(), 5U);
     EXPECT_THAT(errorOf([&] { select("torch=2.1"); }), Says("no gate build matches"));

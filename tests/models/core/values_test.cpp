@@ -1,5 +1,6 @@
 #include "models/core/metric.h"
 #include "models/core/wording.h"
+#include "models/readers/aorta/conventions.h"
 #include "tests/support/synthetic.h"
 
 #include <random>
@@ -8,14 +9,14 @@ namespace nightjar::test {
 
 TEST(Timestamp, ReadsEverySpellingOfOneInstant) {
     for (const char* text :
-         {"2030-03-02T00:30:00+00:00", "2030-03-02T00:30:00Z", "2030-03-02 00:30:00", "2030-03-02t00:30z",
-          "2030-03-01T16:30:00-08:00", "2030-03-02T06:00:00.000+0530", "20300302T003000Z"})
-        EXPECT_EQ(isoText(parseTimestamp(text).value_or(Timestamp())), "2030-03-02T00:30:00+00:00") << text;
+         {"2019-03-02T00:30:00+00:00", "2019-03-02T00:30:00Z", "2019-03-02 00:30:00", "2019-03-02t00:30z",
+          "2019-03-01T16:30:00-08:00", "2019-03-02T06:00:00.000+0530", "20190302T003000Z"})
+        EXPECT_EQ(isoText(parseTimestamp(text).value_or(Timestamp())), "2019-03-02T00:30:00+00:00") << text;
 }
 
 TEST(Timestamp, RefusesWhatIsAmbiguousOrImpossible) {
     for (const char* text :
-         {"", "01/02/2030", "2030-02-30T00:00:00Z", "2030-01-01T25:00:00Z", "2030-01-01T00:00:00 PST"})
+         {"", "01/02/2019", "2019-02-30T00:00:00Z", "2019-01-01T25:00:00Z", "2019-01-01T00:00:00 PST"})
         EXPECT_FALSE(parseTimestamp(text)) << text;
 }
 
@@ -35,23 +36,23 @@ TEST(Version, SortsAndMatchesByNumericParts) {
 }
 
 TEST(Metric, KnowsUnitsAndDirections) {
-    EXPECT_EQ(metricInfo("tokens_per_sec").unit, "tokens/s");
-    EXPECT_EQ(metricInfo("tokens_per_sec").direction, Direction::Higher);
-    EXPECT_EQ(metricInfo("max_output_tokens_per_s").direction, Direction::Higher);
-    EXPECT_EQ(metricInfo("server_startup_sec").direction, Direction::Lower);
-    EXPECT_EQ(metricInfo("p99_itl_ms").unit, "ms");
-    EXPECT_EQ(metricInfo("logits_checksum").direction, Direction::Unchanged);
-    EXPECT_EQ(metricInfo("layer_checksum_mismatches").direction, Direction::Zero);
-    EXPECT_TRUE(metricInfo("eff_seq_len").describesSetup);
-    EXPECT_EQ(metricInfo("widgets").direction, Direction::None);
+    EXPECT_EQ(aortaMetric("tokens_per_sec").unit, "tokens/s");
+    EXPECT_EQ(aortaMetric("tokens_per_sec").direction, Direction::Higher);
+    EXPECT_EQ(aortaMetric("max_output_tokens_per_s").direction, Direction::Higher);
+    EXPECT_EQ(aortaMetric("server_startup_sec").direction, Direction::Lower);
+    EXPECT_EQ(aortaMetric("p99_itl_ms").unit, "ms");
+    EXPECT_EQ(aortaMetric("logits_checksum").direction, Direction::Unchanged);
+    EXPECT_EQ(aortaMetric("layer_checksum_mismatches").direction, Direction::Zero);
+    EXPECT_TRUE(aortaMetric("eff_seq_len").describesRun());
+    EXPECT_EQ(aortaMetric("widgets").direction, Direction::None);
 }
 
 TEST(Wording, RoundsTimingsAndKeepsChecksumsWhole) {
-    EXPECT_EQ(valueText("mean_step_time_ms", 39.70108), "39.70 ms");
-    EXPECT_EQ(valueText("mean_step_time_ms", 16024.4), "16,024 ms");
-    EXPECT_EQ(valueText("logits_checksum", 33904201.0), "33904201");
-    EXPECT_EQ(valueText("final_loss", 6.936877250671387), "6.9368773 nats");
-    EXPECT_EQ(valueText("final_loss", std::nullopt), "not measured");
+    EXPECT_EQ(valueText(aortaMetric("mean_step_time_ms"), 39.70108), "39.70 ms");
+    EXPECT_EQ(valueText(aortaMetric("mean_step_time_ms"), 16024.4), "16,024 ms");
+    EXPECT_EQ(valueText(aortaMetric("logits_checksum"), 33904201.0), "33904201");
+    EXPECT_EQ(valueText(aortaMetric("final_loss"), 6.936877250671387), "6.9368773 nats");
+    EXPECT_EQ(valueText(aortaMetric("final_loss"), std::nullopt), "not measured");
 }
 
 TEST(BuildStatus, FollowsFromTheRows) {

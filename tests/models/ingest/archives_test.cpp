@@ -62,7 +62,7 @@ TEST_F(Archives, EveryWrappingGivesTheCleanFilesNights) {
 
 TEST_F(Archives, ACiArtifactAttachesItsMatrixAndListsItsLookAlikes) {
     Json failing = row(smokeCell, "fail", 0);
-    failing["matrix_path"] = ".nightly-eval/gpu_smoke/T/smoke/2030-01-01T02-00-00/matrix.json";
+    failing["matrix_path"] = ".nightly-eval/gpu_smoke/T/smoke/2019-01-01T02-00-00/matrix.json";
     Json timed = row(inferenceCell, "pass", 41.5);
     timed["metrics"]["mean_wall_clock_sec"] = 3.25;
     const auto matrix = [](const Json& cell) { return Json{{"workload", "w"}, {"cells", {cell}}}.dump(); };

@@ -44,8 +44,8 @@ TEST_F(Importer, LanesStayApartAtTheSameInstant) {
 TEST_F(Importer, LoadsWhatTheReaderRead) {
     importText(night(0, {checksumFailureRow(), wholeEntryRow("race", "fail", "timed out (1800s)", "timeout")}).dump());
     const Build build = history()->builds.at(0);
-    EXPECT_EQ(isoText(build.generatedAt), "2030-01-01T03:00:00.250000+00:00");
-    EXPECT_EQ(build.stack.rocm, "7.2.4");
+    EXPECT_EQ(isoText(build.generatedAt), "2019-01-01T03:00:00.250000+00:00");
+    EXPECT_EQ(build.properties.value("rocm"), "7.2.4");
     const Result& inference = build.results.at(0);
     EXPECT_EQ(inference.value("logits_checksum"), 12345679.0);
     EXPECT_EQ(inference.bounds.at(0).limit, 12345678.0);

@@ -1,6 +1,5 @@
 #include "models/ingest/importer.h"
 #include "models/readers/aorta/baselines_file.h"
-#include "models/report/lane_health.h"
 #include "models/report/suggested_bounds.h"
 #include "models/store/history_loader.h"
 #include "tests/support/synthetic.h"
@@ -78,16 +77,6 @@ TEST(SuggestedBounds, SayWhenTheyAcceptARegressionAndNeedEnoughNights) {
     EXPECT_THAT(suggestedBaselines(*analysisOf(nightsTaking(levels({{20, 40}, {10, 50}}))), gateLane),
                 Says("Review: these bounds accept the regression F-"));
     EXPECT_THAT(suggestedBaselines(*analysisOf(nightsTaking(levels({{5, 40}}))), gateLane), testing::Not(Says("max:")));
-}
-
-TEST(LaneHealth, ALaneIsStaleByItsOwnRhythm) {
-    const auto stale = [](int spacingDays, int ageDays) {
-        const History history = historyOf({deadCanary(0), deadCanary(spacingDays), deadCanary(2 * spacingDays)});
-        return stalenessText(history.allBuilds(), history.builds.back().generatedAt + std::chrono::days(ageDays));
-    };
-    EXPECT_EQ(stale(1, 2), "");
-    EXPECT_THAT(stale(1, 3), Says("Stale: the newest canary night is from 3 days ago"));
-    EXPECT_EQ(stale(7, 10), "");
 }
 
 } // namespace nightjar::test

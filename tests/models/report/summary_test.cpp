@@ -43,13 +43,13 @@ TEST(Summary, OfAFailingCellHasAllThatAnIssueNeeds) {
                                           night(5, {checksumFailureRow()}, {.rocm = "10.0.0"}),
                                           night(6, {checksumFailureRow()}, {.rocm = "10.0.0"})},
                                          inferenceCell);
-    EXPECT_TRUE(text.startsWith("## `inference_offline::baseline-local` fails on gate 2030-01-07"));
+    EXPECT_TRUE(text.startsWith("## `inference_offline::baseline-local` fails on gate 2019-01-07"));
     EXPECT_THAT(text, Says("| `logits_checksum` | 12345679 | = 12345678 | **broken** |"));
     EXPECT_THAT(
-        text, AllOf(Says("First bad: gate 2030-01-06"), Says("Last good: gate 2030-01-01"), Says("4 days unobserved")));
+        text, AllOf(Says("First bad: gate 2019-01-06"), Says("Last good: gate 2019-01-01"), Says("4 days unobserved")));
     EXPECT_THAT(text, AllOf(Says("| **ROCm (differs)** | `7.2.4` | `10.0.0` |"), Not(Says("torch (differs)"))));
     EXPECT_THAT(text, Says("/compare/" + shaOfDay(0) + "..." + shaOfDay(5)));
-    EXPECT_THAT(text, Says("nightjar reproduce inference_offline::baseline-local --build=gate:2030-01-07"));
+    EXPECT_THAT(text, Says("nightjar reproduce inference_offline::baseline-local --build=gate:2019-01-07"));
     EXPECT_THAT(text, Says("aorta sweep run --recipe recipes/inference_offline.yaml"));
 }
 

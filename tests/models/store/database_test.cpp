@@ -1,7 +1,7 @@
+#include "models/core/wording.h"
 #include "models/ingest/importer.h"
 #include "models/report/summary.h"
 #include "models/store/history_loader.h"
-#include "tests/support/synthetic_sweep.h"
 
 #include <SQLiteCpp/Column.h>
 #include <SQLiteCpp/Database.h>
@@ -42,22 +42,32 @@ TEST(Database, RefusesANewerSchema) {
     expectRefusedUntouched(scratch.database(), "newer Nightjar");
 }
 
-TEST(Database, AnOlderSchemaIsBackedUpAndMigratedWhole) {
+TEST(Database, RefusesASchemaThatWasNeverReleased) {
     const Scratch scratch;
-    runSql(scratch.database(),
-           QByteArray(readFile(":/schema/1.sql") + R"(PRAGMA application_id = 0x4E4A4152; PRAGMA user_version = 1;
-        INSERT INTO documents VALUES (1, 'nightly', 'aa', 'here', 0, '{}');
-        INSERT INTO builds (id, lane, generated_at, revision) VALUES (1, 'gate', 0, 1);
-        INSERT INTO reproductions (local_build_id, cell, outcome, log) VALUES (1, 'a::b', 'reproduced', 'the log');
-        INSERT INTO documents VALUES (2, 'parity', 'abcdef0123', 'here', 0, ')" +
-                      QByteArray::fromStdString(parityReport(3, 2).dump()) + "')"));
+    importPaths(scratch.database(), samplePaths());
+    runSql(scratch.database(), "PRAGMA user_version = 3");
+    expectRefusedUntouched(scratch.database(), "before Nightjar's first release");
+}
+
+TEST(Database, KeepsPropertiesDefinitionsSamplesAndValuesThatAreNotFinite) {
+    const Scratch scratch;
+    importPaths(scratch.database(), {scratch.write("night.json", R"({"generated_at": "2019-01-01",
+        "build": {"GPU": {"name": "H100", "count": 8}, "run_id": 7, "repo": "git@example.org:a/b.git", "commit": "ABCDEF12"},
+        "entries": [{"entry": "ns::gemm<a::b>", "verdict": "pass", "metrics": {"summary": {"loss": NaN, "peak": -Infinity,
+            "t": {"samples": [3, 1, 2], "unit": "us", "direction": "lower", "role": "timing", "label": "kernel time"}}}}]})")});
     const HistoryPtr history = loadHistory(scratch.database());
-    EXPECT_EQ(history->builds.size(), 1U);
-    EXPECT_EQ(history->reproductions.at(0).log, "the log");
-    EXPECT_EQ(history->requireArtifact("A-abcdef0").sweep()->points.size(), 3U);
-    SQLite::Database backup((scratch.database() + ".schema1.backup").toStdString());
-    EXPECT_EQ(backup.execAndGet("PRAGMA user_version").getInt(), 1);
-    EXPECT_EQ(backup.execAndGet("SELECT count(*) FROM documents").getInt(), 2);
+    const Build& build = history->builds.at(0);
+    EXPECT_TRUE(build.properties == (Properties{{"gpu.name", "H100"}, {"gpu.count", "8"}}));
+    EXPECT_EQ(build.commit.url(), "https://example.org/a/b/commit/abcdef12");
+    const Result& result = build.results.at(0);
+    EXPECT_EQ(result.cell, "ns::gemm<a::b>");
+    EXPECT_EQ(result.kind, RowKind::Cell);
+    EXPECT_TRUE(result.metric("t") == (Metric{"t", "us", Direction::Lower, Role::Timing, "kernel time"}));
+    EXPECT_EQ(result.value("t"), 2);
+    EXPECT_THAT(result.measurements.samples().value(2), testing::ElementsAre(3, 1, 2));
+    EXPECT_EQ(result.value("loss"), std::nullopt);
+    EXPECT_EQ(valueText(Metric(), result.measured("loss")), "NaN");
+    EXPECT_EQ(valueText(Metric(), result.measured("peak")), "-Infinity");
 }
 
 TEST(Database, IsNeverOverwrittenByAnExport) {

@@ -27,7 +27,7 @@ TEST_F(Store, TwoProjectsShareNoNightSweepOrEvidence) {
 
     import(night(1, {checksumFailureRow()}), "team-c");
     const AnalysisPtr analysis = loadAnalysis(scratch.database());
-    EXPECT_EQ(analysis->findings.at(0).lane(), "team-c/gate");
+    EXPECT_EQ(analysis->findings.at(0).lane.name, "team-c/gate");
     EXPECT_EQ(analysis->findings.at(0).reference, nullptr);
     EXPECT_THAT(errorOf([&] { import(both, "a/b"); }), Says("no name for a project"));
 }

@@ -28,7 +28,7 @@ TEST(VerdictGridModel, ShowsCellsByBuildsAndCanKeepOnlyTheFailing) {
     EXPECT_EQ(model.indexOf(model.selectionAt(model.index(2, 4))), model.index(2, 4));
 
     Filter canary;
-    canary.track.lane = "canary";
+    canary.lane.name = "canary";
     workspace.setFilter(canary);
     model.show(workspace, true, VerdictGridModel::Order::AsReported);
     ASSERT_EQ(model.rowCount(), 2);

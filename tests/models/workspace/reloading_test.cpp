@@ -40,7 +40,7 @@ TEST_F(Reloading, ADirectionOrAnExclusionIsAnalysedAnew) {
     const AnalysisPtr turned = read();
     EXPECT_EQ(turned->findings.at(0).kind, FindingKind::Improvement);
     storeEdit(scratch.database(), ExclusionEdit{{gateLane, turned->history->builds[10].generatedAt}});
-    EXPECT_EQ(read()->findings.at(0).episode.firstSeen->label(), "gate 2030-01-12");
+    EXPECT_EQ(read()->findings.at(0).episode.firstSeen->label(), "gate 2019-01-12");
 }
 
 TEST_F(Reloading, ANewNightLeavesTheOthersUnread) {
@@ -72,11 +72,11 @@ TEST_F(Reloading, ALongLaneIsPreviewedFromItsNewestNightsAndAnalysedWhole) {
         reader.read(scratch.database(), [&](const HistoryPtr& part) { previews.push_back(part); });
     ASSERT_EQ(previews.size(), 1U);
     EXPECT_TRUE(previews[0]->isPartial);
-    EXPECT_EQ(previews[0]->inLane(gateLane).front()->label(), "gate 2030-01-21");
+    EXPECT_EQ(previews[0]->inLane(gateLane).front()->label(), "gate 2019-01-21");
     EXPECT_EQ(previews[0]->inLane("canary").size(), 1U);
     EXPECT_FALSE(whole->history->isPartial);
     EXPECT_EQ(whole->history->builds.size(), 1021);
-    EXPECT_EQ(whole->lanes[gateLane]->findings.at(0).episode.firstSeen->label(), "gate 2030-01-21");
+    EXPECT_EQ(whole->lanes[gateLane]->findings.at(0).episode.firstSeen->label(), "gate 2019-01-21");
 }
 
 TEST(Layouts, AMetricOrCellOfOneNightAmongManyAlikeIsListed) {

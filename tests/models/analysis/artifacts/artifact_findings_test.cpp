@@ -1,5 +1,6 @@
+#include "models/analysis/findings/reopening.h"
 #include "models/experiments/artifact_experiments.h"
-#include "models/report/any_finding.h"
+#include "models/report/finding_text.h"
 #include "models/store/annotation_store.h"
 #include "tests/support/sweeps_fixture.h"
 
@@ -13,9 +14,9 @@ protected:
         return artifact;
     }
 
-    const std::vector<ArtifactFinding>& findings() {
+    const std::vector<Finding>& findings() {
         analysis = loadAnalysis(scratch.database());
-        return analysis->artifactFindings;
+        return analysis->findings;
     }
 
     static SyntheticSweep failing(int day) { return SyntheticSweep(4, day).set("tree", moePoint, digestOf('f')); }
@@ -27,14 +28,15 @@ TEST_F(SweepFindings, FailuresInARowAreOneFindingThatKeepsItsIdAndTriage) {
     addOn(1, SyntheticSweep(4, 1));
     addOn(3, failing(3));
     const QString id = findings().at(0).id;
-    storeEdit(scratch.database(), TriageEdit{id, {TriageState::Acknowledged}});
+    storeEdit(scratch.database(),
+              TriageEdit{id, {TriageState::Acknowledged}, scopeOf(*analysis, analysis->findings.at(0))});
     addOn(2, failing(2).set("", "/environment/nccl", "2.30.0"));
     ASSERT_EQ(findings().size(), 1U);
-    const ArtifactFinding& finding = findings().front();
+    const Finding& finding = findings().front();
     EXPECT_EQ(finding.id, id);
     EXPECT_EQ(finding.triage.state, TriageState::Acknowledged);
-    EXPECT_EQ(dateText(finding.members.front()->time), "1970-01-03");
-    EXPECT_THAT(finding.sentences().join(' '), Says("nccl 2.29.7 → 2.30.0"));
+    EXPECT_EQ(dateText(finding.since()), "1970-01-03");
+    EXPECT_THAT(sentencesOf(*analysis, finding).join(' '), Says("nccl 2.29.7 → 2.30.0"));
 }
 
 TEST_F(SweepFindings, OnlyALaterPassOfThatPointAndSettingOnThatGpuEndsOne) {

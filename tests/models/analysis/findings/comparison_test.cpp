@@ -39,23 +39,23 @@ TEST(Compare, JudgesVersionsAgainstTheSeriesOwnNoise) {
 
 TEST(Compare, TheGateAgainstTheCanary) {
     const AnalysisPtr analysis = analysisOf(storyNights());
-    const Comparison comparison = compare(*analysis, "2030-01-04", "canary:2030-01-04", gateLane);
+    const Comparison comparison = compare(*analysis, "2019-01-04", "canary:2019-01-04", gateLane);
     EXPECT_EQ(rowFor(comparison, "logits_checksum").judgement, Judgement::Changed);
     ASSERT_EQ(comparison.flips.size(), 1U);
     EXPECT_EQ(comparison.flips[0].text(), "pass → fail");
-    const Comparison dead = compare(*analysis, "2030-01-04", "canary:latest", gateLane);
+    const Comparison dead = compare(*analysis, "2019-01-04", "canary:latest", gateLane);
     EXPECT_TRUE(dead.metrics.empty());
     EXPECT_EQ(dead.oneSided.size(), 2U);
 }
 
 TEST(Compare, IsUnclearWithoutHistoryOrUnderAnotherSetup) {
-    EXPECT_EQ(rowFor(compare(*analysisOf(nightsTaking({10, 20})), "2030-01-01", "latest", gateLane), stepTimeMetric)
+    EXPECT_EQ(rowFor(compare(*analysisOf(nightsTaking({10, 20})), "2019-01-01", "latest", gateLane), stepTimeMetric)
                   .judgement,
               Judgement::Unclear);
     std::vector<Json> nights = nightsTaking(levels({{10, 10}, {10, 20}}));
     for (std::size_t i = 0; i < nights.size(); ++i)
         nights[i]["entries"][0]["metrics"]["summary"]["batch_size"] = i < 10 ? 4 : 8;
-    const Comparison comparison = compare(*analysisOf(nights), "2030-01-01", "latest", gateLane);
+    const Comparison comparison = compare(*analysisOf(nights), "2019-01-01", "latest", gateLane);
     EXPECT_EQ(rowFor(comparison, stepTimeMetric).judgement, Judgement::Unclear);
     EXPECT_EQ(rowFor(comparison, "batch_size").judgement, Judgement::Changed);
 }

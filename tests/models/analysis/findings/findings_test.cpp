@@ -9,7 +9,7 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::Not;
 
-/// "regression 2030-01-21 active", in order of urgency.
+/// "regression 2019-01-21 active", in order of urgency.
 QStringList outline(const std::vector<Json>& nights) {
     const AnalysisPtr analysis = analysisOf(nights);
     QStringList lines;
@@ -60,27 +60,27 @@ TEST(Findings, AQuietHistoryHasNone) {
 }
 
 TEST(Findings, AJumpIsProvisionalThenConfirmedOrWithdrawn) {
-    EXPECT_THAT(outline(nightsTaking(levels({{20, 10}, {1, 13}}))), ElementsAre("regression 2030-01-21 provisional"));
-    EXPECT_THAT(outline(nightsTaking(levels({{20, 10}, {4, 13}}))), ElementsAre("regression 2030-01-21 active"));
+    EXPECT_THAT(outline(nightsTaking(levels({{20, 10}, {1, 13}}))), ElementsAre("regression 2019-01-21 provisional"));
+    EXPECT_THAT(outline(nightsTaking(levels({{20, 10}, {4, 13}}))), ElementsAre("regression 2019-01-21 active"));
     EXPECT_THAT(outline(nightsTaking(levels({{20, 10}, {1, 13}, {1, 10}}))), IsEmpty());
 }
 
 TEST(Findings, ARegressionIsOverOnlyWhenItIsGivenBack) {
     EXPECT_THAT(outline(nightsTaking(levels({{10, 10}, {10, 13}, {10, 10}}))),
-                ElementsAre("improvement 2030-01-21 active", "regression 2030-01-11 recovered"));
+                ElementsAre("improvement 2019-01-21 active", "regression 2019-01-11 recovered"));
     EXPECT_THAT(outline(nightsTaking(levels({{10, 10}, {10, 13}, {10, 11.5}}))),
-                ElementsAre("regression 2030-01-11 active", "improvement 2030-01-21 active"));
+                ElementsAre("regression 2019-01-11 active", "improvement 2019-01-21 active"));
 }
 
 TEST(Findings, WhatRemainsOfARegressionKeepsItActiveAndIsStated) {
     const std::vector<Json> nights = nightsTaking(levels({{10, 100}, {10, 150}, {10, 110}}));
-    EXPECT_THAT(outline(nights), testing::Contains("regression 2030-01-11 active"));
+    EXPECT_THAT(outline(nights), testing::Contains("regression 2019-01-11 active"));
     EXPECT_THAT(wordsOfFirst(nights, FindingKind::Regression), Says("is now at 109.9 ms (+9.9% from before)"));
 }
 
 TEST(Findings, TwoDriftsAreBothOverWhenTheFirstValueReturns) {
     EXPECT_THAT(outline(nightsReporting("final_loss", levels({{5, 2.5}, {5, 2.6}, {5, 2.7}, {5, 2.5}}))),
-                ElementsAre("numeric_drift 2030-01-11 recovered", "numeric_drift 2030-01-06 recovered"));
+                ElementsAre("numeric_drift 2019-01-11 recovered", "numeric_drift 2019-01-06 recovered"));
 }
 
 TEST(FindingText, OneCellsGapIsNotEveryCells) {
@@ -90,7 +90,7 @@ TEST(FindingText, OneCellsGapIsNotEveryCells) {
                                    night(2, {row(smokeCell, "fail", 0), row(inferenceCell, "fail", 0)})};
     EXPECT_THAT(
         wordsOfFirst(nights, FindingKind::Failure),
-        AllOf(Says("last good 2030-01-02"), Says("In gpu_smoke it may be older: not measured after 2030-01-01")));
+        AllOf(Says("last good 2019-01-02"), Says("In gpu_smoke it may be older: not measured after 2019-01-01")));
 }
 
 TEST(Findings, ASlowRiseIsOneCreep) {
@@ -116,9 +116,9 @@ TEST(Findings, LocalRunsRaiseNone) {
 
 TEST(Findings, DriftNeedsAValueThatWasConstant) {
     EXPECT_THAT(outline(nightsReporting("final_loss", levels({{8, 2.5}, {1, 2.5000001}}))),
-                ElementsAre("numeric_drift 2030-01-09 active"));
+                ElementsAre("numeric_drift 2019-01-09 active"));
     EXPECT_THAT(outline(nightsReporting("checksum", levels({{8, 7}, {4, 9}, {4, 7}}))),
-                ElementsAre("numeric_drift 2030-01-09 recovered"));
+                ElementsAre("numeric_drift 2019-01-09 recovered"));
     EXPECT_THAT(outline(nightsReporting("final_loss", {1, 2, 2, 1, 2, 1, 1, 1, 2, 1, 2, 2, 2, 1, 2})), IsEmpty());
     EXPECT_THAT(
         wordsOfFirst(nightsReporting("final_loss", levels({{8, 2.5}, {1, 2.5000029}})), FindingKind::NumericDrift),
@@ -127,34 +127,34 @@ TEST(Findings, DriftNeedsAValueThatWasConstant) {
 
 TEST(Findings, AFaultCounterLeavingZeroIsARegression) {
     EXPECT_THAT(outline(nightsReporting("layer_checksum_mismatches", {0, 0, 3, 1})),
-                ElementsAre("regression 2030-01-03 active"));
+                ElementsAre("regression 2019-01-03 active"));
 }
 
 TEST(Findings, ASkipIsNoRecovery) {
     EXPECT_THAT(outline(nightsWithVerdicts("ppffss")),
-                ElementsAre("failure 2030-01-03 active", "missing 2030-01-05 active"));
+                ElementsAre("failure 2019-01-03 active", "missing 2019-01-05 active"));
     EXPECT_THAT(wordsOfFirst(nightsWithVerdicts("ppffss"), FindingKind::Failure),
-                Says("Not measured since 2030-01-04."));
-    EXPECT_THAT(outline(nightsWithVerdicts("ppffp")), ElementsAre("failure 2030-01-03 recovered"));
+                Says("Not measured since 2019-01-04."));
+    EXPECT_THAT(outline(nightsWithVerdicts("ppffp")), ElementsAre("failure 2019-01-03 recovered"));
 }
 
 TEST(Findings, ACellIsMissingOnlyAfterItHasRun) {
     EXPECT_THAT(outline(nightsWithVerdicts("-spp")), IsEmpty());
-    EXPECT_THAT(outline(nightsWithVerdicts("pp--p")), ElementsAre("missing 2030-01-03 recovered"));
+    EXPECT_THAT(outline(nightsWithVerdicts("pp--p")), ElementsAre("missing 2019-01-03 recovered"));
 }
 
 TEST(Findings, RepeatedBriefFailuresAreOneFlakyCell) {
-    EXPECT_THAT(outline(nightsWithVerdicts("pfppfpppfpp")), ElementsAre("flaky 2030-01-02 active"));
-    EXPECT_THAT(outline(nightsWithVerdicts("pfppfpppfpppppppppppppp")), ElementsAre("flaky 2030-01-02 recovered"));
+    EXPECT_THAT(outline(nightsWithVerdicts("pfppfpppfpp")), ElementsAre("flaky 2019-01-02 active"));
+    EXPECT_THAT(outline(nightsWithVerdicts("pfppfpppfpppppppppppppp")), ElementsAre("flaky 2019-01-02 recovered"));
     EXPECT_THAT(outline(nightsWithVerdicts("pfpfpfpffff")),
-                ElementsAre("failure 2030-01-08 active", "flaky 2030-01-02 active"));
+                ElementsAre("failure 2019-01-08 active", "flaky 2019-01-02 active"));
 }
 
 TEST(Findings, DeadNightsAreOneOutageAndNoMissingCells) {
     std::vector<Json> nights = nightsWithVerdicts("ppp");
     nights.push_back(nightWithoutGpus(3, {"gpu_smoke", "inference_offline"}));
     nights.push_back(night(4, {}));
-    EXPECT_THAT(outline(nights), ElementsAre("outage 2030-01-04 active"));
+    EXPECT_THAT(outline(nights), ElementsAre("outage 2019-01-04 active"));
 }
 
 TEST(Findings, NightsAreMissingOnlyAgainstTheLanesOwnRhythm) {
@@ -165,7 +165,7 @@ TEST(Findings, NightsAreMissingOnlyAgainstTheLanesOwnRhythm) {
     }
     EXPECT_THAT(outline(weekdays), IsEmpty());
     weekdays.erase(weekdays.begin() + 20, weekdays.begin() + 25);
-    EXPECT_THAT(outline(weekdays), ElementsAre("missing 2030-02-05 past"));
+    EXPECT_THAT(outline(weekdays), ElementsAre("missing 2019-02-05 past"));
 }
 
 TEST(FindingText, SaysWhatChangedAndNoMore) {
@@ -180,8 +180,8 @@ TEST(FindingText, SaysWhatChangedAndNoMore) {
     EXPECT_THAT(words(), AllOf(Says("Coincides with ROCm 7.2.4 → 7.3.0, on the same commit."), Not(Says("separated"))));
     moveToNewStack(nights, 2);
     EXPECT_THAT(words(), AllOf(Says("cannot be separated"), Not(Says("caused"))));
-    nights[2]["generated_at"] = "2030-01-12T03:00:00Z";
-    EXPECT_THAT(words(), Says("Between 2030-01-02 and 2030-01-12, 9 days unobserved."));
+    nights[2]["generated_at"] = "2019-01-12T03:00:00Z";
+    EXPECT_THAT(words(), Says("Between 2019-01-02 and 2019-01-12, 9 days unobserved."));
 }
 
 TEST(FindingText, NamesOneMetricForACellAndSaysWhenItIncludesStartUp) {
@@ -202,7 +202,7 @@ TEST(Evidence, ClearsTheCommitsOnlyWithTheSameBitsOnAGoodCommit) {
         return wordsOfFirst(nights, FindingKind::NumericDrift);
     };
     EXPECT_THAT(wordsWithCanary(2.75, 4),
-                AllOf(Says("same commit as gate 2030-01-05"), Says("clears the commit range")));
+                AllOf(Says("same commit as gate 2019-01-05"), Says("clears the commit range")));
     EXPECT_THAT(wordsWithCanary(2.76, 4), Not(Says("clears")));
     EXPECT_THAT(wordsWithCanary(2.75, 9), Not(Says("clears")));
     EXPECT_THAT(wordsWithCanary(2.5, 4), Not(Says("clears")));
@@ -210,18 +210,18 @@ TEST(Evidence, ClearsTheCommitsOnlyWithTheSameBitsOnAGoodCommit) {
 
 TEST(Evidence, TheGateIsTheReferenceForACanaryNeverSeenPassing) {
     EXPECT_THAT(wordsOfFirst(storyNights(), FindingKind::Failure),
-                AllOf(Says("never seen passing"), Says("The reference is gate 2030-01-04")));
+                AllOf(Says("never seen passing"), Says("The reference is gate 2019-01-04")));
 }
 
 TEST(Findings, AreOrderedByActivityThenLaneThenKind) {
     EXPECT_THAT(outline(storyNights()),
-                ElementsAre("outage 2030-01-21 active", "regression 2030-01-07 active", "outage 2030-01-31 active",
-                            "failure 2030-01-04 active", "missing 2030-01-21 past"));
+                ElementsAre("outage 2019-01-21 active", "regression 2019-01-07 active", "outage 2019-01-31 active",
+                            "failure 2019-01-04 active", "missing 2019-01-21 past"));
 }
 
 TEST(Findings, ARecurrenceNamesTheFailureBefore) {
     EXPECT_THAT(wordsOfFirst(nightsWithVerdicts("pffppf"), FindingKind::Failure),
-                Says("inference_offline last failed on 2030-01-03"));
+                Says("inference_offline last failed on 2019-01-03"));
     EXPECT_THAT(wordsOfFirst(nightsWithVerdicts("pppppf"), FindingKind::Failure), Not(Says("Before this")));
 }
 

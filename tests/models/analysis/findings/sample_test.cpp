@@ -26,7 +26,7 @@ TEST(Sample, TellsWhatItsVerdictsHide) {
     const Finding& first = analysis->findings.at(0);
     EXPECT_EQ(&first, &sampleFinding(*analysis, FindingKind::Regression, "2026-09-02"));
     EXPECT_THAT(headlineOf(*analysis, first), Says("tokens_per_sec fell 16% in inference_offline"));
-    EXPECT_THAT(coincidenceText(*analysis, first), Says("ROCm 7.2.4 → 10.0.0, torch 2.10.0 → 2.13.0"));
+    EXPECT_THAT(sentencesOf(*analysis, first).join(' '), Says("ROCm 7.2.4 → 10.0.0, torch 2.10.0 → 2.13.0"));
     EXPECT_THAT(first.cells(), testing::Contains("training_fsdp_8gpu::baseline-local"));
 
     EXPECT_EQ(sampleFinding(*analysis, FindingKind::NumericDrift, "2026-09-02").cells().size(), 4);

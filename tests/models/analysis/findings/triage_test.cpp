@@ -1,4 +1,5 @@
 #include "models/analysis/findings/identity.h"
+#include "models/analysis/findings/reopening.h"
 #include "models/ingest/importer.h"
 #include "models/store/annotation_store.h"
 #include "tests/support/synthetic.h"
@@ -22,7 +23,7 @@ protected:
     const Finding& first() const { return analysis->findings.at(0); }
     QString triageFirst() {
         QString id = first().id;
-        edit(TriageEdit{id, known}, first().anchor());
+        edit(TriageEdit{id, known, scopeOf(*analysis, first())}, first().anchor());
         return id;
     }
 
@@ -33,12 +34,12 @@ protected:
 
 TEST_F(Triaging, SurvivesWhenAnImportMovesTheChangePoint) {
     import(nightsTaking(levels({{20, 10}, {6, 12}})));
-    ASSERT_EQ(dateText(first().episode.firstSeen->generatedAt), "2030-01-21");
+    ASSERT_EQ(dateText(first().episode.firstSeen->generatedAt), "2019-01-21");
     const QString id = triageFirst();
 
     // Reruns of the first two slow nights come out fast.
     import(nightsTaking(levels({{22, 10}, {20, 12}})));
-    ASSERT_EQ(dateText(first().episode.firstSeen->generatedAt), "2030-01-23");
+    ASSERT_EQ(dateText(first().episode.firstSeen->generatedAt), "2019-01-23");
     EXPECT_EQ(first().id, id);
     EXPECT_EQ(first().triage, known);
 }
@@ -47,7 +48,7 @@ TEST_F(Triaging, AnIdSurvivesNightsFilledInBeforeAFailure) {
     import({night(0, {row(smokeCell, "pass", 5)}), night(9, {row(smokeCell, "fail", 0)})});
     const QString id = first().id;
     import({night(4, {row(smokeCell, "fail", 0)})});
-    EXPECT_EQ(dateText(first().episode.firstSeen->generatedAt), "2030-01-05");
+    EXPECT_EQ(dateText(first().episode.firstSeen->generatedAt), "2019-01-05");
     EXPECT_EQ(first().id, id);
 }
 

@@ -14,7 +14,7 @@ double median(std::vector<double> values);
 /// The median absolute deviation, scaled to equal the standard deviation of normal noise.
 double robustSigma(std::span<const double> values);
 
-/// Nothing unless there are both values, and the first is not zero.
+/// Nothing unless both values are finite, and the first is not zero.
 std::optional<double> percentChange(std::optional<double> before, std::optional<double> after);
 
 /// Wilson's 95% interval for a rate, which is sound also with no events or with all.

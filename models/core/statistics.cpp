@@ -1,4 +1,4 @@
-#include "models/analysis/statistics.h"
+#include "models/core/statistics.h"
 
 #include <algorithm>
 #include <cmath>
@@ -27,7 +27,7 @@ double robustSigma(std::span<const double> values) {
 }
 
 std::optional<double> percentChange(std::optional<double> before, std::optional<double> after) {
-    if (!before || !after || *before == 0)
+    if (!before || !after || *before == 0 || !std::isfinite(*before + *after))
         return std::nullopt;
     return 100 * (*after - *before) / std::abs(*before);
 }

@@ -1,0 +1,102 @@
+#include "models/analysis/gate.h"
+
+#include "models/analysis/selector.h"
+#include "models/analysis/series.h"
+#include "models/core/error.h"
+#include "models/core/statistics.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace nightjar {
+namespace {
+
+/// A schedule starts its builds at one time of day or at even intervals, while commits come when they come.
+bool followsSchedule(const BuildList& recent) {
+    constexpr double hoursLate = 4.0 / 24;
+    constexpr double unevenness = 0.1;
+    constexpr std::size_t fewestToTell = 4;
+    const std::vector<double> spacings = spacingsInDays(recent);
+    const auto mostly = [&](const auto& holds) {
+        return 3 * std::ranges::count_if(spacings, holds) >= 2 * std::ssize(spacings);
+    };
+    if (std::ranges::all_of(recent, [](const Build* build) { return build->commit.id.isEmpty(); }))
+        return true;
+    if (spacings.size() < fewestToTell)
+        return std::ranges::none_of(spacings, [](double days) { return days < 0.5; });
+    const double usual = median(spacings);
+    return mostly([](double days) { return days > 0.5 && std::abs(days - std::round(days)) <= hoursLate; }) ||
+           (usual >= hoursLate && mostly([&](double days) { return std::abs(days - usual) <= unevenness * usual; }));
+}
+
+double ageInDays(const Build& build, Timestamp today) {
+    return daysSinceEpoch(today) - daysSinceEpoch(build.generatedAt);
+}
+
+} // namespace
+
+bool isOverdue(const BuildList& lane, Timestamp today) {
+    constexpr std::ptrdiff_t recentBuilds = 16;
+    constexpr double overdue = 2.5; // one lost night is no news
+    constexpr double beyondHabitDays = 0.75;
+    if (lane.empty())
+        return false;
+    BuildList recent;
+    std::copy_if(lane.end() - std::min(recentBuilds, std::ssize(lane)), lane.end(), std::back_inserter(recent),
+                 [](const Build* build) { return !build->rerunsOlderCode; });
+    const std::vector<double> spacings = spacingsInDays(recent);
+    const double usual = spacings.empty() ? 1 : std::max(1.0, median(spacings));
+    // A pause that comes again and again, such as a weekend, is part of the rhythm. The longest may have been an
+    // outage.
+    std::vector<double> longest = spacings;
+    std::ranges::sort(longest, std::greater());
+    const double habitual = longest.size() > 1 ? std::min(longest[1], 3 * usual + 1) : 0;
+    return followsSchedule(recent) &&
+           ageInDays(*lane.back(), today) > std::max(overdue * usual, habitual + beyondHabitDays);
+}
+
+bool Standing::latestFails() const {
+    return latest != nullptr && (latest->status() == BuildStatus::Failing || latest->status() == BuildStatus::Broken);
+}
+
+Standing standingOf(const Analysis& analysis, const QString& lane, Timestamp today, MaxAge maxAge) {
+    const History& history = *analysis.history;
+    Standing standing{.lane = lane, .today = today};
+    BuildList arrived;
+    QSet<QString> projects;
+    for (const Build* build : history.inLane(lane)) {
+        projects << build->project;
+        const bool isExcluded = history.annotations.exclusionOf(*build) != nullptr;
+        if (build->isExperiment() || (build->isInFuture && isExcluded))
+            continue;
+        (build->isInFuture ? standing.misdated : arrived).push_back(build);
+        if (!build->isInFuture && !isExcluded && (standing.latest == nullptr || build->place > standing.latest->place))
+            standing.latest = build;
+    }
+    for (const Finding& finding : analysis.findings) {
+        const bool isOwn =
+            finding.artifacts ? projects.isEmpty() || projects.contains(finding.project()) : finding.lane.name == lane;
+        if (isOwn && finding.failsCheck())
+            standing.problems.push_back(&finding);
+    }
+    if (maxAge.rule == MaxAge::Rule::ByRhythm)
+        standing.isStale = isOverdue(arrived, today);
+    else if (maxAge.rule == MaxAge::Rule::Days)
+        standing.isStale = !arrived.empty() && ageInDays(*arrived.back(), today) > maxAge.days;
+    return standing;
+}
+
+Standing checkLane(const Analysis& analysis, const QString& name, Timestamp today, MaxAge maxAge) {
+    const History& history = *analysis.history;
+    // Sweeps and kernel checks can be judged with no build beside them.
+    if (name.isEmpty() && history.builds.empty() && std::ranges::any_of(history.artifacts, &Artifact::isRepeatable))
+        return standingOf(analysis, {}, today, maxAge);
+    Standing standing = standingOf(analysis, requireLane(history, name).back()->lane, today, maxAge);
+    if (standing.latest == nullptr && standing.misdated.empty())
+        throw InputError(
+            "the lane '" + standing.lane +
+            "' has nothing to judge: excluded builds, runs of 'nightjar reproduce' and injected faults do not count");
+    return standing;
+}
+
+} // namespace nightjar

@@ -1,0 +1,76 @@
+-- Builds get any properties, and metrics what their readers declare. Schema 4 kept neither, nor values that are not
+-- finite, so the results are dropped here and then read again from their documents, in the same transaction.
+
+DROP VIEW current_builds;
+ALTER TABLE builds DROP COLUMN rocm;
+ALTER TABLE builds DROP COLUMN torch;
+ALTER TABLE builds DROP COLUMN hip;
+ALTER TABLE builds DROP COLUMN base_image;
+ALTER TABLE builds DROP COLUMN aorta_version;
+ALTER TABLE builds RENAME COLUMN head_sha TO commit_id;
+ALTER TABLE builds ADD COLUMN commit_time INTEGER;
+ALTER TABLE builds ADD COLUMN repository TEXT;
+-- Both are JSON objects of texts.
+ALTER TABLE builds ADD COLUMN properties TEXT;
+ALTER TABLE builds ADD COLUMN identifiers TEXT;
+CREATE VIEW current_builds AS
+    SELECT * FROM builds AS b
+    WHERE revision = (SELECT max(revision) FROM builds WHERE lane = b.lane AND generated_at = b.generated_at);
+
+DROP TABLE bounds;
+DROP TABLE results;
+DROP TABLE metric_names;
+
+-- One name may have several definitions. Without a direction, the reader declared nothing, and all is guessed from the name.
+CREATE TABLE metrics (
+    id                INTEGER PRIMARY KEY,
+    name              TEXT NOT NULL,
+    unit              TEXT,
+    direction         TEXT,
+    role              TEXT,
+    label             TEXT,
+    method            TEXT,
+    includes_start_up INTEGER,
+    is_of_entry       INTEGER
+);
+
+CREATE TABLE results (
+    build_id      INTEGER NOT NULL REFERENCES builds (id) ON DELETE CASCADE,
+    position      INTEGER NOT NULL,   -- among the report's rows
+    cell          TEXT NOT NULL,
+    entry         TEXT,
+    kind          TEXT,               -- NULL for a cell
+    recipe        TEXT,
+    verdict       TEXT NOT NULL,
+    reasons       TEXT,               -- a JSON array
+    error         TEXT,
+    trials        INTEGER,
+    passed_count  INTEGER,
+    failed_count  INTEGER,
+    error_count   INTEGER,
+    measurements  BLOB,               -- little-endian pairs of uint32 metrics.id and float64 value
+    samples       BLOB,               -- such pairs of an index into `measurements` and one of its samples
+    matrix_folder TEXT,
+    PRIMARY KEY (build_id, position)
+) WITHOUT ROWID;
+
+CREATE TABLE bounds (
+    build_id    INTEGER NOT NULL,
+    position    INTEGER NOT NULL,
+    ordinal     INTEGER NOT NULL,
+    metric_id   INTEGER NOT NULL REFERENCES metrics (id),
+    policy      TEXT,
+    observed    REAL,                 -- or the text 'NaN'
+    limit_value REAL,
+    PRIMARY KEY (build_id, position, ordinal),
+    FOREIGN KEY (build_id, position) REFERENCES results (build_id, position) ON DELETE CASCADE
+) WITHOUT ROWID;
+
+-- A 'triage' or 'split' now says what it covers: the finding's cells, as a JSON array, and in build_time the newest
+-- build or artifact that there was. For older ones, that is the newest report that had been imported by then.
+ALTER TABLE edits ADD COLUMN cells TEXT;
+UPDATE edits SET build_time = ifnull(
+    (SELECT max(generated_at) FROM builds JOIN documents USING (id)
+     WHERE imported_at <= edits.made_at AND lane = (SELECT lane FROM finding_anchors WHERE id = edits.finding_id)),
+    made_at)
+WHERE action IN ('triage', 'split');
