@@ -25,29 +25,31 @@ public:
     virtual ExitCode run(const Context& context) = 0;
 };
 
-std::unique_ptr<Command> makeImportCommand();
-std::unique_ptr<Command> makeSourceCommand();
-std::unique_ptr<Command> makeSyncCommand();
-std::unique_ptr<Command> makeImportsCommand();
-std::unique_ptr<Command> makeBackupCommand();
-std::unique_ptr<Command> makeBoundsCommand();
-std::unique_ptr<Command> makeBuildsCommand();
-std::unique_ptr<Command> makeSeriesCommand();
-std::unique_ptr<Command> makeFindingsCommand();
-std::unique_ptr<Command> makeCompareCommand();
-std::unique_ptr<Command> makeTriageCommand();
-std::unique_ptr<Command> makeSplitCommand();
-std::unique_ptr<Command> makeExcludeCommand();
-std::unique_ptr<Command> makeDirectionCommand();
-std::unique_ptr<Command> makeUndoCommand();
-std::unique_ptr<Command> makeCheckCommand();
-std::unique_ptr<Command> makeParityCommand();
-std::unique_ptr<Command> makeArtifactsCommand();
-std::unique_ptr<Command> makeDateCommand();
-std::unique_ptr<Command> makeSummaryCommand();
-std::unique_ptr<Command> makeReproduceCommand();
-std::unique_ptr<Command> makeTargetCommand();
-std::unique_ptr<Command> makeBaselineCommand();
-std::unique_ptr<Command> makeExportCommand();
+/// The subcommands of a program, and which of them the command line chose.
+class Commands {
+public:
+    Commands(CLI::App& app, Context& context) : m_app(app), m_context(context) {}
+
+    template <std::derived_from<Command> Kind>
+    void add(const char* name, const char* help) {
+        add(name, help, std::make_shared<Kind>());
+    }
+    /// After parsing; null if none was named.
+    Command* chosen() const { return m_chosen; }
+
+private:
+    void add(const char* name, const char* help, const std::shared_ptr<Command>& command);
+
+    CLI::App& m_app;
+    Context& m_context;
+    Command* m_chosen = nullptr;
+};
+
+void addImportCommands(Commands& commands);
+void addBuildCommands(Commands& commands);
+void addFindingCommands(Commands& commands);
+void addEditCommands(Commands& commands);
+void addArtifactCommands(Commands& commands);
+void addRunCommands(Commands& commands);
 
 } // namespace nightjar::cli

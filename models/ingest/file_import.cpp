@@ -32,24 +32,24 @@ QString wholeText(const Stream& stream) {
     return decodedText(bytes);
 }
 
-void importBaselines(const Stream& stream, Harvest& harvest) {
+void importBaselines(const Stream& stream, FileImport& imported) {
     const std::string text = withPlainLineEnds(wholeText(stream)).toStdString();
     readBaselines(text); // only to refuse a damaged one
-    harvest.report.count(harvest.writer.addBaselines(harvest.document(text, contentDigest(text), stream)),
-                         "baselines file");
+    imported.report.count(imported.writer.addBaselines(imported.document(text, contentDigest(text), stream)),
+                          "baselines file");
 }
 
-void importChecksumList(const Stream& stream, Harvest& harvest) {
+void importChecksumList(const Stream& stream, FileImport& imported) {
     const auto text = checksumListAsJson(wholeText(stream).toUtf8());
     if (!text)
         throw NotAReport("a list of checksums with other lines in it");
     QByteArray bytes = QByteArray::fromStdString(*text);
     QBuffer buffer(&bytes);
     buffer.open(QIODevice::ReadOnly);
-    importJson({buffer, stream.path, stream.source, stream.modified}, harvest);
+    importJson({buffer, stream.path, stream.source, stream.modified}, imported);
 }
 
-void importDocuments(const Stream& stream, const QByteArray& headBytes, Harvest& harvest) {
+void importDocuments(const Stream& stream, const QByteArray& headBytes, FileImport& imported) {
     const QString head = decodedText(headBytes);
     const QString start = head.trimmed();
     const bool mayBeJson = start.startsWith('{') || start.startsWith('[') ||
@@ -62,11 +62,11 @@ void importDocuments(const Stream& stream, const QByteArray& headBytes, Harvest&
         throw NotAReport("compressed with xz, bzip2 or zstd; only zip, tar and gzip are read, so unpack it into "
                          "'nightjar import -'");
     if (mayBeJson)
-        return importJson(stream, harvest);
+        return importJson(stream, imported);
     if (beginsLikeBaselines(withPlainLineEnds(head)))
-        return importBaselines(stream, harvest);
+        return importBaselines(stream, imported);
     if (checksumListAsJson(head.section('\n', 0, 0).toUtf8()))
-        return importChecksumList(stream, harvest);
+        return importChecksumList(stream, imported);
     if (start.isEmpty() && stream.path.endsWith(".json", Qt::CaseInsensitive))
         throw InputError("the file is empty");
     throw NotAReport(describeUnreadText(head));
@@ -74,7 +74,7 @@ void importDocuments(const Stream& stream, const QByteArray& headBytes, Harvest&
 
 class StreamImport {
 public:
-    explicit StreamImport(Harvest& harvest) : m_harvest(harvest) {}
+    explicit StreamImport(FileImport& imported) : m_file(imported) {}
 
     /// Lets only an ArchiveError through.
     void read(const Stream& stream) {
@@ -84,10 +84,10 @@ public:
             m_expansion.check(); // the first fault says more than those that follow from it
             throw;
         } catch (const NotAReport& error) {
-            (stream.namedDirectly ? m_harvest.report.rejected : m_harvest.report.ignored)
+            (stream.namedDirectly ? m_file.report.rejected : m_file.report.ignored)
                 .push_back({stream.path, error.message()});
         } catch (const InputError& error) {
-            m_harvest.report.rejected.push_back({stream.path, error.message()});
+            m_file.report.rejected.push_back({stream.path, error.message()});
         }
         m_expansion.check();
     }
@@ -98,13 +98,13 @@ private:
             (stream.path.contains("/__MACOSX/") || stream.path.section('/', -1).startsWith("._")))
             throw NotAReport("metadata that macOS adds to copies");
         if (isUnfinishedRankFile(stream.path)) {
-            m_harvest.unfinishedFiles << stream.source;
+            m_file.unfinishedFiles << stream.source;
             throw NotAReport("a rank file that was never finished");
         }
         constexpr qint64 headBytes = 4096;
         const QByteArray head = stream.device.peek(headBytes);
         if (!beginsLikeGzip(head) && !beginsLikeArchive(head))
-            return importDocuments(stream, head, m_harvest);
+            return importDocuments(stream, head, m_file);
         if (stream.bytes > limits::fileBytes)
             throw InputError(limits::fileTooLarge);
         if (stream.nesting >= limits::archiveNesting)
@@ -122,50 +122,50 @@ private:
 
     void readMember(const Stream& archive, const ArchiveMember& member, ExpandedStream& content) {
         const QString name = '/' + member.name;
-        m_harvest.onProgress();
+        m_file.onProgress();
         if (member.type == ArchiveMember::Type::Folder)
-            m_harvest.folders << archive.source + name;
+            m_file.folders << archive.source + name;
         else if (member.type == ArchiveMember::Type::Other)
-            m_harvest.report.ignored.push_back({archive.path + name, "not a regular file"});
+            m_file.report.ignored.push_back({archive.path + name, "not a regular file"});
         else
             readExpanded(content, {content, archive.path + name, archive.source + name, member.modified, member.bytes,
                                    false, archive.nesting + 1});
     }
 
     void readExpanded(ExpandedStream& content, const Stream& stream) {
-        const std::size_t before = m_harvest.yield();
+        const std::size_t before = m_file.yield();
         read(stream);
-        if (m_harvest.yield() > before)
+        if (m_file.yield() > before)
             content.drain();
     }
 
-    Harvest& m_harvest;
+    FileImport& m_file;
     Expansion m_expansion;
 };
 
 } // namespace
 
-Harvest importFile(const InputFile& file, StoreWriter& writer, const QString& project,
-                   const std::function<void(qint64)>& onBytesRead) {
+FileImport importFile(const InputFile& file, StoreWriter& writer, const QString& project,
+                      const std::function<void(qint64)>& onBytesRead) {
     QFile own(file.path);
     QFile& device = file.copy ? *file.copy : own;
-    Harvest harvest{writer, project, [&] { onBytesRead(device.pos()); }};
+    FileImport imported{writer, project, [&] { onBytesRead(device.pos()); }};
     if (writer.isOwnFile(file.path)) {
-        (file.namedDirectly ? harvest.report.rejected : harvest.report.ignored)
+        (file.namedDirectly ? imported.report.rejected : imported.report.ignored)
             .push_back({file.path, "the database itself"});
-        return {writer, project, {}, harvest.report};
+        return {writer, project, {}, imported.report};
     }
     try {
         if (!(file.copy ? device.seek(0) : device.open(QIODevice::ReadOnly)))
             throw InputError("cannot open: " + device.errorString());
         writer.allOrNothing([&] {
-            StreamImport(harvest).read(
+            StreamImport(imported).read(
                 {device, file.path, file.sourceName(), file.modified, file.bytes, file.namedDirectly});
         });
-        harvest.onProgress = {};
-        return harvest;
+        imported.onProgress = {};
+        return imported;
     } catch (const InputError& error) {
-        Harvest nothing{writer, project, {}};
+        FileImport nothing{writer, project, {}};
         nothing.report.rejected.push_back({file.path, error.message()});
         return nothing;
     }

@@ -21,7 +21,7 @@ struct Stream {
 };
 
 /// What reading a file gave, beside the nights that it stored. It is dropped whole if the file turns out damaged.
-struct Harvest {
+struct FileImport {
     StoreWriter& writer;
     QString project;
     std::function<void()> onProgress; ///< may throw to stop
@@ -47,7 +47,7 @@ public:
 
 /// Tells what a file is from its content, and reads it, or each of its members. A file that cannot be used leaves
 /// nothing but a remark. `onBytesRead` may throw to stop.
-Harvest importFile(const InputFile& file, StoreWriter& writer, const QString& project,
-                   const std::function<void(qint64)>& onBytesRead);
+FileImport importFile(const InputFile& file, StoreWriter& writer, const QString& project,
+                      const std::function<void(qint64)>& onBytesRead);
 
 } // namespace nightjar

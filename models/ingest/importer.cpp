@@ -86,19 +86,19 @@ SeenFiles ListingImport::run(const InputListing& listing, StoreWriter& writer, I
             announceProgress(observer, {file.path, bytesBefore + bytes, bytesTotal});
         };
         onBytesRead(0);
-        Harvest harvest = importFile(file, writer, project, onBytesRead);
+        FileImport imported = importFile(file, writer, project, onBytesRead);
         const auto standsAlone = [](const FoundFile& found) {
             return std::holds_alternative<std::monostate>(found.content);
         };
-        if (harvest.report.rejected.empty())
+        if (imported.report.rejected.empty())
             seen.insert(file.path,
-                        {file.bytes, file.modified, !std::ranges::all_of(harvest.artifactFiles, standsAlone)});
+                        {file.bytes, file.modified, !std::ranges::all_of(imported.artifactFiles, standsAlone)});
         else if (mayBeUnfinished && isYoungerThan(file.modified, writingTakes))
-            harvest.report.waiting = std::exchange(harvest.report.rejected, {});
-        report.merge(harvest.report);
-        std::ranges::move(harvest.artifactFiles, std::back_inserter(artifactFiles));
-        folders << harvest.folders;
-        unfinished << harvest.unfinishedFiles;
+            imported.report.waiting = std::exchange(imported.report.rejected, {});
+        report.merge(imported.report);
+        std::ranges::move(imported.artifactFiles, std::back_inserter(artifactFiles));
+        folders << imported.folders;
+        unfinished << imported.unfinishedFiles;
         bytesBefore += file.bytes;
     }
 

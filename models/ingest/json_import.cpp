@@ -35,7 +35,7 @@ struct ParsedPiece {
     std::variant<UnreadDocument, NightlyReport, FoundFile, MatrixDocument, DamagedReport, SyntaxFault> content{};
 };
 
-ParsedPiece parsePiece(JsonPiece piece, const Stream& stream, const Harvest& harvest) {
+ParsedPiece parsePiece(JsonPiece piece, const Stream& stream, const FileImport& imported) {
     ParsedPiece parsed{piece.start};
     Json json;
     try {
@@ -47,7 +47,7 @@ ParsedPiece parsePiece(JsonPiece piece, const Stream& stream, const Harvest& har
                                              (piece.text.ends_with('}') || (isOneLine && piece.start.column == 1))};
         return parsed;
     }
-    parsed.document = harvest.document(std::move(piece.text), contentDigest(json), stream);
+    parsed.document = imported.document(std::move(piece.text), contentDigest(json), stream);
     try {
         if (isNightlyReport(json)) {
             parsed.content = readNightlyReport(json);
@@ -67,10 +67,10 @@ ParsedPiece parsePiece(JsonPiece piece, const Stream& stream, const Harvest& har
 
 class JsonImport {
 public:
-    JsonImport(const Stream& stream, Harvest& harvest)
-        : m_stream(stream), m_harvest(harvest), m_splitter(stream.device) {}
+    JsonImport(const Stream& stream, FileImport& imported)
+        : m_stream(stream), m_file(imported), m_splitter(stream.device) {}
     Q_DISABLE_COPY_MOVE(JsonImport)
-    /// The parsers refer to the stream and the harvest.
+    /// The parsers refer to the stream and its file.
     ~JsonImport() {
         for (QFuture<ParsedPiece>& parsing : m_parsing) {
             try {
@@ -85,7 +85,7 @@ public:
             QFuture<ParsedPiece> next = std::move(m_parsing.front());
             m_parsing.pop_front();
             take(next.takeResult());
-            m_harvest.onProgress();
+            m_file.onProgress();
             // Without a report so far, the rest of a long list of something else need not be read.
             m_stopped = m_stopped || (m_reports == 0 && m_faults.size() > mostListed);
         }
@@ -107,7 +107,7 @@ private:
                 m_largestBytes = std::max(m_largestBytes, piece ? piece->text.size() : 0);
                 if (piece)
                     m_parsing.push_back(QtConcurrent::run([this, own = std::move(*piece)]() mutable {
-                        return parsePiece(std::move(own), m_stream, m_harvest);
+                        return parsePiece(std::move(own), m_stream, m_file);
                     }));
             }
         } catch (const InputError& error) {
@@ -124,10 +124,10 @@ private:
                 ? 0
                 : 1;
         std::visit(Overloaded{[&](NightlyReport& night) { storeNight(night, piece.document, place()); },
-                              [&](FoundFile& file) { m_harvest.artifactFiles.push_back(std::move(file)); },
+                              [&](FoundFile& file) { m_file.artifactFiles.push_back(std::move(file)); },
                               [&](MatrixDocument) {
-                                  m_harvest.report.attached +=
-                                      m_harvest.writer.addMatrix(piece.document) == StoreEffect::Added ? 1 : 0;
+                                  m_file.report.attached +=
+                                      m_file.writer.addMatrix(piece.document) == StoreEffect::Added ? 1 : 0;
                               },
                               [&](const DamagedReport& damaged) { addFault(place() + damaged.cause, false); },
                               [&](const UnreadDocument& other) {
@@ -146,11 +146,11 @@ private:
 
     void storeNight(NightlyReport& night, const SourceDocument& document, const QString& place) {
         QString& lane = night.build.lane;
-        lane = laneInProject(m_harvest.project, lane);
-        m_harvest.report.count(m_harvest.writer.addBuild(night.build, document).effect,
-                               lane + (lane == localLane ? " run" : " night"));
+        lane = laneInProject(m_file.project, lane);
+        m_file.report.count(m_file.writer.addBuild(night.build, document).effect,
+                            lane + (lane == localLane ? " run" : " night"));
         for (const QString& warning : night.warnings)
-            m_harvest.report.warnings.push_back({m_stream.path, place + warning});
+            m_file.report.warnings.push_back({m_stream.path, place + warning});
     }
 
     void addFault(const QString& message, bool isSyntax) {
@@ -172,11 +172,11 @@ private:
         if (m_faultCount > m_faults.size())
             m_faults.last() = QString("%1 further faults are not listed").arg(m_faultCount - mostListed);
         for (const QString& fault : m_faults)
-            m_harvest.report.rejected.push_back({m_stream.path, fault});
+            m_file.report.rejected.push_back({m_stream.path, fault});
     }
 
     const Stream& m_stream;
-    Harvest& m_harvest;
+    FileImport& m_file;
     JsonSplitter m_splitter;
     std::deque<QFuture<ParsedPiece>> m_parsing;
     std::size_t m_largestBytes = 0;
@@ -193,11 +193,11 @@ private:
 
 } // namespace
 
-void importJson(const Stream& stream, Harvest& harvest) {
+void importJson(const Stream& stream, FileImport& imported) {
     constexpr qint64 headBytes = 4096;
     const bool claimsToBeAReport =
         stream.path.endsWith(".json", Qt::CaseInsensitive) || beginsLikeReport(stream.device.peek(headBytes));
-    JsonImport(stream, harvest).run(claimsToBeAReport);
+    JsonImport(stream, imported).run(claimsToBeAReport);
 }
 
 } // namespace nightjar

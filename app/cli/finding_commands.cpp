@@ -1,14 +1,94 @@
+// What was found, and whether a lane passes.
 #include "app/cli/command.h"
+#include "app/cli/finding_output.h"
 #include "app/cli/output.h"
 #include "models/analysis/catalog.h"
 #include "models/analysis/selector.h"
+#include "models/core/error.h"
+#include "models/core/wording.h"
 #include "models/experiments/native_runner.h"
 #include "models/report/finding_text.h"
+#include "models/report/json_reports.h"
+#include "models/report/standing_text.h"
 #include "models/report/summary.h"
 #include "views/trends/trend_plots.h"
 
 namespace nightjar::cli {
 namespace {
+
+class FindingsCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.text("--lane", m_lane, "Only this lane");
+        arguments.flag("--active", m_activeOnly, "Leave out what has recovered");
+    }
+
+    ExitCode run(const Context& context) override {
+        const AnalysisPtr analysis = loadAnalysis(context.databasePath);
+        Json list = Json::array();
+        int shown = 0;
+        for (const Finding& finding : analysis->findings) {
+            if ((!m_lane.isEmpty() && finding.lane.name != m_lane) || (m_activeOnly && !finding.isActive()))
+                continue;
+            ++shown;
+            if (context.json)
+                list.push_back(findingJson(*analysis, finding));
+            else
+                printFinding(*analysis, finding);
+        }
+        if (context.json)
+            printJson(list);
+        else if (shown == 0)
+            printLine("No findings in " +
+                      counted(std::ssize(m_lane.isEmpty() ? analysis->history->allBuilds()
+                                                          : analysis->history->inLane(m_lane)),
+                              "build") +
+                      '.');
+        return ExitCode::Fine;
+    }
+
+private:
+    QString m_lane;
+    bool m_activeOnly = false;
+};
+
+MaxAge maxAgeOf(const QString& text) {
+    if (text.isEmpty() || text.compare("none", Qt::CaseInsensitive) == 0)
+        return {text.isEmpty() ? MaxAge::Rule::ByRhythm : MaxAge::Rule::None};
+    const double days = text.toDouble();
+    if (!(days > 0))
+        throw InputError("--max-age takes a number of days above zero, or none");
+    return {MaxAge::Rule::Days, days};
+}
+
+class CheckCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.text("--lane", m_lane, "The lane; by default the gate, else the only one");
+        arguments.text("--max-age", m_maxAge,
+                       "Days after which the lane is stale, or none; by default from its rhythm");
+    }
+
+    ExitCode run(const Context& context) override {
+        const MaxAge maxAge = maxAgeOf(m_maxAge);
+        const AnalysisPtr analysis = loadAnalysis(context.databasePath);
+        const Standing standing = checkLane(*analysis, m_lane, now(), maxAge);
+        for (const QString& warning : warningsOf(*analysis, standing))
+            printMessage(warning);
+        if (context.json) {
+            printJson(standingJson(*analysis, standing));
+        } else {
+            for (const Finding* finding : standing.problems)
+                printFinding(*analysis, *finding);
+            printLine(verdictText(standing));
+        }
+        return standing.passes() ? ExitCode::Fine : ExitCode::FoundFailure;
+    }
+
+private:
+    QString m_lane;
+    QString m_maxAge;
+};
 
 class SummaryCommand : public Command {
 public:
@@ -77,8 +157,11 @@ private:
 
 } // namespace
 
-std::unique_ptr<Command> makeSummaryCommand() {
-    return std::make_unique<SummaryCommand>();
+void addFindingCommands(Commands& commands) {
+    commands.add<FindingsCommand>("findings", "List what broke, slowed down or drifted, most urgent first");
+    commands.add<CheckCommand>(
+        "check", "For CI: exit 1 if the latest build fails, a confirmed problem is open, or the lane is stale");
+    commands.add<SummaryCommand>("summary", "Write a summary to paste into an issue");
 }
 
 } // namespace nightjar::cli

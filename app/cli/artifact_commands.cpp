@@ -1,12 +1,34 @@
-#include "app/cli/artifact_output.h"
+// Sweeps, kernel checks and other artifacts.
 #include "app/cli/command.h"
 #include "app/cli/output.h"
 #include "models/analysis/artifacts/sweep_diff.h"
+#include "models/core/artifact.h"
 #include "models/readers/json/json.h"
+#include "models/report/json_reports.h"
 #include "models/store/history_loader.h"
 
 namespace nightjar::cli {
 namespace {
+
+void printArtifacts(const Context& context, const ArtifactList& artifacts) {
+    if (context.json) {
+        Json list = Json::array();
+        for (const Artifact* artifact : artifacts)
+            list.push_back(artifactJson(*artifact));
+        printJson(list);
+        return;
+    }
+    if (artifacts.empty())
+        printLine("There are none.");
+    for (const Artifact* artifact : artifacts) {
+        const Assessment assessment = assess(*artifact);
+        printLine(
+            QStringList{artifact->name, dateText(artifact->time), artifact->noun(), artifact->label()}.join("  "));
+        for (const QString& line : QStringList{assessment.text()} + assessment.warnings + assessment.notes)
+            printLine("    " + line);
+        printLine({});
+    }
+}
 
 const Artifact& requireSweep(const History& history, const QString& name) {
     const Artifact& artifact = history.requireArtifact(name);
@@ -51,10 +73,21 @@ private:
     QStringList m_compared;
 };
 
+class ArtifactsCommand : public Command {
+public:
+    void declare(Arguments&) override {}
+
+    ExitCode run(const Context& context) override {
+        printArtifacts(context, loadHistory(context.databasePath)->allArtifacts());
+        return ExitCode::Fine;
+    }
+};
+
 } // namespace
 
-std::unique_ptr<Command> makeParityCommand() {
-    return std::make_unique<ParityCommand>();
+void addArtifactCommands(Commands& commands) {
+    commands.add<ParityCommand>("parity", "List the parity sweeps with their verdicts, or compare two");
+    commands.add<ArtifactsCommand>("artifacts", "List the sweeps and all other artifacts");
 }
 
 } // namespace nightjar::cli

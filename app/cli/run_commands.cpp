@@ -1,15 +1,98 @@
+// Running something here.
 #include "app/cli/command.h"
-#include "app/cli/run_output.h"
+#include "app/cli/output.h"
+#include "models/analysis/artifacts/assessment.h"
 #include "models/analysis/catalog.h"
 #include "models/analysis/selector.h"
 #include "models/core/build.h"
+#include "models/core/wording.h"
 #include "models/experiments/artifact_experiments.h"
 #include "models/experiments/cell_experiments.h"
+#include "models/experiments/child_process.h"
+#include "models/experiments/environment.h"
+#include "models/experiments/experiment.h"
+#include "models/readers/json/json.h"
 #include "models/report/finding_text.h"
 #include "models/store/history_loader.h"
 
+#include <QEventLoop>
+#include <QProcess>
+
+#include <cstdio>
+
 namespace nightjar::cli {
 namespace {
+
+/// What the local run says of itself.
+struct OwnResult {
+    QString verdict;
+    bool failed = false;
+    QString setup;
+    QStringList reasons;
+    QStringList notes;
+};
+
+OwnResult ownResultOf(const RunRecord& record) {
+    if (record.localArtifact) {
+        const Assessment assessment = assess(*record.localArtifact);
+        return {assessment.word(), assessment.verdict == ArtifactVerdict::Fail || !assessment.gaps.isEmpty(),
+                record.localArtifact->provenance().setup(), QStringList{assessment.reason} + assessment.warnings,
+                assessment.notes};
+    }
+    if (record.state == RunRecord::State::Refused)
+        throw InputError(record.problem);
+    if (!record.localBuild)
+        throw EnvironmentError(record.problem);
+    const Result& result = *record.localBuild->find(record.run.cell);
+    return {nameOf(result.verdict), result.verdict == Verdict::Fail, laneOf(*record.localBuild).setup,
+            result.explanations(), result.local ? result.local->notes : QStringList()};
+}
+
+void printOutcome(const Reproduction& run, const OwnResult& own) {
+    printLine(capitalised(outcomeText(run.outcome)) + ". " + run.explanation);
+    printLine("The local run's own verdict: " + own.verdict + " (" + own.setup + ')');
+    for (const QString& line : own.reasons + own.notes)
+        printLine("  " + line);
+    if (!run.differences.isEmpty())
+        printLine("How it ran, and what differs from the original:");
+    for (const QString& difference : run.differences)
+        printLine("  " + difference);
+    if (!run.nextStep.isEmpty())
+        printLine("Next step: " + run.nextStep);
+}
+
+ExitCode printDryRun(const Context& context, const Experiment& experiment) {
+    const QStringList command = experiment.steps.front().commandLine();
+    if (context.json)
+        printJson({{"outcome", nullptr}, {"verdict", nullptr}, {"command", command}, {"differences", Json::array()}});
+    else
+        printLine(shellText(command));
+    return ExitCode::Fine;
+}
+
+ExitCode runAndPrint(const Context& context, const Experiment& experiment, const HistoryPtr& history) {
+    Job job(experiment, context.databasePath);
+    QEventLoop loop;
+    QObject::connect(&job, &Job::finished, &loop, &QEventLoop::quit, Qt::QueuedConnection);
+    QObject::connect(&job, &Job::logged, [](const QString& text) { std::fputs(qUtf8Printable(text), stderr); });
+    job.start(history);
+    loop.exec();
+
+    const Reproduction& run = job.record().run;
+    const OwnResult own = ownResultOf(job.record());
+    if (context.json) {
+        printJson({{"outcome", nameOf(run.outcome)},
+                   {"verdict", own.verdict},
+                   {"command", run.command},
+                   {"differences", run.differences},
+                   {"explanation", run.explanation},
+                   {"reasons", own.reasons},
+                   {"next_step", run.nextStep}});
+    } else {
+        printOutcome(run, own);
+    }
+    return own.failed ? ExitCode::FoundFailure : ExitCode::Fine;
+}
 
 class ReproduceCommand : public Command {
 public:
@@ -125,10 +208,58 @@ private:
     ParityChoice m_parity;
 };
 
+class TargetCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.choice("ACTION", m_action, {"list", "add", "remove"}, "Adding a name again replaces it");
+        arguments.text("NAME", m_target.name, "The target's name");
+        arguments.text("--checkout", m_target.checkout, "AORTA's checkout on the target");
+        arguments.text("--prefix", m_prefix,
+                       "What runs a command there, such as 'ssh host', 'docker exec -i box' or 'srun'");
+        arguments.text("--programs", m_target.programs,
+                       "The folder of aorta and torchrun, if it is not on the PATH there");
+        arguments.flag("--nightly-hardware", m_target.isNightlyHardware,
+                       "It has the nightly's hardware, so its bounds may apply");
+    }
+
+    ExitCode run(const Context& context) override {
+        if (m_action != "list" && m_target.name.isEmpty())
+            throw InputError("name the target");
+        m_target.prefix = QProcess::splitCommand(m_prefix);
+        if (m_action == "add")
+            saveTarget(m_target);
+        else if (m_action == "remove")
+            removeTarget(m_target.name);
+
+        Json list = Json::array();
+        QList<QStringList> rows;
+        for (const Target& target : loadTargets()) {
+            list.push_back({{"name", target.name},
+                            {"checkout", target.checkout},
+                            {"prefix", target.prefix},
+                            {"programs", target.programs},
+                            {"nightly_hardware", target.isNightlyHardware}});
+            rows.push_back({target.name, target.checkout, shellText(target.prefix), target.programs,
+                            target.isNightlyHardware ? "yes" : "no"});
+        }
+        if (context.json)
+            printJson(list);
+        else
+            printTable({"name", "checkout", "prefix", "programs", "nightly's hardware"}, rows);
+        return ExitCode::Fine;
+    }
+
+private:
+    QString m_action = "list";
+    QString m_prefix;
+    Target m_target;
+};
+
 } // namespace
 
-std::unique_ptr<Command> makeReproduceCommand() {
-    return std::make_unique<ReproduceCommand>();
+void addRunCommands(Commands& commands) {
+    commands.add<ReproduceCommand>("reproduce", "Run a cell or a sweep on this machine, store the run and judge it");
+    commands.add<TargetCommand>("target", "List, add or remove the places where AORTA itself can run");
 }
 
 } // namespace nightjar::cli

@@ -1,0 +1,236 @@
+// Getting results into the database, and out again.
+#include "app/cli/command.h"
+#include "app/cli/output.h"
+#include "models/ingest/import_report.h"
+#include "models/ingest/importer.h"
+#include "models/ingest/sources.h"
+#include "models/readers/json/json.h"
+#include "models/report/standing_text.h"
+#include "models/report/tables/source_tables.h"
+#include "models/store/backup.h"
+#include "models/store/documents.h"
+#include "models/store/history_loader.h"
+#include "models/store/import_log.h"
+#include "models/store/source_store.h"
+
+#include <QDir>
+
+#include <algorithm>
+
+namespace nightjar::cli {
+namespace {
+
+Json remarksJson(const std::vector<FileRemark>& remarks) {
+    Json list = Json::array();
+    for (const FileRemark& remark : remarks)
+        list.push_back({{"path", remark.path.toStdString()}, {"reason", remark.reason}});
+    return list;
+}
+
+void printImportReport(const Context& context, const ImportReport& report) {
+    for (const QString& remark : report.remarks())
+        printMessage(remark);
+    if (!context.json)
+        return printLine(report.text());
+    printJson({{"added", report.added},
+               {"revised", report.revised},
+               {"unchanged", report.unchanged},
+               {"attached", report.attached},
+               {"ignored", remarksJson(report.ignored)},
+               {"rejected", remarksJson(report.rejected)},
+               {"warnings", remarksJson(report.warnings)},
+               {"waiting", remarksJson(report.waiting)}});
+}
+
+class ImportCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.texts("PATH", m_paths, "Files, folders, archives, http(s) URLs, or - for standard input");
+        arguments.flag("--sample", m_withSample, "Import the bundled sample");
+        arguments.text("--project", m_options.project,
+                       "The project or machine that it belongs to, which has lanes of its own");
+        arguments.text("--token-env", m_options.web.tokenVariable,
+                       "The environment variable with a bearer token for the URL");
+        arguments.seconds("--timeout", m_timeoutSeconds, "Seconds that a server may stay silent; 30 by default");
+    }
+
+    ExitCode run(const Context& context) override {
+        if (m_withSample) {
+            m_paths << samplePaths();
+            printMessage(sampleCredit());
+        }
+        if (m_paths.isEmpty())
+            throw InputError("name a file, folder or URL to import");
+        if (!m_options.web.tokenVariable.isEmpty() && std::ranges::count_if(m_paths, isUrl) != 1)
+            throw InputError("--token-env goes with exactly one URL, so that no other host is sent the token");
+        m_options.web.timeoutSeconds = m_timeoutSeconds.value_or(m_options.web.timeoutSeconds);
+        const ImportReport report = importPaths(context.databasePath, m_paths, m_options);
+        printImportReport(context, report);
+        return report.rejected.empty() ? ExitCode::Fine : ExitCode::BadInput;
+    }
+
+private:
+    QStringList m_paths;
+    bool m_withSample = false;
+    ImportOptions m_options;
+    std::optional<double> m_timeoutSeconds;
+};
+
+class SourceCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.choice("ACTION", m_action, {"list", "add", "remove"},
+                         "Adding a location again replaces it; removing one keeps its nights");
+        arguments.text("LOCATION", m_source.location, "A folder, a file or an http(s) URL");
+        arguments.text("--project", m_source.project,
+                       "The project or machine that it belongs to, which has lanes of its own");
+        arguments.text("--token-env", m_source.tokenVariable,
+                       "The environment variable with a bearer token for the URL");
+    }
+
+    ExitCode run(const Context& context) override {
+        if (m_action != "list" && m_source.location.isEmpty())
+            throw InputError("name the folder or URL");
+        if (m_action == "add") {
+            addSource(context.databasePath, m_source);
+            printMessage("Added. 'nightjar sync' and the window read it from now on.");
+        } else if (m_action == "remove") {
+            removeSource(context.databasePath, m_source.location);
+        }
+        const std::vector<Source> sources = loadSources(context.databasePath);
+        Json list = Json::array();
+        for (const Source& source : sources) {
+            list.push_back({{"location", source.location},
+                            {"project", source.project},
+                            {"token_env", source.tokenVariable},
+                            {"allowed", isOwnSource(source)},
+                            {"checked_at", source.checkedAt ? isoText(*source.checkedAt) : QString()},
+                            {"problem", source.problem}});
+        }
+        if (context.json)
+            printJson(list);
+        else
+            printTable(sourcesTable(sources));
+        return ExitCode::Fine;
+    }
+
+private:
+    QString m_action = "list";
+    Source m_source;
+};
+
+class SyncCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.seconds("--timeout", m_timeoutSeconds, "Seconds that a server may stay silent; 30 by default");
+    }
+
+    ExitCode run(const Context& context) override {
+        if (loadSources(context.databasePath).empty())
+            printMessage("There are no sources; add one with 'nightjar source add FOLDER|URL'.");
+        const ImportReport report =
+            syncSources(context.databasePath, {.timeoutSeconds = m_timeoutSeconds.value_or(WebAccess().timeoutSeconds)})
+                .report;
+        printImportReport(context, report);
+        for (const LaneHealth& lane : laneHealth(*pendingAnalysis(loadHistory(context.databasePath)), now())) {
+            for (const QString& warning : lane.warnings)
+                printMessage(warning);
+        }
+        return report.wasUnreachable     ? ExitCode::CouldNotRun
+               : report.rejected.empty() ? ExitCode::Fine
+                                         : ExitCode::BadInput;
+    }
+
+private:
+    std::optional<double> m_timeoutSeconds;
+};
+
+class ImportsCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.count("--remove", m_removed, "Remove what this import added, after a backup");
+    }
+
+    ExitCode run(const Context& context) override {
+        if (m_removed)
+            printMessage("Removed. The database as it was is in " + removeImport(context.databasePath, *m_removed));
+        const std::vector<PastImport> imports = listImports(context.databasePath);
+        Json list = Json::array();
+        for (const PastImport& past : imports)
+            list.push_back({{"id", past.id},
+                            {"time", isoText(past.time)},
+                            {"origin", past.origin},
+                            {"project", past.project},
+                            {"added", past.added}});
+        if (context.json)
+            printJson(list);
+        else
+            printTable(importsTable(imports));
+        return ExitCode::Fine;
+    }
+
+private:
+    std::optional<int> m_removed;
+};
+
+class BackupCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.text("FILE", m_target, "A file, or a folder to put a dated one in; by default the database's folder");
+        arguments.text("-o,--output", m_target, "The same");
+        arguments.flag("--force", m_replace, "Replace the file if it exists");
+    }
+
+    ExitCode run(const Context& context) override {
+        QString target = m_target.isEmpty() ? QFileInfo(context.databasePath).absolutePath() : m_target;
+        if (QFileInfo(target).isDir())
+            target = QDir(target).filePath(suggestedBackupName(context.databasePath));
+        backUp(context.databasePath, target, m_replace);
+        if (context.json)
+            printJson({{"path", QFileInfo(target).absoluteFilePath()}});
+        else
+            printLine("Backed up to " + target + ". Open it with --db.");
+        return ExitCode::Fine;
+    }
+
+private:
+    QString m_target;
+    bool m_replace = false;
+};
+
+class ExportCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.text("-o,--output", m_output, "Write to this file");
+        arguments.text("--lane", m_options.lane, "Only this lane");
+        arguments.flag("--all-revisions", m_options.includeSuperseded,
+                       "Also the revisions that later imports replaced");
+    }
+
+    ExitCode run(const Context& context) override {
+        const auto isOfProject = [](const PastImport& past) { return !past.project.isEmpty(); };
+        if (m_options.lane.isEmpty() && std::ranges::any_of(listImports(context.databasePath), isOfProject))
+            printMessage(
+                "warning: reports do not state their project, so this export mixes them; --lane keeps one apart");
+        writeOutput(m_output, [&](QIODevice& output) { exportNights(context.databasePath, m_options, output); });
+        return ExitCode::Fine;
+    }
+
+private:
+    QString m_output;
+    ExportOptions m_options;
+};
+
+} // namespace
+
+void addImportCommands(Commands& commands) {
+    commands.add<ImportCommand>("import",
+                                "Store reports and artifacts from files, folders, archives, URLs or standard input");
+    commands.add<SourceCommand>("source", "List, add or remove the folders and URLs that are kept current");
+    commands.add<SyncCommand>("sync", "Import what is new in the sources");
+    commands.add<ImportsCommand>("imports", "List the imports, or remove one");
+    commands.add<BackupCommand>("backup", "Copy the whole database, with triage and local runs");
+    commands.add<ExportCommand>("export", "Write the nights as one history array, as they were imported");
+}
+
+} // namespace nightjar::cli
