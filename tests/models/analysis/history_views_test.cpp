@@ -59,14 +59,18 @@ TEST(Series, CellsThatAreReadTogetherKeepTheirOwnRows) {
                                        night(2, {row("b::x", "pass", 8)})});
     const auto isPoint = [](int index, std::optional<double> value, bool startUp) {
         return testing::AllOf(Field(&SeriesPoint::index, index), Field(&SeriesPoint::value, value),
-                              Field(&SeriesPoint::includesStartUp, startUp));
+                              testing::ResultOf(
+                                  [](const SeriesPoint& point) {
+                                      return point.definition != nullptr && point.definition->includesStartUp;
+                                  },
+                                  startUp));
     };
     std::vector<Series> series(2);
     forEachPoint(history.allBuilds(), {"a::x", "b::x"}, stepTimeMetric,
                  [&](std::size_t cell, const SeriesPoint& point) { series.at(cell).push_back(point); });
     EXPECT_THAT(series[0], ElementsAre(isPoint(0, 2.5, false), isPoint(1, 30, true), isPoint(2, {}, false)));
     EXPECT_THAT(series[1], ElementsAre(isPoint(1, 7, false), isPoint(2, 8, false)));
-    EXPECT_FALSE(seriesOf(history.allBuilds(), "a::x", medianStepTimeMetric).at(1).includesStartUp);
+    EXPECT_FALSE(seriesOf(history.allBuilds(), "a::x", medianStepTimeMetric).at(1).definition->includesStartUp);
 }
 
 TEST(Series, OneMissingNightIsAGap) {

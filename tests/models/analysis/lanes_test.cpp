@@ -158,7 +158,7 @@ TEST(LocalRuns, OneThatFoundNoDeviceIsAnOutageThatTheNextEnds) {
 TEST(Gate, FailsOnAFailureThatIsThenSkippedAndOnCellsThatAreGone) {
     const Json stays = row(smokeCell, "pass", 1);
     const Json fine = night(0, {stays, row(inferenceCell, "pass", 1)});
-    EXPECT_TRUE(Judged({fine}).passes());
+    EXPECT_TRUE(Judged(std::vector<Json>(1, fine)).passes());
     EXPECT_FALSE(Judged({fine, night(1, {stays})}).passes());
     const Judged skipped(
         {fine, night(1, {stays, row(inferenceCell, "fail", 1)}), night(2, {stays, row(inferenceCell, "skip", 0)})});

@@ -42,7 +42,7 @@ TEST_F(JobTest, StoresTheRunInTheLocalLaneWithItsOutcome) {
     EXPECT_GT(record.progress.done, 0);
     const HistoryPtr history = loadHistory(scratch.database());
     ASSERT_EQ(history->inLane(localLane).size(), 1U);
-    EXPECT_THAT(history->builds[0].lane().setup, Says("small scale"));
+    EXPECT_THAT(laneOf(history->builds[0]).setup, Says("small scale"));
     ASSERT_EQ(history->reproductions.size(), 1U);
     EXPECT_EQ(history->reproductions[0].command, record.run.command);
     EXPECT_THAT(history->reproductions[0].log, Says("finite logits"));
@@ -92,7 +92,7 @@ TEST_F(JobTest, ACrashOrHangOfTheWorkloadIsAFailingRun) {
     const HistoryPtr history = loadHistory(scratch.database());
     EXPECT_EQ(symptomOf(history->builds.at(0), inferenceCell).fault, Fault::Crash);
     EXPECT_EQ(symptomOf(history->builds.at(1), inferenceCell).fault, Fault::Hang);
-    EXPECT_THAT(history->builds.at(1).lane().setup, Says("injected hang"));
+    EXPECT_THAT(laneOf(history->builds.at(1)).setup, Says("injected hang"));
 }
 
 TEST_F(JobTest, CancellingLeavesNoProcess) {

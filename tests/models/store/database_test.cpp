@@ -2,6 +2,7 @@
 #include "models/ingest/importer.h"
 #include "models/report/summary.h"
 #include "models/store/history_loader.h"
+#include "tests/support/testing.h"
 
 #include <SQLiteCpp/Column.h>
 #include <SQLiteCpp/Database.h>

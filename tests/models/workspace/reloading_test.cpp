@@ -76,7 +76,7 @@ TEST_F(Reloading, ALongLaneIsPreviewedFromItsNewestNightsAndAnalysedWhole) {
     EXPECT_EQ(previews[0]->inLane("canary").size(), 1U);
     EXPECT_FALSE(whole->history->isPartial);
     EXPECT_EQ(whole->history->builds.size(), 1021);
-    EXPECT_EQ(whole->lanes[gateLane]->findings.at(0).episode.firstSeen->label(), "gate 2019-01-21");
+    EXPECT_EQ(whole->lanes[Lane()]->findings.at(0).episode.firstSeen->label(), "gate 2019-01-21");
 }
 
 TEST(Layouts, AMetricOrCellOfOneNightAmongManyAlikeIsListed) {
@@ -87,7 +87,7 @@ TEST(Layouts, AMetricOrCellOfOneNightAmongManyAlikeIsListed) {
     importPaths(scratch.database(), {scratch.write("in.json", Json(nights).dump())});
     const HistoryPtr history = loadHistory(scratch.database());
 
-    EXPECT_TRUE(history->builds.at(1).sharesLayoutWith(history->builds.at(2)));
+    EXPECT_TRUE(history->builds.at(1).sharesRowsWith(history->builds.at(2)));
     EXPECT_THAT(cellsOf(history->allBuilds()), testing::Contains("rare::cell"));
     EXPECT_THAT(metricsOf(history->allBuilds(), {inferenceCell}), testing::Contains("rare_ms"));
 }
