@@ -5,6 +5,7 @@ find_package(SQLiteCpp REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(ZLIB REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
 set(yaml $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 
 # Each room may use only those before it. The first is the runner's, with the points and the verdict of a parity sweep.
@@ -18,7 +19,7 @@ endforeach()
 target_link_libraries(nightjar_core PUBLIC Qt6::Core PRIVATE Qt6::Concurrent)
 target_link_libraries(nightjar_readers
     PUBLIC nlohmann_json::nlohmann_json
-    PRIVATE LibArchive::LibArchive ZLIB::ZLIB OpenSSL::Crypto ${yaml})
+    PRIVATE LibArchive::LibArchive ZLIB::ZLIB OpenSSL::Crypto ${CSV_LIBRARY} ${yaml})
 target_link_libraries(nightjar_store PRIVATE SQLiteCpp SQLite::SQLite3)
 target_link_libraries(nightjar_ingest PRIVATE Qt6::Concurrent Qt6::Network)
 target_link_libraries(nightjar_analysis PRIVATE Boost::headers)

@@ -1,4 +1,4 @@
-set(fuzzers archives baselines progress reports tensors)
+set(fuzzers archives baselines progress reports results tensors)
 find_package(Qt6 6.4 REQUIRED COMPONENTS Core Concurrent)
 
 if(NOT NIGHTJAR_FUZZ)
@@ -18,6 +18,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(yaml-cpp REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(ZLIB REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
 
 # The readers alone, built anew with the sanitizers.
 set(root ${PROJECT_SOURCE_DIR})
@@ -35,7 +36,7 @@ target_compile_definitions(fuzzed_readers PUBLIC _GLIBCXX_ASSERTIONS QT_FORCE_AS
 target_link_options(fuzzed_readers PUBLIC -fsanitize=fuzzer,${sanitizers})
 target_link_libraries(fuzzed_readers PUBLIC
     nightjar_options Qt6::Concurrent nlohmann_json::nlohmann_json fmt::fmt OpenSSL::Crypto LibArchive::LibArchive ZLIB::ZLIB
-    $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+    ${CSV_LIBRARY} $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 
 add_custom_target(fuzzers)
 foreach(name IN LISTS fuzzers)

@@ -103,6 +103,7 @@ def main() -> None:
         "baselines": [aliases, *(text for kind, text in documents if kind == "baselines")],
         "progress": [message.encode() for message in MESSAGES],
         "reports": reports([text for kind, text in documents if kind != "baselines"]),
+        "results": [path.read_bytes() for path in sorted((Path(__file__).parent.parent / "fixtures/results").iterdir())],
         "tensors": tensors(),
     }.items():
         folder = Path(sys.argv[1], name)

@@ -45,11 +45,16 @@ Enum wordOr(const JsonField& field, Enum otherwise) {
 }
 
 const Metric& describedMetric(const JsonField& field, Metric metric) {
+    if (field["guessed"].boolean() == true)
+        return guessMetric(metric.name);
+    if (!field["role"].isAbsent())
+        metric.isOfEntry = false;
     const auto textOr = [&](std::string_view key, const QString& otherwise) {
         return field[key].isAbsent() ? otherwise : field[key].text().trimmed();
     };
     metric.unit = textOr("unit", metric.unit);
     metric.label = textOr("label", metric.label);
+    metric.method = textOr("method", metric.method);
     metric.direction = wordOr(field["direction"], metric.direction);
     metric.role = wordOr(field["role"], metric.role);
     metric.isGuessed = false;
@@ -250,7 +255,7 @@ Result readResult(const JsonField& row, bool isLocal) {
     result.bounds = readBounds(row["deltas"]);
     result.trials = readTrials(row);
     readMeasurements(row, result);
-    result.kind = kindOfRow(result);
+    result.kind = wordOr(row["row_kind"], kindOfRow(result));
     for (Bound& bound : result.bounds)
         bound.definition = result.measured(bound.metric) ? &result.metric(bound.metric) : &aortaMetric(bound.metric);
     if (isLocal)
