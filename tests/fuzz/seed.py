@@ -37,25 +37,53 @@ DIFF = {
     "shape": [2, 2],
     "map": {"rows": 2, "columns": 2, "counts": [1, 0, 0, 0]},
     "ulp_histogram": [{"low": 1, "high": 2, "count": 1}],
-    "counterexample": {"side": "first", "row": 0, "column": 1, "observed": 1.5, "exact": 1, "low": 0.5, "high": 1.25},
+    "counterexample": {
+        "side": "first",
+        "row": 0,
+        "column": 1,
+        "observed": 1.5,
+        "exact": 1,
+        "low": 0.5,
+        "high": 1.25,
+    },
 }
 
 
 def stored_documents() -> list[tuple[str, bytes]]:
     """The kind and text of each document in a frozen database, which holds every kind."""
-    fixture = max((Path(__file__).parent.parent / "fixtures").glob("schema-*.sqlite.gz"))
+    fixture = max(
+        (Path(__file__).parent.parent / "fixtures").glob("schema-*.sqlite.gz")
+    )
     with tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes(gzip.decompress(fixture.read_bytes()))
         database = sqlite3.connect(f"file:{file.name}?immutable=1", uri=True)
-        return database.execute("SELECT kind, CAST(body AS BLOB) FROM documents").fetchall()
+        return database.execute(
+            "SELECT kind, CAST(body AS BLOB) FROM documents"
+        ).fetchall()
 
 
 def reports(documents: list[bytes]) -> list[bytes]:
     sweep = b"\n".join(text for text in documents if b"Synthetic GPU" in text)
-    case = {"name": "a", "outcome": "fail", "axes": {"m": "1"}, "metrics": {"equal": 0}, "diagnosis": DIFF}
-    diff = {"kind": "nightjar_kernel_check", "check": "diff", "sections": [{"cases": [case]}]}
+    case = {
+        "name": "a",
+        "outcome": "fail",
+        "axes": {"m": "1"},
+        "metrics": {"equal": 0},
+        "diagnosis": DIFF,
+    }
+    diff = {
+        "kind": "nightjar_kernel_check",
+        "check": "diff",
+        "sections": [{"cases": [case]}],
+    }
     array = b"[" + documents[0] + b', {"a": NaN, "b": -Infinity}]'
-    return [*documents, sweep, array, array.decode().encode("utf-16"), json.dumps(diff).encode()]
+    return [
+        *documents,
+        sweep,
+        array,
+        array.decode().encode("utf-16"),
+        json.dumps(diff).encode(),
+    ]
 
 
 def zipped(content: bytes, method: int = zipfile.ZIP_DEFLATED) -> bytes:
@@ -77,8 +105,19 @@ def tarred(content: bytes, name: str = "a.json") -> bytes:
 
 def archives() -> list[bytes]:
     text = b'{"entries": []}'
-    plain = [zipped(text), zipped(text, zipfile.ZIP_STORED), tarred(text), tarred(text, "é" * 80), gzip.compress(text)]
-    return [*plain, *map(gzip.compress, plain), *map(tarred, plain), *map(zipped, plain)]
+    plain = [
+        zipped(text),
+        zipped(text, zipfile.ZIP_STORED),
+        tarred(text),
+        tarred(text, "é" * 80),
+        gzip.compress(text),
+    ]
+    return [
+        *plain,
+        *map(gzip.compress, plain),
+        *map(tarred, plain),
+        *map(zipped, plain),
+    ]
 
 
 def tensors() -> list[bytes]:
@@ -86,8 +125,18 @@ def tensors() -> list[bytes]:
     for descr, size in (("<f4", 4), (">f2", 2), ("<u2", 2)):
         for by_columns in (False, True):
             header = f"{{'descr': '{descr}', 'fortran_order': {by_columns}, 'shape': (2, 1, 3), }}\n".encode()
-            seeds.append(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + bytes(6 * size))
-            seeds.append(b"\x93NUMPY\2\0" + struct.pack("<I", len(header)) + header + bytes(6 * size))
+            seeds.append(
+                b"\x93NUMPY\1\0"
+                + struct.pack("<H", len(header))
+                + header
+                + bytes(6 * size)
+            )
+            seeds.append(
+                b"\x93NUMPY\2\0"
+                + struct.pack("<I", len(header))
+                + header
+                + bytes(6 * size)
+            )
     for dtype, size in (("F32", 4), ("BF16", 2), ("I16", 2)):
         entry = {"dtype": dtype, "shape": [2, 3], "data_offsets": [0, 6 * size]}
         header = json.dumps({"__metadata__": {}, "a": entry}).encode()
@@ -100,10 +149,18 @@ def main() -> None:
     aliases = b"baselines:\n  a::b: &x {step_time_ms: {max: .inf}}\n  'c::d': *x\n"
     for name, seeds in {
         "archives": archives(),
-        "baselines": [aliases, *(text for kind, text in documents if kind == "baselines")],
+        "baselines": [
+            aliases,
+            *(text for kind, text in documents if kind == "baselines"),
+        ],
         "progress": [message.encode() for message in MESSAGES],
         "reports": reports([text for kind, text in documents if kind != "baselines"]),
-        "results": [path.read_bytes() for path in sorted((Path(__file__).parent.parent / "fixtures/results").iterdir())],
+        "results": [
+            path.read_bytes()
+            for path in sorted(
+                (Path(__file__).parent.parent / "fixtures/results").iterdir()
+            )
+        ],
         "tensors": tensors(),
     }.items():
         folder = Path(sys.argv[1], name)

@@ -5,6 +5,7 @@
 #include "models/readers/results/formats.h"
 
 #include <QRegularExpression>
+#include <QSet>
 
 #include <algorithm>
 
@@ -12,9 +13,9 @@ namespace nightjar {
 namespace {
 
 /// "Batch size" and "batch-size" are both "batch_size", so that a header keeps its meaning however it is typed.
-QString headerKey(QString header) {
+QString headerKey(const QString& header) {
     static const QRegularExpression between(R"([\s-]+)");
-    return header.replace(between, "_").toLower();
+    return header.normalized(QString::NormalizationForm_KC).replace(between, "_").toLower();
 }
 
 bool isOneOf(const QString& key, const char* words) {
@@ -82,11 +83,11 @@ std::optional<ColumnUse> useOfHeader(const QString& key) {
     if (namesCommit(key))
         return Commit;
     if (namesSecret(key) ||
-        isOneOf(
-            key,
-            "|unnamed.*|index|id|notes?|comments?|description|extra|range|(error_)?message|reason|author|user|branch|"
-            "pid|direction|better|(.*_)?(url|link)|(run|job|build|pipeline)(_?(id|number))?|rep(eat|etition)?s?|"
-            "iter(ation)?s?|trials?|samples?|rounds?|(.*_)?(std|stdd?ev|sd|stderr|variance|cv)(_.*)?"))
+        isOneOf(key,
+                "|unnamed.*|index|id|notes?|remarks?|comments?|description|extra|range|(error_)?message|reason|author|"
+                "user|branch|"
+                "pid|direction|better|(.*_)?(url|link)|(run|job|build|pipeline)(_?(id|number))?|rep(eat|etition)?s?|"
+                "iter(ation)?s?|trials?|samples?|rounds?|(.*_)?(std|stdd?ev|sd|stderr|variance|cv)(_.*)?"))
         return Ignore;
     return std::nullopt;
 }
@@ -94,20 +95,20 @@ std::optional<ColumnUse> useOfHeader(const QString& key) {
 /// Nothing for whole numbers under a header that says nothing: they may be sizes as well as counts.
 std::optional<ColumnUse> useOfColumn(const QString& header, Content content, bool isLong) {
     using enum ColumnUse;
-    const QString key = headerKey(header);
+    const QString key = headerKey(splitOffUnit(header).name);
     if (const auto use = useOfHeader(key))
         return use;
     const bool isNumeric = content == Content::Numbers || content == Content::WholeNumbers;
     const bool namesHardware = isOneOf(key, "gpu|cpu") || namesMachine(key);
     if (namesHardware ? !isNumeric : !stackProperty(key).isEmpty() || key == "version")
         return Property;
-    if (content == Content::Dates || (key == "time" && isLong))
+    if (content == Content::Dates || (headerKey(header) == "time" && isLong))
         return Time;
     if (isOneOf(key, "verdict|status|outcome") || (content == Content::Verdicts && isOneOf(key, "result|state")))
         return Verdict;
     if (content == Content::Nothing)
         return Ignore;
-    if (content != Content::Text &&
+    if (content != Content::Text && (key.endsWith("size") || splitOffUnit(header).unit.isEmpty()) &&
         isOneOf(key, "[bdhkmn]|(.*_)?(size|len|length|dim|batch|threads|gpus|ranks|nodes|heads|layers|concurrency)|"
                      "(n|num)_.*|bs|[tpde]p|seq_?len|batchsize|seed|lr") &&
         !isOneOf(key, ".*(peak|mem|binary|file|code|error|fail).*"))
@@ -127,8 +128,9 @@ bool hasUse(const std::vector<ColumnAssignment>& columns, ColumnUse use) {
 
 /// Whether it has a column called "value", so that the other columns say what the value is of.
 bool isLongTable(const CsvTable& table) {
-    return std::ranges::any_of(
-        table.header, [](const QString& header) { return useOfHeader(headerKey(header)) == ColumnUse::Value; });
+    return std::ranges::any_of(table.header, [](const QString& header) {
+        return useOfHeader(headerKey(splitOffUnit(header).name)) == ColumnUse::Value;
+    });
 }
 
 /// Why the columns cannot be used as they are. Empty if they can.
@@ -193,18 +195,23 @@ class TableReader {
 public:
     TableReader(const CsvTable& table, Reading& reading)
         : m_table(table), m_reading(reading), m_columns(assignColumns(table, reading.input.columns)) {
-        for (const ColumnAssignment& column : m_columns) {
+        for (ColumnAssignment& column : m_columns) {
+            const auto [name, unit] = splitOffUnit(column.header.normalized(QString::NormalizationForm_KC));
+            column.unit = column.unit.isEmpty() ? unit : column.unit;
             m_ofUse[column.use] << m_keys.size();
-            // The letter case of a unit is kept: "Latency (ms)" and "latency (ms)" are one metric, in ms.
-            const qsizetype bracket = column.header.indexOf('(');
-            m_names << (bracket < 0 ? headerKey(column.header)
-                                    : column.header.left(bracket).toLower() + column.header.mid(bracket));
-            m_keys << headerKey(column.header);
+            m_keys << headerKey(name);
         }
+        m_names = m_keys;
+        QSet<QString> names;
         for (const qsizetype column : m_ofUse.value(ColumnUse::Value)) {
             if (m_keys.count(m_keys[column]) > 1)
-                throw InputError("two columns are called '" + table.header[column] + "'");
+                m_names[column] += " (" + m_columns[static_cast<std::size_t>(column)].unit + ')';
+            if (m_keys[column].isEmpty() || names.contains(m_names[column]))
+                throw InputError(QString("column %1 needs a header of its own").arg(column + 1));
+            names << m_names[column];
         }
+        // So that moving a column does not rename the cells.
+        std::ranges::stable_sort(m_ofUse[ColumnUse::Parameter], {}, [&](qsizetype column) { return m_keys[column]; });
     }
 
     void read() {
@@ -265,7 +272,22 @@ private:
         return origin;
     }
 
-    const Metric& metricOf(const CsvRow& row, qsizetype column, const QString& cell, const QString& unitInField) {
+    const Metric& cachedMetricOf(const CsvRow& row, qsizetype column, const QString& unitInField) {
+        QStringList key{m_names[column], unitInField, row[first(ColumnUse::Metric)], row[first(ColumnUse::Unit)],
+                        row[directionColumn()]};
+        const bool isSole = !m_ofUse.contains(ColumnUse::Metric) && useOfHeader(m_keys[column]) == ColumnUse::Value;
+        const QString cell =
+            isSole ? row[m_ofUse.value(ColumnUse::Name).value(m_ofUse.value(ColumnUse::Name).size() - 1, -1)]
+                   : QString();
+        const Metric*& metric = m_metrics[key << cell];
+        if (metric == nullptr)
+            metric = &metricOf(row, column, cell, unitInField);
+        return *metric;
+    }
+
+    qsizetype directionColumn() const { return std::max(m_keys.indexOf(u"direction"), m_keys.indexOf(u"better")); }
+
+    const Metric& metricOf(const CsvRow& row, qsizetype column, const QString& cell, const QString& unitInField) const {
         const ColumnAssignment& assigned = m_columns[static_cast<std::size_t>(column)];
         const bool isAlone = m_ofUse.value(ColumnUse::Value).size() == 1;
         const bool isUnnamed = useOfHeader(m_keys[column]) == ColumnUse::Value;
@@ -278,9 +300,8 @@ private:
         if (const Metric& alone = namedMetric(name);
             unit.isEmpty() && (isAlone || isUnnamed || (alone.unit.isEmpty() && alone.role != Role::Rate)))
             unit = row[first(ColumnUse::Unit)];
-        Metric metric =
-            isUnnamed && ofRow.isEmpty() ? soleMetric(cell.section('/', 0, 0), unit) : namedMetric(name, unit);
-        const QString better = row[std::max(m_keys.indexOf("direction"), m_keys.indexOf("better"))];
+        Metric metric = isUnnamed && ofRow.isEmpty() ? soleMetric(cell, unit) : namedMetric(name, unit);
+        const QString better = row[directionColumn()];
         if (const auto direction =
                 assigned.direction ? assigned.direction : fromName<Direction>(headerKey(better).section('_', 0, 0))) {
             metric.direction = *direction;
@@ -308,9 +329,9 @@ private:
         }
         for (const qsizetype column : m_ofUse.value(ColumnUse::Value)) {
             if (const auto number = m_table.numberAt(row, column))
-                cell.add(metricOf(row, column, name, number->unit), number->value);
+                cell.add(cachedMetricOf(row, column, number->unit), number->value);
             else if (const auto verdict = verdictInWord(row[column]))
-                cell.judge(*verdict, m_table.header[column] + ": " + row[column]);
+                cell.judge(*verdict, m_keys[column] + ": " + row[column]);
             else if (!isBlank(row[column]))
                 m_table.fail(row, column, "is not a number");
         }
@@ -321,7 +342,8 @@ private:
     std::vector<ColumnAssignment> m_columns;
     QMap<ColumnUse, QList<qsizetype>> m_ofUse;
     QStringList m_keys;
-    QStringList m_names;
+    QStringList m_names; ///< of the metrics in the columns of values
+    QHash<QStringList, const Metric*> m_metrics;
     QString m_nameOfFile = m_reading.lastingFileName().isEmpty() ? "results" : m_reading.lastingFileName();
 };
 
@@ -331,7 +353,7 @@ bool readAnyTable(const QByteArray& text, Reading& reading) {
     const ResultInput& input = reading.input;
     const bool isMeant = !input.format.isEmpty() || !input.columns.empty() || tableFile.match(input.path).hasMatch();
     const QByteArray head = text.left(1 << 14);
-    if (head.contains('\0') || markup.match(QString::fromUtf8(head)).hasMatch())
+    if ((!isMeant && head.contains('\0')) || markup.match(QString::fromUtf8(head)).hasMatch())
         return false;
     // Logs and prose have commas too, so other files must show a name, a value, and rows that fit.
     if (!isMeant) {

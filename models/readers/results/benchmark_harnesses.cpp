@@ -234,7 +234,7 @@ QString pytestCellName(const QString& fullName, const Json& parameters) {
     QStringList values;
     for (const auto& [key, value] : parameters.get_ref<const Json::object_t&>()) {
         const bool isSpeltAlike = value.is_string() || value.is_boolean() || value.is_number_integer();
-        values << (isSpeltAlike ? scalarText(value) : QString::fromStdString(value.dump()));
+        values << (value.is_null() ? "None" : isSpeltAlike ? scalarText(value) : QString::fromStdString(value.dump()));
         text += parameterText(QString::fromStdString(key), values.last());
     }
     const auto sortedParts = [](const QString& id) {
@@ -439,11 +439,11 @@ void readAsv(const Json& record, Reading& reading) {
 
 /// The command of a scan has the value filled in. With its place marked instead, all of the scan share one name.
 QString hyperfineCellName(const JsonField& result) {
-    QString command = withoutSecrets(result["command"].required().text());
+    QString command = withoutSecrets(result[result["name"].isAbsent() ? "command" : "name"].required().text());
     QString parameters;
     const JsonField list = result["parameters"];
     for (const JsonField& parameter : list.members()) {
-        const QString value = parameter.isObject() ? QString() : parameter.text();
+        const QString value = parameter.isObject() ? parameter["value"].text() : parameter.text();
         if (value.isEmpty())
             continue;
         const QRegularExpression alone(R"((?<![\d.]))" + QRegularExpression::escape(value) + R"((?!\.?\d))");
@@ -454,19 +454,52 @@ QString hyperfineCellName(const JsonField& result) {
     return command + parameters;
 }
 
+void judgeExitCode(const JsonField& code, CellBuilder& cell) {
+    if (code.number() != 0)
+        cell.judge(Verdict::Fail, code.isAbsent() ? "a run was ended by a signal" : "a run exited with " + code.text());
+}
+
+void addHyperfineMetric(const Metric& metric, const JsonField& statistics, std::vector<double> samples,
+                        CellBuilder& cell) {
+    const auto value = statistics[statistics["median"].isAbsent() ? "mean" : "median"].required().anyNumber();
+    cell.add(metric, value.value_or(NAN), std::move(samples));
+}
+
+/// Since version 2, each run is an object with several quantities.
+void readHyperfineRuns(const JsonField& result, CellBuilder& cell) {
+    const JsonField summary = result["summary"];
+    const JsonField list = result["measurements"];
+    const std::vector<JsonField> runs = list.items();
+    for (const JsonField& run : runs)
+        judgeExitCode(run["exit_code"], cell);
+    for (const auto& [key, metric] :
+         {std::pair("time_wall_clock", &timingMetric("time", "s")),
+          std::pair("memory_peak_resident", &namedMetric("peak_memory", "B")),
+          std::pair("instructions", &declaredMetric("instructions", "", Direction::Lower, Role::Counter))}) {
+        std::vector<double> samples;
+        for (const JsonField& run : runs) {
+            const JsonField quantity = run[key];
+            if (const auto sample = quantity["value"].anyNumber())
+                samples.push_back(*sample);
+        }
+        if (!summary[key].isAbsent())
+            addHyperfineMetric(*metric, summary[key], std::move(samples), cell);
+    }
+}
+
 void readHyperfine(const Json& record, Reading& reading) {
+    reading.run().noteTime(parseTimestamp(textAt(record, {"metadata", "start_time"})));
     const JsonField root(record);
     const JsonField results = root["results"];
     for (const JsonField& result : results.items()) {
         CellBuilder& cell = reading.run().cell(hyperfineCellName(result));
         const JsonField codes = result["exit_codes"];
-        for (const JsonField& code : codes.items()) {
-            if (code.number() != 0)
-                cell.judge(Verdict::Fail,
-                           code.isAbsent() ? "a run was ended by a signal" : "a run exited with " + code.text());
-        }
-        const auto seconds = result[result["median"].isAbsent() ? "mean" : "median"].required().anyNumber();
-        cell.add(timingMetric("time", "s"), seconds.value_or(NAN), numbersOf(result["times"]));
+        for (const JsonField& code : codes.items())
+            judgeExitCode(code, cell);
+        if (result["summary"].isObject())
+            readHyperfineRuns(result, cell);
+        else
+            addHyperfineMetric(timingMetric("time", "s"), result, numbersOf(result["times"]), cell);
     }
 }
 
@@ -500,7 +533,8 @@ const JsonFormat asvFormat{[](const Json& record) {
 
 const JsonFormat hyperfineFormat{[](const Json& record) {
                                      const Json& results = memberAt(record, {"results"});
-                                     return firstItemHas(results, "command") && firstItemHas(results, "mean");
+                                     return firstItemHas(results, "command") &&
+                                            (firstItemHas(results, "mean") || firstItemHas(results, "summary"));
                                  },
                                  eachRecord<readHyperfine>};
 

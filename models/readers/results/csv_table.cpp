@@ -29,7 +29,7 @@ SplitText splitFields(QByteArrayView text, char separator, std::size_t mostRows)
         auto& split = *static_cast<SplitText*>(state);
         if (split.open.fields.size() <= limits::tableColumns)
             split.open.fields
-                << QString::fromUtf8(static_cast<const char*>(bytes), static_cast<qsizetype>(size)).trimmed();
+                << QString::fromUtf8(static_cast<const char*>(bytes), static_cast<qsizetype>(size)).simplified();
         ++split.fields;
     };
     const auto onRow = [](int, void* state) {
@@ -239,11 +239,43 @@ std::optional<CsvTable> CsvTable::parse(const QByteArray& text) {
     }
     if (std::ssize(table.rows) * table.header.size() > limits::tableFields)
         throw InputError("the table has more fields than the limit of 10 million");
+    table.takeOutUnitsAndTotals();
     // The first column's name may stand behind the mark of a comment.
     if (table.header.first().startsWith('#'))
         table.header.first() = table.header.first().mid(1).trimmed();
     table.learnSpellings();
     return table;
+}
+
+void CsvTable::takeOutUnitsAndTotals() {
+    static const QRegularExpression brackets(R"([()\[\]])");
+    static const QRegularExpression total("^((grand )?totals?|sum|average|mean|geomean):?$",
+                                          QRegularExpression::CaseInsensitiveOption);
+    if (rows.size() > 1 && rows.front()[0].isEmpty() && std::ranges::none_of(rows.front().fields, looksLikeNumber) &&
+        !std::ranges::any_of(rows.front().fields, looksLikeDate)) {
+        QStringList units = rows.front().fields.mid(0, header.size());
+        units.replaceInStrings(brackets, {});
+        if (std::ranges::any_of(units, isKnownUnit)) {
+            for (qsizetype column = 0; column < units.size(); ++column) {
+                if (isKnownUnit(units[column]) && splitOffUnit(header[column]).unit.isEmpty() &&
+                    looksLikeNumber(rows[1][column]))
+                    header[column] += " (" + units[column] + ')';
+            }
+            rows.erase(rows.begin());
+        }
+    }
+    // A benchmark may be called "sum" too, but then it has all that the row above it has.
+    while (rows.size() > 1 && total.match(rows.back()[0]).hasMatch()) {
+        const CsvRow& usual = rows.front();
+        bool lacksText = looksLikeDate(usual[0]);
+        for (qsizetype column = 1; column < header.size(); ++column)
+            lacksText = lacksText ||
+                        (rows.back()[column].isEmpty() && !isBlank(usual[column]) && !looksLikeNumber(usual[column]));
+        if (!lacksText)
+            break;
+        m_noteLines.push_back(rows.back().line);
+        rows.pop_back();
+    }
 }
 
 void CsvTable::learnSpellings() {

@@ -14,7 +14,7 @@ class Reading;
 
 struct CsvRow {
     qint64 line = 0;
-    QStringList fields; ///< trimmed
+    QStringList fields; ///< trimmed, and on one line
 
     /// Empty if there is no such column.
     QString operator[](qsizetype column) const { return fields.value(column); }
@@ -57,6 +57,8 @@ private:
         bool hasMonthFirst = false;
     };
 
+    /// A row of units below the header joins it, and totals at the end are left out.
+    void takeOutUnitsAndTotals();
     void learnSpellings();
     QChar decimalMark(qsizetype column) const;
 

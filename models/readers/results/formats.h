@@ -45,10 +45,12 @@ extern const JsonFormat hyperfineFormat;
 // model_benchmarks.cpp
 extern const JsonFormat servingFormat;
 extern const JsonFormat llamaBenchFormat;
+extern const TextFormat llamaBenchTableFormat;
 extern const JsonFormat pytorchFormat;
 extern const TextFormat inductorFormat;
 // nccl_tests.cpp
 extern const JsonFormat ncclJsonFormat;
+extern const JsonFormat rcclRecordsFormat;
 extern const TextFormat ncclTextFormat;
 // junit_xml.cpp
 extern const TextFormat junitFormat;

@@ -199,6 +199,26 @@ void readLlamaBench(const JsonRecords& records, Reading& reading) {
     });
 }
 
+bool readLlamaBenchTable(const QByteArray& text, Reading& reading) {
+    const auto table = text.left(1 << 14).contains("avg_ts") ? CsvTable::parse(text) : std::nullopt;
+    if (!table || !table->header.contains("avg_ts") || !table->header.contains("n_prompt"))
+        return false;
+    table->checkRows(reading);
+    JsonRecords records;
+    for (const CsvRow& row : table->rows) {
+        Json::object_t record;
+        record.reserve(static_cast<std::size_t>(table->header.size()));
+        for (qsizetype column = 0; column < table->header.size(); ++column) {
+            const auto rate = table->header[column] == "avg_ts" ? table->numberAt(row, column) : std::nullopt;
+            record.emplace_back(table->header[column].toStdString(), rate ? Json(rate->value) : Json(row[column]));
+        }
+        records.values.emplace_back(std::move(record));
+        records.starts.push_back({row.line});
+    }
+    readLlamaBench(records, reading);
+    return true;
+}
+
 // PyTorch
 
 /// The words of TorchInductor's accuracy check, which its records use too.
@@ -326,8 +346,9 @@ void readInductorRow(const CsvTable& table, const CsvRow& row, const QStringList
             return;
     } else if (const qsizetype speedup = columns.indexOf("speedup"); speedup >= 0) {
         const auto number = table.numberAt(row, speedup);
-        if (!number || number->value == 0) {
-            cell.judge(Verdict::Fail, number || row[speedup].isEmpty() ? "the model did not run" : row[speedup]);
+        static const QRegularExpression word("^[a-z_]+$");
+        if (number ? number->value == 0 : isBlank(row[speedup]) || word.match(row[speedup]).hasMatch()) {
+            cell.judge(Verdict::Fail, number || isBlank(row[speedup]) ? "the model did not run" : row[speedup]);
             return;
         }
     }
@@ -344,10 +365,10 @@ void readInductorRow(const CsvTable& table, const CsvRow& row, const QStringList
 }
 
 bool readInductor(const QByteArray& text, Reading& reading) {
-    const auto table = text.left(1 << 14).toLower().contains("batch_size") ? CsvTable::parse(text) : std::nullopt;
+    const auto table = text.left(1 << 14).toLower().contains("batch") ? CsvTable::parse(text) : std::nullopt;
     QStringList columns = table ? table->header : QStringList();
     for (QString& column : columns)
-        column = column.toLower();
+        column = column.toLower().replace(' ', '_');
     const auto has = [&](const char* column) { return columns.contains(QLatin1String(column)); };
     if (!has("dev") || !has("name") || !has("batch_size") || !(has("speedup") || has("accuracy")))
         return false;
@@ -389,6 +410,8 @@ const JsonFormat servingFormat{
 const JsonFormat llamaBenchFormat{
     [](const Json& record) { return record.contains("avg_ts") && record.contains("n_prompt"); }, readLlamaBench,
     blankLogLines};
+
+const TextFormat llamaBenchTableFormat{readLlamaBenchTable};
 
 const JsonFormat pytorchFormat{isPytorchRecord, eachRecord<readPytorchRecord>};
 

@@ -35,7 +35,7 @@ struct CollectiveRow {
 struct CollectiveTest {
     QString name;
     qint64 ranks = 0;
-    QSet<QString> hosts;
+    qsizetype nodes = 0;
     QStringList gpus;
     bool usesGraphs = false;
     std::vector<CollectiveRow> rows;
@@ -97,7 +97,7 @@ void addCollectiveTest(CollectiveTest test, RunBuilder& run) {
         return count > least ? QString::number(count) : QString();
     };
     const QString name = test.name + parameterText("ranks", countAbove(test.ranks, 0)) +
-                         parameterText("nodes", countAbove(test.hosts.size(), 1)) +
+                         parameterText("nodes", countAbove(test.nodes, 1)) +
                          parameterText("graph", test.usesGraphs ? "1" : "");
 
     CollectiveTiming fastest;
@@ -148,6 +148,8 @@ public:
         // srun --label, mpirun --tag-output, and the time in a CI log.
         static const QRegularExpression prefix(R"(^(\S+Z )?\s*(\d+: |\[[\w,]+\](<std\w+>)?: ?)?)");
         static const QRegularExpression debugMessage(R"((?<![A-Za-z])[A-Za-z][\w.-]{0,80}:\d+:\d+ \[\d+\] .*)");
+        static const QRegularExpression colour(R"(\x1b\[[\d;]*m)");
+        line.remove(colour);
         noteVersions(line);
         if (line.contains(QLatin1String("] NCCL ")))
             line.remove(debugMessage);
@@ -203,14 +205,16 @@ private:
             if (m_test && m_test->hasEnded)
                 endTest();
             test().ranks = std::max<qint64>(test().ranks, match.captured(1).toInt() + qint64{1});
-            test().hosts << match.captured(2);
+            m_hosts << match.captured(2);
+            test().nodes = m_hosts.size();
             test().gpus << match.captured(3);
         } else if (header.match(line).hasMatch()) {
             if (m_test && m_test->hasEnded)
                 endTest();
             test();
             m_columns = line.mid(2).split(' ');
-            m_columns.removeAll("timestamp");
+            // What follows the last half, such as a time or the protocol, may be blank or hold spaces.
+            m_columns = m_columns.mid(0, m_columns.lastIndexOf("busbw") + 2);
         } else if (line.contains("in-place") || line.contains("out-of-place")) {
             m_beginsInPlace = !line.contains("out-of-place");
         } else if (m_test) {
@@ -220,6 +224,9 @@ private:
 
     void readFooter(const QString& line, CollectiveTest& test) {
         if (line.startsWith("# Out of bounds values")) {
+            if (test.rows.empty())
+                throw InputError(
+                    "a test of nccl-tests ends without a table whose header has size, count, time, algbw and busbw");
             test.hasEnded = true;
             test.hasWrongValues = line.contains("FAILED");
             m_columns.clear();
@@ -232,12 +239,20 @@ private:
     void readFields(const QString& line, qint64 number) {
         static const QRegularExpression rowStart(R"(^\d+ \d+ [a-z]\w*( |$))");
         static const QRegularExpression onlyNumbers(R"(^([\d.e+*-]+( |$)|N/A( |$))+$)");
-        if (rowStart.match(line).hasMatch())
+        if (rowStart.match(line).hasMatch()) {
+            dropOpenRow();
             m_fields = line.split(' ');
-        else if (!m_fields.isEmpty() && onlyNumbers.match(line).hasMatch())
+            m_lineOfRow = number;
+        } else if (!m_fields.isEmpty() && onlyNumbers.match(line).hasMatch()) {
             m_fields << line.split(' ');
+        }
         if (m_fields.size() >= m_columns.size())
             addRow(std::exchange(m_fields, {}), number);
+    }
+
+    void dropOpenRow() {
+        if (!std::exchange(m_fields, {}).isEmpty())
+            m_reading.warn(QString("the row at line %1 is not whole, and is left out").arg(m_lineOfRow));
     }
 
     void addRow(const QStringList& fields, qint64 number) {
@@ -287,16 +302,19 @@ private:
         }
         addCollectiveTest(std::move(*m_test), m_reading.run());
         m_test.reset();
+        m_hosts.clear();
         m_columns.clear();
-        m_fields.clear();
+        dropOpenRow();
         ++m_tests;
     }
 
     Reading& m_reading;
     std::optional<CollectiveTest> m_test;
+    QSet<QString> m_hosts;
     QString m_nextName;
     QStringList m_columns;
     QStringList m_fields;
+    qint64 m_lineOfRow = 0;
     bool m_beginsInPlace = false;
     int m_tests = 0;
     int m_unnamed = 0;
@@ -306,9 +324,10 @@ bool readCollectiveLog(const QByteArray& text, Reading& reading) {
     if (!text.contains(" nGpus") && !text.contains(" busbw"))
         return false;
     CollectiveLog log(reading);
+    const char lineEnd = text.contains('\n') ? '\n' : '\r';
     qint64 number = 0;
     for (qsizetype start = 0, end = 0; start < text.size(); start = end + 1) {
-        end = std::find(text.begin() + start, text.end(), '\n') - text.begin();
+        end = std::find(text.begin() + start, text.end(), lineEnd) - text.begin();
         log.read(QString::fromUtf8(text.data() + start, std::min(end - start, qsizetype{4096})), ++number);
     }
     return log.finish();
@@ -342,10 +361,12 @@ void readCollectiveJson(const Json& record, Reading& reading) {
     const Json& config = memberAt(record, {"config"});
     test.usesGraphs = textAt(config, {"graph"}).toInt() > 0;
     const Json& devices = memberAt(config, {"devices"});
+    QSet<QString> hosts;
     for (const Json& device : devices) {
-        test.hosts << textAt(device, {"hostname"});
+        hosts << textAt(device, {"hostname"});
         test.gpus << textAt(device, {"device_info"});
     }
+    test.nodes = hosts.size();
     // It lists one device for each process.
     const auto each = [&](std::string_view key) { return std::clamp(textAt(config, {key}).toInt(), 1, 64); };
     test.ranks = std::max<qint64>(std::ssize(devices), 1) * each("nthreads") * each("ngpus");
@@ -360,7 +381,37 @@ void readCollectiveJson(const Json& record, Reading& reading) {
     addCollectiveTest(std::move(test), run);
 }
 
+/// rccl-tests has JSON of its own: a record for each half of a row, written when the test has ended.
+void readRcclRecords(const JsonRecords& records, Reading& reading) {
+    std::map<std::tuple<QString, qint64, int>, CollectiveTest> tests;
+    records.forEach([&](const Json& record) {
+        const JsonField root(record);
+        const QString stated = root["name"].required().text();
+        const QString name = collectiveIn(stated).isEmpty() ? stated : collectiveIn(stated);
+        const qint64 ranks = root["gpus"].count().value_or(1) * qint64{root["ranks"].count().value_or(1)};
+        const int nodes = root["nodes"].count().value_or(1);
+        CollectiveTest& test = tests[{name, ranks, nodes}];
+        test.name = name;
+        test.ranks = root["gpus"].isAbsent() ? ranks * root["gpusPerRank"].count().value_or(1) : ranks;
+        test.nodes = nodes;
+        test.hasEnded = true;
+        const QString wrong = textAt(record, {"wrong"});
+        const auto value = [&](std::string_view key) { return root[key].required().number().value_or(0); };
+        test.rows.push_back({root["size"].required().text().toLongLong(),
+                             root["type"].text(),
+                             root["redop"].text(),
+                             {},
+                             {{value("inPlace") != 0, false, value("time"), value("algBw"), value("busBw"),
+                               !wrong.isEmpty() && wrong != "N/A", wrongElements(wrong.toDouble())}}});
+    });
+    for (auto& [key, test] : tests)
+        addCollectiveTest(std::move(test), reading.run());
+}
+
 } // namespace
+
+const JsonFormat rcclRecordsFormat{
+    [](const Json& record) { return record.contains("inPlace") && record.contains("busBw"); }, readRcclRecords};
 
 const JsonFormat ncclJsonFormat{[](const Json& record) {
                                     return (record.contains("nccl_version") || record.contains("rccl_version")) &&

@@ -25,6 +25,7 @@ struct ResultFormat {
 /// The first that recognises a file reads it.
 const std::vector<ResultFormat>& resultFormats() {
     constexpr const char* ncclExpected = "the table that nccl-tests or rccl-tests prints, or its JSON";
+    constexpr const char* llamaExpected = R"(the output of -o json, jsonl or csv, with "n_prompt" and "avg_ts")";
     using Marks = QRegularExpression;
     const auto jsonWith = [](const QString& keys) {
         return Marks(QString(R"re(^\s*[\[{](?s:.*?)"(?:%1)"\s*:)re").arg(keys));
@@ -41,16 +42,16 @@ const std::vector<ResultFormat>& resultFormats() {
          &pytestBenchmarkFormat},
         {"asv", R"(an object with "commit_hash", "params" and "results")",
          jsonWith(R"(commit_hash|benchmark_version|[\w.]{0,200}\.(time|timeraw|mem|peakmem|track)_\w+)"), &asvFormat},
-        {"hyperfine", R"(an object whose "results" have "command" and "mean")",
+        {"hyperfine", R"(an object whose "results" have a "command" and its times)",
          jsonWith(R"(results"\s*:\s*\[\s*\{[^{]*"command)"), &hyperfineFormat},
         {"serving", R"(what vLLM or SGLang saves, with "completed" and "request_throughput")",
          jsonWith("request_rate|request_throughput|num_prompts|completed"), &servingFormat},
-        {"llama-bench", R"(the output of -o json or -o jsonl, with "n_prompt" and "avg_ts")",
-         Marks(R"re("(build_commit|avg_ts)"\s*:)re"), &llamaBenchFormat},
+        {"llama-bench", llamaExpected, Marks(R"re("(build_commit|avg_ts)"\s*:)re"), &llamaBenchFormat},
         {"pytorch", R"(records with "benchmark", "model" and "metric")", jsonWith("benchmark|benchmark_values"),
          &pytorchFormat},
         {"nccl-tests", ncclExpected, jsonWith(R"([nr]ccl_version|start_time"[^{]*"args|out_of_place)"),
          &ncclJsonFormat},
+        {"nccl-tests", ncclExpected, jsonWith("inPlace|busBw"), &rcclRecordsFormat},
         {"custom-json", R"(a list such as [{"name": "gemm", "unit": "ms", "value": 1.5}])",
          Marks(R"re(^\s*\[?\s*\{(?=[^{]*"(name|extra)"\s*:)(?=[^{]*"(value|extra)"\s*:))re"), &customJsonFormat},
         {"junit", "XML whose root is <testsuites> or <testsuite>", Marks(R"(^\s*(?=<)(?s:.*?)<testsuites?[\s>/])"),
@@ -58,7 +59,9 @@ const std::vector<ResultFormat>& resultFormats() {
         {"nccl-tests", ncclExpected,
          Marks(R"(# +nThreads?:? +\d|NCCL INFO|[NR]CCL version|# Collective test|algbw +busbw)"), nullptr,
          &ncclTextFormat},
-        {"inductor", "a table whose header begins dev,name,batch_size", Marks(R"((?i)dev\W+name\W+batch_size)"),
+        {"llama-bench", llamaExpected, Marks("^\"?build_commit\\b", Marks::MultilineOption), nullptr,
+         &llamaBenchTableFormat},
+        {"inductor", "a table whose header begins dev,name,batch_size", Marks(R"((?i)dev\W+name\W+batch.size)"),
          nullptr, &inductorFormat},
         {"csv", "a header, such as name,value,unit, and rows below it",
          Marks(
@@ -112,7 +115,7 @@ std::optional<ResultFile> readAs(const ResultFormat& format, const QByteArray& t
 
 std::optional<ResultFile> readAsNamed(const QByteArray& text, const ResultInput& input) {
     QString expected;
-    // A tool that writes both text and JSON has two rows under one name.
+    // A tool that writes both text and JSON has several rows under one name.
     for (const ResultFormat& format : resultFormats()) {
         if (format.name.compare(input.format.trimmed(), Qt::CaseInsensitive) != 0)
             continue;

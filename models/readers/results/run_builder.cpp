@@ -141,8 +141,8 @@ Result CellBuilder::finish() && {
 }
 
 CellBuilder& RunBuilder::cell(const QString& entry, const QString& name) {
-    QString group = entry.trimmed();
-    QString own = name.trimmed();
+    QString group = entry.trimmed().normalized(QString::NormalizationForm_C);
+    QString own = name.trimmed().normalized(QString::NormalizationForm_C);
     if (group.isEmpty())
         group.swap(own);
     if (group.isEmpty())
@@ -265,12 +265,17 @@ const Metric& rateMetric(const QString& name, const QString& unit, const QString
     return declaredMetric(name, unit, Direction::Higher, Role::Rate, label);
 }
 
-const Metric& namedMetric(const QString& name, const QString& unit, Direction stated) {
-    static const QRegularExpression bracketed(R"(^(.*\S)\s*[(\[]([^()\[\]]{1,20})[)\]]$)");
+NameAndUnit splitOffUnit(const QString& name) {
+    static const QRegularExpression bracketed(R"(^(.*[^\s_])[\s_]*[(\[]([^()\[\]]{1,20})[)\]]$)");
     const auto parts = bracketed.match(name);
-    const bool endsInUnit = parts.hasMatch() && (isKnownUnit(parts.captured(2)) || parts.captured(2) == "%");
-    const QString words = endsInUnit ? parts.captured(1) : name;
-    const Metric& ofUnit = cachedMetricOfUnit(endsInUnit && unit.isEmpty() ? parts.captured(2) : unit);
+    if (parts.hasMatch() && (isKnownUnit(parts.captured(2)) || parts.captured(2) == "%"))
+        return {parts.captured(1), parts.captured(2)};
+    return {name, {}};
+}
+
+const Metric& namedMetric(const QString& name, const QString& unit, Direction stated) {
+    const auto [words, unitInName] = splitOffUnit(name);
+    const Metric& ofUnit = cachedMetricOfUnit(unit.isEmpty() ? unitInName : unit);
     const QString label = QString(words).replace('_', ' ');
     if (ofUnit.isNoisy())
         return declaredMetric(name, ofUnit.unit, ofUnit.direction, ofUnit.role, label);
@@ -290,7 +295,9 @@ const Metric& soleMetric(const QString& cell, const QString& unit, Direction sta
     }
     // The name is a benchmark's: "hash" or "rate_limit" there says what ran, and not what kind of number this is.
     const Metric& guess = guessFromWords(cell);
-    if (guess.isNoisy() || (ofUnit.unit.isEmpty() && stated == Direction::None && !guess.describesRun()))
+    const bool isAllThereIs = ofUnit.unit.isEmpty() && stated == Direction::None && !guess.describesRun() &&
+                              (!guess.isFingerprint() || cell.contains(QLatin1String("checksum"), Qt::CaseInsensitive));
+    if (guess.isNoisy() || isAllThereIs)
         return declaredMetric("value", unit.isEmpty() ? guess.unit : ofUnit.unit, guess.direction, guess.role);
     // More tests or more GPUs are neither better nor worse, whatever the file says of its other values.
     if (cell.endsWith(QLatin1String("count"), Qt::CaseInsensitive))

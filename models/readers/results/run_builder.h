@@ -110,6 +110,12 @@ const Metric& rateMetric(const QString& name, const QString& unit, const QString
 const Metric& namedMetric(const QString& name, const QString& unit = {}, Direction stated = Direction::None);
 /// For the only value of a cell, which has no name of its own: "time", "throughput", "memory" or "value".
 const Metric& soleMetric(const QString& cell, const QString& unit, Direction stated = Direction::None);
+struct NameAndUnit {
+    QString name;
+    QString unit;
+};
+/// "Latency (ms)" has a unit, and "GSM8K (strict)" has none.
+NameAndUnit splitOffUnit(const QString& name);
 /// Whether the unit says which way is better.
 bool isKnownUnit(const QString& unit);
 

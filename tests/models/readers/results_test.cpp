@@ -188,6 +188,23 @@ TEST(ResultFiles, HyperfineFailsACommandThatExitedBadly) {
                             "false: fail (a run exited with 1; a run was ended by a signal)"));
 }
 
+TEST(ResultFiles, AToolsOtherLayoutsGiveTheSameCells) {
+    EXPECT_THAT(sampleLines("hyperfine-2.json"), ElementsAre("make -j {jobs}/jobs=4: record time=2 s lower x2",
+                                                             "make -j {jobs}/jobs=4: record peak_memory=4096 B lower",
+                                                             "false: fail (a run exited with 1)"));
+    EXPECT_THAT(sampleLines("rccl.json"),
+                ElementsAre("all_reduce/ranks=16/nodes=2: fail (values were out of bounds)",
+                            "all_reduce/ranks=16/nodes=2/type=float/redop=sum/size=2000000: pass time=10 µs lower",
+                            Says("busbw=375 GB/s"), Says("algbw=200 GB/s"), Says("size=8: fail (wrong elements: 2)")));
+    EXPECT_THAT(sampleLines("llama.csv"),
+                ElementsAre("tiny-Q4/backend=CUDA/flash_attn=1/pp=512: record tokens_per_sec=5000.5 tok/s higher"));
+}
+
+TEST(ResultFiles, ATableMayHaveARowOfUnitsAndTotals) {
+    EXPECT_THAT(linesOf("name,dtype,forward\n,,(ms)\ngemm,bf16,1\nsum,bf16,2\nTotal,,3\n"),
+                ElementsAre("gemm/dtype=bf16: record forward=1 ms lower", "sum/dtype=bf16: record forward=2 ms lower"));
+}
+
 TEST(ResultFiles, ServingResultsWithFailedRequestsHaveNoTimings) {
     const QString sglang = "m/backend=sglang/tp=2/input=512/output=8: record ";
     const QString vllm = "m/backend=vllm/input_about=1024/output_about=128/prompts=10/";
@@ -270,7 +287,7 @@ TEST(ResultFiles, TablesAreLongOrWide) {
                             "gemm/size=1024: record latency=1250.5 µs lower"));
     EXPECT_EQ(sampleRun("long.csv", 1).build.commit.id, "bbbbbbb2");
     EXPECT_THAT(linesOf(sampleRun("wide.csv").build),
-                ElementsAre("attention/batch_size=8/dtype=bf16: pass latency (ms)=2 ms lower x2",
+                ElementsAre("attention/batch_size=8/dtype=bf16: pass latency=2 ms lower x2",
                             Says("tokens_per_sec=2000"), "attention/batch_size=16/dtype=bf16: fail (crashed)"));
     EXPECT_EQ(sampleRun("wide.csv", 1).machine, "A100");
     EXPECT_EQ(sampleRun("wide.csv", 1).build.properties, (Properties{{"gpu", "A100"}, {"cuda", "13.10"}}));
@@ -310,10 +327,7 @@ TEST(ResultFiles, ATableGivesTheSameHoweverItWasSaved) {
             }
             text += fields.join(separator) + lineEnd + oneOf({"", separator.repeated(6) + lineEnd});
         }
-        EXPECT_EQ(
-            QString::fromStdString(storedText(fileOf(text.toUtf8(), "a.csv"))).replace("VALUE", "value").toStdString(),
-            clean)
-            << text.toStdString();
+        EXPECT_EQ(storedText(fileOf(text.toUtf8(), "a.csv")), clean) << text.toStdString();
     }
 }
 
