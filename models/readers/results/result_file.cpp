@@ -148,13 +148,16 @@ void JsonRecords::forEach(const std::function<void(const Json&)>& read) const {
 
 bool mayBeResultFile(QByteArrayView head, const QString& path) {
     static const QRegularExpression ownReport(
-        R"re(^\s*[\[{](?s:.*?)("generated_at"\s*:|"entries"\s*:\s*\[|_logprob_parity"|"nightjar_kernel_check"))re");
+        R"re(^\s*[\[{](?s:.*?)("generated_at"\s*:\s*"[^"]*",\s*"(build|summary|entries)"|"entries"\s*:\s*\[|_logprob_parity"|"nightjar_kernel_check"))re");
     // A log may hold any amount of other text before its table.
     static const QRegularExpression textFile(R"(\.(csv|tsv|log|out|txt)(\.\w{2,3})?$)",
                                              QRegularExpression::CaseInsensitiveOption);
+    // Notes and scripts quote results, and hold none.
+    static const QRegularExpression prose(R"(\.(md|rst|html?|py|sh|ipynb|ya?ml)$)",
+                                          QRegularExpression::CaseInsensitiveOption);
     const QString text = headOf(head);
     const auto begins = [&](const ResultFormat& format) { return format.beginning.match(text).hasMatch(); };
-    return !ownReport.match(text).hasMatch() &&
+    return !ownReport.match(text).hasMatch() && !prose.match(path).hasMatch() &&
            (textFile.match(path).hasMatch() || std::ranges::any_of(resultFormats(), begins));
 }
 

@@ -129,6 +129,7 @@ TEST(ResultFiles, AReportGivesBackItsBuild) {
 TEST(ResultFiles, AFormatThatWasAskedForSaysWhatItExpected) {
     EXPECT_THAT(errorOf([] { readResultFile({"text", "a", "custom-json"}); }), Says("expected a list such as"));
     EXPECT_THAT(errorOf([] { readResultFile({"text", "a", "yaml"}); }), Says("there are "));
+    EXPECT_FALSE(mayBeResultFile(resultSample("nccl.log"), "README.md"));
     EXPECT_FALSE(readResultFile({R"({"name": "a package", "version": "1"})", "package.json"}));
 }
 
