@@ -201,6 +201,7 @@ public:
             m_ofUse[column.use] << m_keys.size();
             m_keys << headerKey(name);
         }
+        m_directionColumn = std::max(m_keys.indexOf(u"direction"), m_keys.indexOf(u"better"));
         m_names = m_keys;
         QSet<QString> names;
         for (const qsizetype column : m_ofUse.value(ColumnUse::Value)) {
@@ -274,7 +275,7 @@ private:
 
     const Metric& cachedMetricOf(const CsvRow& row, qsizetype column, const QString& unitInField) {
         QStringList key{m_names[column], unitInField, row[first(ColumnUse::Metric)], row[first(ColumnUse::Unit)],
-                        row[directionColumn()]};
+                        row[m_directionColumn]};
         const bool isSole = !m_ofUse.contains(ColumnUse::Metric) && useOfHeader(m_keys[column]) == ColumnUse::Value;
         const QString cell =
             isSole ? row[m_ofUse.value(ColumnUse::Name).value(m_ofUse.value(ColumnUse::Name).size() - 1, -1)]
@@ -284,8 +285,6 @@ private:
             metric = &metricOf(row, column, cell, unitInField);
         return *metric;
     }
-
-    qsizetype directionColumn() const { return std::max(m_keys.indexOf(u"direction"), m_keys.indexOf(u"better")); }
 
     const Metric& metricOf(const CsvRow& row, qsizetype column, const QString& cell, const QString& unitInField) const {
         const ColumnAssignment& assigned = m_columns[static_cast<std::size_t>(column)];
@@ -301,7 +300,7 @@ private:
             unit.isEmpty() && (isAlone || isUnnamed || (alone.unit.isEmpty() && alone.role != Role::Rate)))
             unit = row[first(ColumnUse::Unit)];
         Metric metric = isUnnamed && ofRow.isEmpty() ? soleMetric(cell, unit) : namedMetric(name, unit);
-        const QString better = row[directionColumn()];
+        const QString better = row[m_directionColumn];
         if (const auto direction =
                 assigned.direction ? assigned.direction : fromName<Direction>(headerKey(better).section('_', 0, 0))) {
             metric.direction = *direction;
@@ -341,6 +340,7 @@ private:
     Reading& m_reading;
     std::vector<ColumnAssignment> m_columns;
     QMap<ColumnUse, QList<qsizetype>> m_ofUse;
+    qsizetype m_directionColumn = -1;
     QStringList m_keys;
     QStringList m_names; ///< of the metrics in the columns of values
     QHash<QStringList, const Metric*> m_metrics;
