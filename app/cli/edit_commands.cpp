@@ -4,6 +4,7 @@
 #include "models/analysis/catalog.h"
 #include "models/analysis/findings/identity.h"
 #include "models/analysis/findings/reopening.h"
+#include "models/analysis/renames.h"
 #include "models/analysis/selector.h"
 #include "models/experiments/judge.h"
 #include "models/store/annotation_store.h"
@@ -135,6 +136,31 @@ private:
     QString m_direction;
 };
 
+class JoinCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.requiredText("OLD", m_old, "A cell's old name, or a finding that offers to join cells");
+        arguments.text("NEW", m_new, "Its new name");
+    }
+
+    ExitCode run(const Context& context) override {
+        const AnalysisPtr analysis = loadAnalysis(context.databasePath);
+        if (m_new.isEmpty() && !looksLikeFindingId(m_old))
+            throw InputError("give the cell's new name too");
+        const JoinEdit edit = m_new.isEmpty() ? likelyRenames(requireFinding(*analysis, m_old))
+                                              : joinOf(*analysis->history, m_old, m_new);
+        if (edit.renames.empty())
+            throw InputError("no cell of " + m_old + " looks renamed; give a cell's old and new name");
+        storeEdit(context.databasePath, edit);
+        printDone(context, editText(edit));
+        return ExitCode::Fine;
+    }
+
+private:
+    QString m_old;
+    QString m_new;
+};
+
 class DateCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
@@ -203,6 +229,7 @@ void addEditCommands(Commands& commands) {
     commands.add<SplitCommand>("split", "Make some of a finding's cells a finding of their own");
     commands.add<ExcludeCommand>("exclude", "Leave a build or a point out of findings and comparisons");
     commands.add<DirectionCommand>("direction", "Say which way a metric is better");
+    commands.add<JoinCommand>("join", "Join a renamed cell to its history");
     commands.add<DateCommand>("date", "Set the date by which an artifact is ordered");
     commands.add<BaselineCommand>("baseline", "Accept a local run as its device's baseline");
     commands.add<UndoCommand>("undo", "Take back the last edit, such as a triage or an exclusion");

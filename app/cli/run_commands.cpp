@@ -189,7 +189,11 @@ private:
         if (!m_build.isEmpty())
             return selectBuilds(history, m_build, m_lane).back();
         const bool hasGate = std::ranges::any_of(history.builds, isGateLane, &Build::lane);
-        BuildList builds = m_lane == gateLane && !hasGate ? BuildList() : requireLane(history, m_lane);
+        const bool hasNightly =
+            std::ranges::any_of(history.builds, [](const Build& build) { return build.lane != localLane; });
+        BuildList builds = (m_lane.isEmpty() ? !hasNightly : m_lane == gateLane && !hasGate)
+                               ? BuildList()
+                               : requireLane(history, m_lane);
         std::erase_if(builds,
                       [&](const Build* build) { return symptomOf(*build, cell).kind == Symptom::Kind::Outage; });
         return builds.empty() ? nullptr : builds.back();

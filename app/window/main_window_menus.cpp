@@ -61,7 +61,7 @@ void MainWindow::addMenus() {
     QMenu* edit = menuBar()->addMenu("&Edit");
     edit->addAction(m_actions->undo);
     edit->addSeparator();
-    edit->addActions({m_actions->split, m_actions->exclude, m_actions->listExclusions});
+    edit->addActions({m_actions->split, m_actions->join, m_actions->exclude, m_actions->listExclusions});
 
     QMenu* selection = menuBar()->addMenu("&Selection");
     selection->addActions(

@@ -9,7 +9,9 @@
 #include "models/analysis/findings/metric_series.h"
 #include "models/analysis/findings/reopening.h"
 #include "models/analysis/findings/series_collector.h"
+#include "models/analysis/findings/thin_evidence.h"
 #include "models/analysis/findings/verdict_changes.h"
+#include "models/analysis/series.h"
 #include "models/core/error.h"
 #include "models/store/annotation_store.h"
 #include "models/store/history_loader.h"
@@ -29,8 +31,11 @@ CollectedSeries changesAmong(const BuildList& ran, const Annotations& annotation
     CollectedSeries found = collectSeries(ran, annotations);
     fitSeries(ran, found.series, cacheFolder);
     std::ranges::move(ofVerdicts.get(), std::back_inserter(found.changes));
-    for (const MetricSeries& series : found.series)
-        std::ranges::move(changesIn(series), std::back_inserter(found.changes));
+    for (const MetricSeries& series : found.series) {
+        std::vector<Change> own = changesIn(series);
+        reviseThinEvidence(series, own);
+        std::ranges::move(own, std::back_inserter(found.changes));
+    }
     return found;
 }
 
@@ -62,7 +67,7 @@ LaneAnalysis analyseLane(const History& history, const Lane& lane, const QString
     BuildList ran = included;
     std::erase_if(ran, [](const Build* build) { return build->status() == BuildStatus::Broken; });
 
-    LaneAnalysis analysis{ran, {}, {}, included.empty() ? nullptr : included.back()};
+    LaneAnalysis analysis{ran, {}, {}, included.empty() ? nullptr : included.back(), followsSchedule(arrived)};
     std::erase_if(analysis.ran, [](const Build* build) { return build->rerunsOlderCode; });
     std::ranges::stable_sort(analysis.ran, {}, &Build::place);
     auto [series, changes] = changesAmong(analysis.ran, annotations, cacheFolder);
@@ -187,8 +192,10 @@ AnalysisPtr analyseStored(const QString& databasePath, HistoryPtr history, const
         auto anchor = finding.anchor();
         const FindingAnchor* before = stored.value(finding.id);
         // A part keeps the cells that the user gave it, also while some are split further or show nothing.
-        if (anchor && finding.isPart && before != nullptr)
-            anchor->cells = before->cells;
+        if (anchor)
+            anchor->cells = finding.isPart && before != nullptr
+                                ? before->cells
+                                : analysis->history->annotations.withJoinedNames(anchor->cells);
         if (anchor && (before == nullptr || *before != *anchor))
             moved.push_back(*anchor);
     }

@@ -16,6 +16,7 @@ struct LaneAnalysis {
     std::map<std::pair<QString, QString>, std::vector<MetricSeries>> series; ///< by cell and metric
     std::vector<Finding> findings; ///< still without ids, triage and other lanes' evidence
     const Build* newest = nullptr; ///< of the builds that count, whatever ran in it
+    bool isScheduled = true;       ///< else it runs for each commit, and no day goes unobserved
 };
 
 /// A history with everything that was found in it. It is never changed once made, so threads may share it.

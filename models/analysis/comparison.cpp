@@ -18,7 +18,7 @@ namespace nightjar {
 namespace {
 
 ComparedSide sideOf(const History& history, const QString& selector, const QString& defaultLane) {
-    BuildList builds = selectBuilds(history, selector, defaultLane);
+    BuildList builds = selectBuilds(history, selector, defaultLane, Repeats::All);
     // A build that is named by itself is wanted, excluded or not.
     if (builds.size() == 1) {
         const Exclusion* exclusion = history.annotations.exclusionOf(*builds.front());
@@ -32,6 +32,8 @@ ComparedSide sideOf(const History& history, const QString& selector, const QStri
     if (builds.empty())
         throw InputError("every build that '" + selector + "' names is excluded, or a step of an experiment");
     std::erase_if(builds, [newest = laneOf(*builds.back())](const Build* build) { return laneOf(*build) != newest; });
+    if (!selector.contains('='))
+        return {name + ' ' + builds.back()->commit.shortId() + " (" + counted(std::ssize(builds), "run") + ')', builds};
     const QString property = selector.mid(selector.lastIndexOf(':', selector.indexOf('=')) + 1);
     return {name + ' ' + propertyLabel(property.section('=', 0, 0).toLower()) + ' ' + property.section('=', 1) + " (" +
                 counted(std::ssize(builds), "build") + ')',
@@ -60,6 +62,17 @@ public:
                 continue;
             const auto [own, value] = row->measurements.at(index);
             found.push_back(own.unit == metric.unit ? value : value * unitFactor(own.unit, metric.unit).value_or(1));
+        }
+        return found;
+    }
+
+    /// Of all its builds. Only their scatter is used, so their unit does not matter.
+    std::vector<double> samples(const Metric& metric) const {
+        std::vector<double> found;
+        for (const auto& [build, row] : m_rows) {
+            if (isMeasurement(*row) && counts(*build, metric.name))
+                std::ranges::copy(row->measurements.samples().value(row->measurements.indexOf(metric.name)),
+                                  std::back_inserter(found));
         }
         return found;
     }
@@ -196,7 +209,8 @@ private:
             if (!judgeWithoutNoise(row, all, obstacle)) {
                 for (std::vector<double>* values : {&from, &to})
                     std::erase_if(*values, [](double value) { return !std::isfinite(value); });
-                judge(row, info, from, to);
+                if (!judgeByNoise(row, from, to) && !judgeBySamples(row, before, after))
+                    judgeExactly(row, from, to);
             }
             if (const QString excluded = exclusionText(name); !excluded.isEmpty()) {
                 row.remark = excluded;
@@ -267,8 +281,16 @@ private:
         return {};
     }
 
-    void judge(MetricComparison& row, const Metric& info, const std::vector<double>& from,
-               const std::vector<double>& to) {
+    void addTest(const MetricComparison& row, const SeriesNoise& noise, const std::vector<double>& from,
+                 const std::vector<double>& to) {
+        const Direction own = row.definition->direction;
+        const Direction better = own == Direction::None   ? Direction::Unchanged
+                                 : own == Direction::Zero ? Direction::Lower
+                                                          : own;
+        m_tests.push_back({m_comparison.metrics.size(), noise, from, to, better});
+    }
+
+    bool judgeByNoise(const MetricComparison& row, const std::vector<double>& from, const std::vector<double>& to) {
         // A side whose lane is too short to show its noise, as the canary often is, borrows the other's.
         const auto noiseIn = [&](const Lane& lane) { return noiseOf(m_analysis.seriesOf(lane, row.cell, row.metric)); };
         auto noise = noiseIn(m_lanes.first);
@@ -280,13 +302,32 @@ private:
         if (const auto robust = noiseAtStepBetweenSides(row);
             noise && robust && std::min(from.size(), to.size()) >= fewestForRobustMedian)
             noise->sigma = std::min(noise->sigma, *robust);
+        // With little history beyond the sides themselves, a step between them may not have been told from noise.
+        if (row.definition->isContinuous() && (!noise || noise->degreesOfFreedom < std::ssize(from) + std::ssize(to))) {
+            if (const auto own = noiseOfRepeats(from, to))
+                noise = own;
+        }
         const auto isPositive = [](double value) { return value > 0; };
-        if (noise && std::ranges::all_of(from, isPositive) && std::ranges::all_of(to, isPositive)) {
-            const Direction better = info.direction == Direction::None   ? Direction::Unchanged
-                                     : info.direction == Direction::Zero ? Direction::Lower
-                                                                         : info.direction;
-            m_tests.push_back({m_comparison.metrics.size(), *noise, from, to, better});
-        } else if ((info.isNoisy() || info.direction == Direction::None) && row.before != row.after) {
+        if (!noise || !std::ranges::all_of(from, isPositive) || !std::ranges::all_of(to, isPositive))
+            return false;
+        addTest(row, *noise, from, to);
+        return true;
+    }
+
+    bool judgeBySamples(MetricComparison& row, const CellSample& before, const CellSample& after) {
+        const std::vector<double> from = before.samples(*row.definition);
+        const std::vector<double> to = after.samples(*row.definition);
+        const auto noise = noiseOfSamples(from, to);
+        if (!noise || !row.definition->isContinuous() || row.before <= 0 || row.after <= 0)
+            return false;
+        addTest(row, *noise, from, to);
+        row.remark = QString("judged by %1 and %2 samples, with no history").arg(from.size()).arg(to.size());
+        return true;
+    }
+
+    static void judgeExactly(MetricComparison& row, const std::vector<double>& from, const std::vector<double>& to) {
+        const Metric& info = *row.definition;
+        if ((info.isNoisy() || info.direction == Direction::None) && row.before != row.after) {
             row.remark = "too little history to know its noise";
         } else if (row.before == row.after) {
             const auto differs = [&](double value) { return value != row.before; };

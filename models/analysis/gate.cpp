@@ -11,24 +11,6 @@
 namespace nightjar {
 namespace {
 
-/// A schedule starts its builds at one time of day or at even intervals, while commits come when they come.
-bool followsSchedule(const BuildList& recent) {
-    constexpr double hoursLate = 4.0 / 24;
-    constexpr double unevenness = 0.1;
-    constexpr std::size_t fewestToTell = 4;
-    const std::vector<double> spacings = spacingsInDays(recent);
-    const auto mostly = [&](const auto& holds) {
-        return 3 * std::ranges::count_if(spacings, holds) >= 2 * std::ssize(spacings);
-    };
-    if (std::ranges::all_of(recent, [](const Build* build) { return build->commit.id.isEmpty(); }))
-        return true;
-    if (spacings.size() < fewestToTell)
-        return std::ranges::none_of(spacings, [](double days) { return days < 0.5; });
-    const double usual = median(spacings);
-    return mostly([](double days) { return days > 0.5 && std::abs(days - std::round(days)) <= hoursLate; }) ||
-           (usual >= hoursLate && mostly([&](double days) { return std::abs(days - usual) <= unevenness * usual; }));
-}
-
 double ageInDays(const Build& build, Timestamp today) {
     return daysSinceEpoch(today) - daysSinceEpoch(build.generatedAt);
 }
@@ -78,7 +60,10 @@ Standing standingOf(const Analysis& analysis, const QString& lane, Timestamp tod
             finding.artifacts ? projects.isEmpty() || projects.contains(finding.project()) : finding.lane.name == lane;
         if (isOwn && finding.failsCheck())
             standing.problems.push_back(&finding);
+        else if (isOwn && finding.isProblem() && finding.isActive() && finding.triage.state == TriageState::Open)
+            standing.unconfirmed.push_back(&finding);
     }
+    standing.buildCount = std::ssize(arrived);
     if (maxAge.rule == MaxAge::Rule::ByRhythm)
         standing.isStale = isOverdue(arrived, today);
     else if (maxAge.rule == MaxAge::Rule::Days)

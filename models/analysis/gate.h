@@ -20,6 +20,8 @@ struct Standing {
     BuildList misdated{};                   ///< dated in the future, so that nothing can judge them
     bool isStale = false;
     Timestamp today{};
+    std::vector<const Finding*> unconfirmed{}; ///< open problems that may yet prove to be spikes
+    qsizetype buildCount = 0;
 
     bool latestFails() const;
     bool passes() const { return !latestFails() && problems.empty() && misdated.empty() && !isStale; }

@@ -119,7 +119,7 @@ BuildList requireLane(const History& history, const QString& name) {
     throw InputError("no builds in the lane '" + lane + "'; the lanes are: " + lanesOf(history).join(", "));
 }
 
-BuildList selectBuilds(const History& history, const QString& selector, const QString& defaultLane) {
+BuildList selectBuilds(const History& history, const QString& selector, const QString& defaultLane, Repeats repeats) {
     // A lane's name may itself hold colons, and a time does: the lane ends at the colon before a selector's start.
     static const QRegularExpression withLane(R"(^(?!\d{4}-\d\d-\d\d[T ])([^=]+?):(latest|[^:=]+=.*|\d{4}-.*|[^:]*)$)");
     const auto split = withLane.match(selector);
@@ -139,6 +139,14 @@ BuildList selectBuilds(const History& history, const QString& selector, const QS
     // A wrong clock must not make one night the latest for years.
     while (builds.size() > 1 && builds.back()->isInFuture)
         builds.pop_back();
+    if (rule.byCommit && repeats == Repeats::All) {
+        const Build& newest = *builds.back();
+        std::erase_if(builds, [&](const Build* build) {
+            return build != &newest &&
+                   (build->isExperiment() || !propertyChanges(build->properties, newest.properties).empty());
+        });
+        return builds;
+    }
     return rule.takesAll ? builds : BuildList{builds.back()};
 }
 

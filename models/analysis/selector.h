@@ -24,10 +24,14 @@ struct Filter {
 
 BuildList filterBuilds(const History& history, const Filter& filter);
 
+/// Whether a commit means its newest build, or all of its builds that ran on the same stack as that one.
+enum class Repeats { Newest, All };
+
 /// The builds that a selector names: `latest`, a UTC date or time, or a commit prefix (the newest build that
 /// matches), or a property such as `rocm=7.2` (all of them). It may start with a lane and a colon.
 /// Never empty: throws InputError when nothing matches.
-BuildList selectBuilds(const History& history, const QString& selector, const QString& defaultLane);
+BuildList selectBuilds(const History& history, const QString& selector, const QString& defaultLane,
+                       Repeats repeats = Repeats::Newest);
 
 /// The shortest dated selector that names exactly this build.
 QString selectorFor(const History& history, const Build& build);

@@ -117,6 +117,23 @@ std::vector<double> spacingsInDays(const BuildList& builds) {
     return spacings;
 }
 
+bool followsSchedule(const BuildList& builds) {
+    constexpr double hoursLate = 4.0 / 24;
+    constexpr double unevenness = 0.1;
+    constexpr std::size_t fewestToTell = 4;
+    const std::vector<double> spacings = spacingsInDays(builds);
+    const auto mostly = [&](const auto& holds) {
+        return 3 * std::ranges::count_if(spacings, holds) >= 2 * std::ssize(spacings);
+    };
+    if (std::ranges::all_of(builds, [](const Build* build) { return build->commit.id.isEmpty(); }))
+        return true;
+    if (spacings.size() < fewestToTell)
+        return std::ranges::none_of(spacings, [](double days) { return days < 0.5; });
+    const double usual = median(spacings);
+    return mostly([](double days) { return days > 0.5 && std::abs(days - std::round(days)) <= hoursLate; }) ||
+           (usual >= hoursLate && mostly([&](double days) { return std::abs(days - usual) <= unevenness * usual; }));
+}
+
 std::vector<bool> followsGap(const BuildList& builds) {
     const std::vector<double> spacings = spacingsInDays(builds);
     // A run that ends some hours late is no gap, and one missing night is. Too few builds show no rhythm: assume daily.
@@ -124,6 +141,8 @@ std::vector<bool> followsGap(const BuildList& builds) {
     constexpr std::size_t fewestForRhythm = 4;
     const double usualDays = spacings.size() < fewestForRhythm ? 1.0 : std::max(1.0, median(spacings));
     std::vector<bool> gaps(builds.size(), false);
+    if (!followsSchedule(builds))
+        return gaps;
     for (std::size_t i = 0; i < spacings.size(); ++i)
         gaps[i + 1] = spacings[i] > gapFactor * usualDays;
     return gaps;

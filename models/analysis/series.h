@@ -36,6 +36,9 @@ std::vector<int> placesAmong(const BuildList& all, const BuildList& some);
 /// The time from each build to the next.
 std::vector<double> spacingsInDays(const BuildList& builds);
 
+/// A schedule starts its builds at one time of day or at even intervals, while commits come when they come.
+bool followsSchedule(const BuildList& builds);
+
 /// For each build, whether nights are missing between it and the one before, going by the lane's usual rhythm.
 std::vector<bool> followsGap(const BuildList& builds);
 

@@ -34,7 +34,8 @@ double varianceOfMedian(const SeriesNoise& noise, const std::vector<double>& val
         values.size() >= fewestForOwnScatter ? std::max(noise.sigma, robustSigma(logarithmsOf(values))) : noise.sigma;
     const double medianOverMean = count > 2 ? std::numbers::pi / 2 : 1;
     const double nightsPerIndependentOne = (1 + noise.autocorrelation) / (1 - noise.autocorrelation);
-    return sigma * sigma * std::min(1.0, medianOverMean * nightsPerIndependentOne / count);
+    return sigma * sigma * std::min(1.0, medianOverMean * nightsPerIndependentOne / count) +
+           noise.betweenRuns * noise.betweenRuns;
 }
 
 } // namespace
@@ -53,6 +54,23 @@ std::optional<SeriesNoise> noiseOf(std::span<const MetricSeries> series) {
     if (noise.degreesOfFreedom < fewestDegrees || !std::isfinite(squares))
         return std::nullopt;
     noise.sigma = std::sqrt(squares / noise.degreesOfFreedom);
+    return noise;
+}
+
+std::optional<SeriesNoise> noiseOfRepeats(const std::vector<double>& before, const std::vector<double>& after) {
+    constexpr std::size_t fewestRuns = 3;
+    if (std::min(before.size(), after.size()) < fewestRuns || !haveLogarithms(before) || !haveLogarithms(after))
+        return std::nullopt;
+    const int degrees = static_cast<int>(before.size() + after.size()) - 2;
+    const double squares = squaresAboutMean(logarithmsOf(before)) + squaresAboutMean(logarithmsOf(after));
+    return SeriesNoise{std::sqrt(squares / degrees), 0, degrees};
+}
+
+std::optional<SeriesNoise> noiseOfSamples(const std::vector<double>& before, const std::vector<double>& after) {
+    constexpr double assumedBetweenRuns = 0.01;
+    auto noise = noiseOfRepeats(before, after);
+    if (noise)
+        noise->betweenRuns = assumedBetweenRuns;
     return noise;
 }
 
@@ -79,7 +97,7 @@ void NoiseTest::judge(MetricComparison& row, int testCount) const {
     const double margin = criticalT(chance / testCount, m_noise.degreesOfFreedom) * m_standardError;
     const double marginAlone = criticalT(chance, m_noise.degreesOfFreedom) * m_standardError;
     row.interval = {100 * std::expm1(change - margin), 100 * std::expm1(change + margin)};
-    if (m_noise.sigma > 1e-9)
+    if (m_noise.sigma > 1e-9 && m_noise.betweenRuns == 0)
         row.effectSize = change / m_noise.sigma;
 
     if (std::abs(change) < smallestThatMatters || std::abs(change) <= marginAlone)
@@ -99,14 +117,12 @@ void NoiseTest::judge(MetricComparison& row, int testCount) const {
 
 std::optional<MetricComparison> compareRepeats(const std::vector<double>& before, const std::vector<double>& after,
                                                Direction better) {
-    constexpr std::size_t fewestRuns = 3;
     constexpr double widestToCallSamePercent = 5;
-    if (std::min(before.size(), after.size()) < fewestRuns || !haveLogarithms(before) || !haveLogarithms(after))
+    const auto noise = noiseOfRepeats(before, after);
+    if (!noise)
         return std::nullopt;
-    const int degrees = static_cast<int>(before.size() + after.size()) - 2;
-    const double squares = squaresAboutMean(logarithmsOf(before)) + squaresAboutMean(logarithmsOf(after));
     MetricComparison row{{}, {}, median(before), median(after)};
-    NoiseTest({std::sqrt(squares / degrees), 0, degrees}, before, after, better).judge(row, 1);
+    NoiseTest(*noise, before, after, better).judge(row, 1);
     if (row.judgement == Judgement::Same && row.interval &&
         std::max(-row.interval->first, row.interval->second) > widestToCallSamePercent)
         row.judgement = Judgement::Unclear;

@@ -10,6 +10,7 @@ struct SeriesNoise {
     double sigma = 0;
     double autocorrelation = 0;
     int degreesOfFreedom = 0;
+    double betweenRuns = 0; ///< what a whole side may be off by, however many values it has
 
     auto operator<=>(const SeriesNoise&) const = default;
 };
@@ -17,6 +18,11 @@ struct SeriesNoise {
 /// Not robust, on purpose: a series with spikes or two levels does put a single night far off. Nothing when there are
 /// too few nights to tell.
 std::optional<SeriesNoise> noiseOf(std::span<const MetricSeries> series);
+
+/// The scatter of two sides about their own means. Nothing without three values on each, all positive and finite.
+std::optional<SeriesNoise> noiseOfRepeats(const std::vector<double>& before, const std::vector<double>& after);
+/// The same for repetitions within one run on each side, which share that run's clocks, memory layout and neighbours.
+std::optional<SeriesNoise> noiseOfSamples(const std::vector<double>& before, const std::vector<double>& after);
 
 /// The size that Student's t exceeds, on either side, with this probability.
 double criticalT(double twoSidedProbability, int degreesOfFreedom);

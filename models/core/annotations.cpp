@@ -38,6 +38,11 @@ QString editText(const Edit& edit) {
                        return "accepting the run of " + minuteText(e.runTime) + " as the baseline of " + e.cell;
                    },
                    [](const DateEdit& e) { return "dating " + e.artifactName + " to " + minuteText(e.time); },
+                   [](const JoinEdit& e) -> QString {
+                       if (e.renames.size() == 1)
+                           return "joining " + e.renames.front().from + " to " + e.renames.front().to;
+                       return QString("joining %1 cells to their new names").arg(e.renames.size());
+                   },
                    [](const DirectionEdit& e) { return "setting the direction of " + e.metric; }},
         edit);
 }
@@ -60,6 +65,7 @@ void Annotations::apply(const Edit& edit) {
                           },
                           [this](const BaselineEdit& e) { acceptedBaselines.emplace(e.cell, e.runTime); },
                           [this](const DateEdit& e) { artifactTimes.insert(e.artifactName, e.time); },
+                          [this](const JoinEdit& e) { join(e); },
                           [this](const DirectionEdit& e) {
                               directions.remove(e.metric);
                               if (e.direction)
@@ -87,6 +93,41 @@ const Metric& Annotations::adjusted(const Metric& metric) const {
     else if (own.describesRun() || (own.isFingerprint() && own.isNoisy()))
         own.role = Role::Unknown;
     return intern(own);
+}
+
+void Annotations::join(const JoinEdit& edit) {
+    QMap<QString, Rename>& known = renames[edit.project];
+    for (const Rename& rename : edit.renames) {
+        for (Rename& earlier : known) {
+            if (earlier.to == rename.from)
+                earlier = {earlier.from, rename.to, rename.entry};
+        }
+        known.insert(rename.from, rename);
+        known.remove(rename.to);
+        for (Exclusion& exclusion : exclusions) {
+            if (exclusion.cell == rename.from &&
+                (edit.project.isEmpty() || exclusion.lane.startsWith(edit.project + '/')))
+                exclusion.cell = rename.to;
+        }
+        for (TriageScope& scope : triageScopes) {
+            if (scope.cells.contains(rename.from))
+                scope.cells << rename.to;
+        }
+    }
+}
+
+QStringList Annotations::withJoinedNames(QStringList cells) const {
+    if (renames.isEmpty())
+        return cells;
+    const QSet<QString> own(cells.begin(), cells.end());
+    for (const QMap<QString, Rename>& ofProject : renames) {
+        for (const Rename& rename : ofProject) {
+            if (own.contains(rename.from) != own.contains(rename.to))
+                cells << (own.contains(rename.from) ? rename.to : rename.from);
+        }
+    }
+    cells.removeDuplicates();
+    return cells;
 }
 
 } // namespace nightjar

@@ -125,7 +125,21 @@ struct DateEdit {
     Timestamp time;
 };
 
-using Edit = std::variant<TriageEdit, SplitEdit, ExclusionEdit, DirectionEdit, BaselineEdit, DateEdit>;
+struct Rename {
+    QString from;
+    QString to;
+    QString entry; ///< of the cell under its new name
+
+    bool operator==(const Rename&) const = default;
+};
+
+/// Gives cells of a project their new names in older builds too, so that each has one history.
+struct JoinEdit {
+    QString project;
+    std::vector<Rename> renames;
+};
+
+using Edit = std::variant<TriageEdit, SplitEdit, ExclusionEdit, DirectionEdit, BaselineEdit, DateEdit, JoinEdit>;
 
 /// "triage of F-3fa9c1", to follow "Undo".
 QString editText(const Edit& edit);
@@ -140,6 +154,7 @@ struct Annotations {
     QMap<QString, Direction> directions;
     std::set<std::pair<QString, Timestamp>> acceptedBaselines;
     QMap<QString, Timestamp> artifactTimes;
+    QMap<QString, QMap<QString, Rename>> renames; ///< by project and old name, each to its newest name
     std::optional<Edit> lastEdit;
 
     void apply(const Edit& edit);
@@ -147,6 +162,11 @@ struct Annotations {
     const Exclusion* exclusionOf(const Build& build, const QString& cell = {}, const QString& metric = {}) const;
     /// The same metric, with the user's direction if there is one.
     const Metric& adjusted(const Metric& metric) const;
+    /// With the other names that they have or had, by which a finding is known both before a join and after it.
+    QStringList withJoinedNames(QStringList cells) const;
+
+private:
+    void join(const JoinEdit& edit);
 };
 
 } // namespace nightjar

@@ -50,10 +50,10 @@ private:
 
 } // namespace
 
-RunnerProgram::RunnerProgram() {
-    const QString chosen = qEnvironmentVariable("NIGHTJAR_RUNNER");
-    m_path = QFileInfo(chosen.isEmpty() ? QCoreApplication::applicationDirPath() + "/nightjar-runner" : chosen)
-                 .absoluteFilePath();
+QString RunnerProgram::path() const {
+    const QString chosen = m_path.isEmpty() ? qEnvironmentVariable("NIGHTJAR_RUNNER") : m_path;
+    return QFileInfo(chosen.isEmpty() ? QCoreApplication::applicationDirPath() + "/nightjar-runner" : chosen)
+        .absoluteFilePath();
 }
 
 const QStringList& RunnerProgram::nativeCells() const {
@@ -65,13 +65,13 @@ QStringList RunnerProgram::paritySettings(const QString& backend) const {
 }
 
 QStringList RunnerProgram::ask(const QStringList& arguments, const char* pointer, const char* key) const {
-    if (const QFileInfo file(m_path); !file.isFile() || !file.isExecutable()) {
-        throw EnvironmentError("The runner is missing: there is no program at " + m_path +
+    if (const QFileInfo file(path()); !file.isFile() || !file.isExecutable()) {
+        throw EnvironmentError("The runner is missing: there is no program at " + path() +
                                ". Build or install it there, or set NIGHTJAR_RUNNER to its path.");
     }
     constexpr int answerWithinMs = 10'000;
     QProcess process;
-    process.start(m_path, arguments);
+    process.start(path(), arguments);
     process.waitForFinished(answerWithinMs);
     try {
         const Json answer = Json::parse(process.readAllStandardOutput().toStdString());
@@ -80,7 +80,7 @@ QStringList RunnerProgram::ask(const QStringList& arguments, const char* pointer
             names << item.at(key).get<QString>();
         return names;
     } catch (const Json::exception&) {
-        throw EnvironmentError("The runner at " + m_path + " did not list what it can run. " +
+        throw EnvironmentError("The runner at " + path() + " did not list what it can run. " +
                                QString::fromUtf8(process.readAllStandardError()).trimmed());
     }
 }
@@ -96,7 +96,7 @@ QStringList RunnerProgram::nativeCellsOrNone() const {
 Command RunnerProgram::command(const QStringList& arguments, double timeoutSeconds, Reader reader) const {
     // The runner needs a moment past its own timeout to stop its workers and write the report.
     const std::chrono::duration<double> patience(timeoutSeconds * 1.1 + 5);
-    const auto prepare = [words = QStringList{m_path} + arguments, patience](const Environment& environment,
+    const auto prepare = [words = QStringList{path()} + arguments, patience](const Environment& environment,
                                                                              const QString& folder) {
         const bool writesFolder = words.at(1) == "parity";
         return std::make_unique<RunnerExecution>(

@@ -11,7 +11,7 @@ inline constexpr double usualRunnerSeconds = 300;
 /// $NIGHTJAR_RUNNER, else the program beside this one.
 class RunnerProgram {
 public:
-    RunnerProgram();
+    RunnerProgram() = default;
     explicit RunnerProgram(QString path) : m_path(std::move(path)) {}
 
     /// Asks the runner once. Throws EnvironmentError if it is missing or does not answer.
@@ -27,6 +27,8 @@ public:
     Command cellCommand(const QString& cell, const RunOptions& options) const;
 
 private:
+    /// Asked for late, since commands are made before Qt knows where this program lies.
+    QString path() const;
     /// The `key` of each item of the list at `pointer` in the answer.
     QStringList ask(const QStringList& arguments, const char* pointer, const char* key) const;
 

@@ -2,6 +2,7 @@
 
 #include "models/analysis/artifacts/artifact_findings.h"
 #include "models/analysis/findings/grouping.h"
+#include "models/analysis/renames.h"
 #include "models/analysis/versions.h"
 #include "models/core/statistics.h"
 #include "models/core/wording.h"
@@ -194,7 +195,7 @@ QString widerBracketText(const Analysis& analysis, const Finding& finding) {
     QStringList sentences;
     if (!unmeasured.empty()) {
         const auto lastGood = [](const FindingItem* item) { return item->episode.lastGood->generatedAt; };
-        sentences << "In " + cellsText(analysis, unmeasured) + " it may be older: not measured after " +
+        sentences << "In " + cellsText(analysis, unmeasured) + " it may be older: last known good on " +
                          dateText(lastGood(std::ranges::min(unmeasured, {}, lastGood))) + '.';
     }
     if (!neverGood.empty())
@@ -272,7 +273,7 @@ QString notMeasuredText(const Analysis& analysis, const Finding& finding) {
 }
 
 /// Since when, and what went unobserved.
-QString whenText(const Finding& finding) {
+QString whenText(const Analysis& analysis, const Finding& finding) {
     const Episode& episode = finding.episode;
     const QString first = dateText(episode.firstSeen->generatedAt);
     if (episode.lastGood == nullptr) {
@@ -287,8 +288,14 @@ QString whenText(const Finding& finding) {
         episode.firstSeen->place != episode.firstSeen->generatedAt)
         return "In the order of commits, first seen in the build of " + first + "; the one before it ran on " +
                lastGood + '.';
-    if (const int days = daysBetween(episode.lastGood->generatedAt, episode.firstSeen->generatedAt); days > 0)
-        return "Between " + lastGood + " and " + first + ", " + counted(days, "day") + " unobserved.";
+    const LaneAnalysis& lane = *analysis.lanes[finding.lane];
+    if (const int days = daysBetween(episode.lastGood->generatedAt, episode.firstSeen->generatedAt);
+        days > 0 && lane.isScheduled) {
+        const bool isWidened = !finding.items.empty() && finding.items.front().isBesideGap;
+        return "Between " + lastGood + " and " + first +
+               (isWidened ? ": it lies at the edge of a gap in the history, and too few nights place it."
+                          : ", " + counted(days, "day") + " unobserved.");
+    }
     const bool aboutRunning = finding.kind == FindingKind::Missing || finding.kind == FindingKind::Outage;
     const QString before = aboutRunning                                                  ? "; last ran "
                            : !finding.isProblem() || finding.kind == FindingKind::Change ? "; the build before is "
@@ -371,6 +378,16 @@ QString caveatText(const Finding& finding) {
                 : QString("."));
 }
 
+QString renameOfferText(const Finding& finding) {
+    QStringList pairs;
+    for (const Rename& rename : likelyRenames(finding).renames)
+        pairs << rename.from + " → " + rename.to;
+    return pairs.isEmpty() ? QString()
+                           : "It may be a new name: " + listedBriefly(pairs) +
+                                 ". If so, join the histories with Edit > Join Renamed Cells, or 'nightjar join " +
+                                 finding.id + "'.";
+}
+
 } // namespace
 
 QString cellsText(const Analysis& analysis, const ItemGroup& group) {
@@ -415,10 +432,11 @@ QStringList sentencesOf(const Analysis& analysis, const Finding& finding) {
     if (finding.artifacts)
         return QStringList{finding.artifacts->newest.reason} + courseOfArtifacts(finding) +
                finding.artifacts->newest.warnings;
-    QStringList sentences = QStringList{finding.whyReopened, whenText(finding), widerBracketText(analysis, finding),
-                                        statusText(analysis, finding), coincidenceText(analysis, finding)} +
-                            finding.evidence;
-    sentences << failedBeforeText(analysis, finding) << caveatText(finding);
+    QStringList sentences =
+        QStringList{finding.whyReopened, whenText(analysis, finding), widerBracketText(analysis, finding),
+                    statusText(analysis, finding), coincidenceText(analysis, finding)} +
+        finding.evidence;
+    sentences << failedBeforeText(analysis, finding) << caveatText(finding) << renameOfferText(finding);
     sentences.removeAll(QString());
     return sentences;
 }

@@ -2,6 +2,7 @@
 
 #include "models/analysis/artifacts/assessment.h"
 #include "models/analysis/failure_span.h"
+#include "models/analysis/series.h"
 #include "models/analysis/versions.h"
 #include "models/core/metric.h"
 #include "models/core/statistics.h"
@@ -94,7 +95,8 @@ Text failureSpanText(const History& history, const Build& build, const QString& 
     if (span.lastGood != nullptr) {
         const bool graded = span.lastGood->find(cell)->verdict == Verdict::Pass;
         sentences << "Last good: " + span.lastGood->label() + (graded ? "." : " (it ran clean, but ungraded).");
-        if (const int days = daysBetween(span.lastGood->generatedAt, span.firstBad->generatedAt); days > 0)
+        if (const int days = daysBetween(span.lastGood->generatedAt, span.firstBad->generatedAt);
+            days > 0 && followsSchedule(history.inLane(laneOf(build))))
             sentences << "It broke between the two, with " + counted(days, "day") + " unobserved.";
     } else {
         // Local runs of another device, scale or fault were not looked at.

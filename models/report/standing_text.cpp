@@ -39,6 +39,16 @@ QString resultsText(const Build& build) {
     return build.status() == BuildStatus::Broken ? "nothing ran" : build.cellCounts().text();
 }
 
+/// What a pass cannot vouch for.
+QString limitsText(const Standing& standing) {
+    constexpr qsizetype fewestToFindAStep = 4;
+    if (!standing.unconfirmed.empty())
+        return " Later builds have yet to confirm or withdraw " + tallyOf(standing.unconfirmed) + '.';
+    return standing.latest != nullptr && standing.buildCount < fewestToFindAStep
+               ? " The history is still too short to know the noise of timings."
+               : "";
+}
+
 LaneHealth healthOf(const Analysis& analysis, const Standing& standing) {
     const Build& newest = standing.latest != nullptr ? *standing.latest : *standing.misdated.back();
     std::vector<const Finding*> open = standing.problems;
@@ -73,7 +83,7 @@ QString verdictText(const Standing& standing) {
     const QString build = latest != nullptr ? "the latest build, " + latest->label() + ", " : QString();
     if (standing.passes())
         return "Passed: " + (latest != nullptr ? build + "has " + resultsText(*latest) + ", and " : QString()) +
-               "no confirmed problem is open.";
+               "no confirmed problem is open." + limitsText(standing);
     QStringList reasons;
     if (standing.latestFails())
         reasons << build + "is " + nameOf(latest->status()) + " (" + resultsText(*latest) + ')';

@@ -44,6 +44,12 @@ EditRow rowOfEdit(const Edit& edit) {
                    [](const DateEdit& e) {
                        return EditRow{.action = "date", .findingId = e.artifactName, .buildTime = e.time};
                    },
+                   [](const JoinEdit& e) {
+                       EditRow row{.action = "join", .lane = e.project};
+                       for (const auto& [from, to, entry] : e.renames)
+                           row.cells << from << to << entry;
+                       return row;
+                   },
                    [](const DirectionEdit& e) {
                        return EditRow{.action = "direction",
                                       .state = e.direction ? nameOf(*e.direction) : QString(),
@@ -65,6 +71,12 @@ Edit editOfRow(const EditRow& row) {
         return DateEdit{row.findingId, row.buildTime.value_or(Timestamp())};
     if (row.action == "direction")
         return DirectionEdit{row.metric, fromName<Direction>(row.state)};
+    if (row.action == "join") {
+        JoinEdit join{row.lane, {}};
+        for (qsizetype i = 0; i + 2 < row.cells.size(); i += 3)
+            join.renames.push_back({row.cells[i], row.cells[i + 1], row.cells[i + 2]});
+        return join;
+    }
     return ExclusionEdit{{row.lane, row.buildTime.value_or(Timestamp()), row.cell, row.metric, row.note},
                          row.action == "exclude"};
 }
@@ -99,6 +111,8 @@ Annotations loadAnnotations(SQLite::Database& database) {
         annotations.apply(editOfRow({text(0), text(1), text(2), text(3), text(4), text(5),
                                      sql::time(edits.getColumn(6)), text(7), text(8), sql::list(edits.getColumn(9))}));
     }
+    for (FindingAnchor& anchor : annotations.anchors)
+        anchor.cells = annotations.withJoinedNames(anchor.cells);
     return annotations;
 }
 

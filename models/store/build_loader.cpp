@@ -145,11 +145,25 @@ bool isSameRevision(const Build& a, const Build& b) {
            std::tie(b.id, b.digest, b.revision, b.source, b.project, b.isInFuture);
 }
 
+/// A build that has a cell under both names keeps both.
+void renameCells(Build& build, const QMap<QString, Rename>& renames) {
+    QSet<QString> taken;
+    for (const Result& row : std::as_const(build.results))
+        taken << row.cell;
+    for (Result& row : build.results) {
+        if (const auto rename = renames.find(row.cell); rename != renames.end() && !taken.contains(rename->to)) {
+            taken << (row.cell = rename->to);
+            row.entry = rename->entry;
+        }
+    }
+}
+
 } // namespace
 
 void loadBuilds(SQLite::Database& database, History& history, const History& earlier, std::optional<int> mostOfALane) {
     history.matrixDigest = digestOfMatrices(database);
-    const bool mayShare = history.matrixDigest == earlier.matrixDigest;
+    const auto& renames = history.annotations.renames;
+    const bool mayShare = history.matrixDigest == earlier.matrixDigest && renames == earlier.annotations.renames;
     QHash<QString, const Build*> known;
     for (const Build* build : mayShare ? earlier.allBuilds() : BuildList())
         known.insert(build->digest, build);
@@ -191,6 +205,8 @@ void loadBuilds(SQLite::Database& database, History& history, const History& ear
         build.revision = query.getColumn(3).getInt();
         build.source = text(10);
         build.project = text(12);
+        if (renames.contains(build.project) && !known.contains(digest))
+            renameCells(build, renames[build.project]);
     }
     history.metrics = arrangeBuilds(builds, now());
     history.isPartial =

@@ -108,10 +108,11 @@ HistoryPtr loadHistory(const QString& databasePath, const History& earlier, std:
     auto history = std::make_shared<History>();
     withDatabase(databasePath, Access::Read, [&](SQLite::Database& database) {
         history->generation = generationOf(database);
+        history->annotations = loadAnnotations(database);
         loadBuilds(database, *history, earlier, mostOfALane);
         history->artifacts = loadArtifacts(database);
         history->reproductions = loadReproductions(database);
-        history->annotations = loadAnnotations(database);
+
         history->baselines = loadBaselines(database);
     });
     for (Artifact& artifact : history->artifacts)

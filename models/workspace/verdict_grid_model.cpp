@@ -24,6 +24,21 @@ Square squareOf(const Build& build, const QString& cell) {
     return {Mark::None, "not in this build", {}};
 }
 
+Square squareOf(const Build& build, const CellNode& node) {
+    if (!node.isGroup())
+        return squareOf(build, node.path);
+    VerdictCounts counts;
+    for (const QString& cell : node.cells) {
+        if (const Result* result = build.find(cell))
+            counts.add(result->verdict);
+    }
+    for (const Verdict verdict : {Verdict::Fail, Verdict::Pass, Verdict::Record, Verdict::Skip}) {
+        if (counts[verdict] > 0)
+            return {markOf(verdict), counts.text(), {}};
+    }
+    return {Mark::None, "not in this build", {}};
+}
+
 struct GridRow {
     QString cell;
     int failures = 0;
@@ -62,26 +77,60 @@ void VerdictGridModel::show(const Workspace& workspace, bool failingOnly, Order 
         }
         return false;
     });
-    m_cells = {QString()};
-    m_labels = {"Whole build"};
+    QStringList cells;
+    QStringList labels;
     for (const GridRow& row : rows) {
-        m_cells << row.cell;
-        m_labels << workspace.shortName(row.cell);
+        cells << row.cell;
+        labels << workspace.shortName(row.cell);
     }
+    m_nodes = cellTree(cells, labels);
+    m_nodes.insert(m_nodes.begin(), {"Whole build", {}, 0, {}});
+    listRows();
     endResetModel();
 }
 
+void VerdictGridModel::listRows() {
+    m_rows.clear();
+    const CellNode* closed = nullptr;
+    for (const CellNode& node : m_nodes) {
+        if (closed != nullptr && node.depth > closed->depth)
+            continue;
+        m_rows.push_back(&node);
+        closed = node.isGroup() && !m_open.contains(node.path) ? &node : nullptr;
+    }
+}
+
+void VerdictGridModel::toggle(int row) {
+    if (row < 0 || !m_rows.at(row)->isGroup())
+        return;
+    beginResetModel();
+    if (!m_open.remove(m_rows[row]->path))
+        m_open.insert(m_rows[row]->path);
+    listRows();
+    endResetModel();
+}
+
+void VerdictGridModel::reveal(const QString& cell) {
+    for (int row = 0; row < rowCount(); ++row) {
+        if (!m_open.contains(m_rows[row]->path) && m_rows[row]->cells.contains(cell))
+            toggle(row);
+    }
+}
+
 Selection VerdictGridModel::selectionAt(const QModelIndex& index) const {
-    return {m_builds.at(index.column())->id, m_cells.at(index.row())};
+    const CellNode& node = *m_rows.at(index.row());
+    return {m_builds.at(index.column())->id, node.isGroup() ? QString() : node.path};
 }
 
 QModelIndex VerdictGridModel::indexOf(const Selection& selection) const {
     const auto build = std::ranges::find(m_builds, selection.buildId, &Build::id);
-    return index(static_cast<int>(m_cells.indexOf(selection.cell)), static_cast<int>(build - m_builds.begin()));
+    const auto row = std::ranges::find_if(
+        m_rows, [&](const CellNode* node) { return !node->isGroup() && node->path == selection.cell; });
+    return index(static_cast<int>(row - m_rows.begin()), static_cast<int>(build - m_builds.begin()));
 }
 
 int VerdictGridModel::rowCount(const QModelIndex& parent) const {
-    return parent.isValid() ? 0 : static_cast<int>(m_cells.size());
+    return parent.isValid() ? 0 : static_cast<int>(m_rows.size());
 }
 
 int VerdictGridModel::columnCount(const QModelIndex& parent) const {
@@ -92,20 +141,28 @@ QVariant VerdictGridModel::data(const QModelIndex& index, int role) const {
     if (!index.isValid() || (role != markRole && role != Qt::DisplayRole && role != Qt::ToolTipRole))
         return {};
     const Build& build = *m_builds.at(index.column());
-    const Square square = squareOf(build, m_cells.at(index.row()));
+    const Square square = squareOf(build, *m_rows.at(index.row()));
     if (role == markRole)
         return QVariant::fromValue(square.mark);
     if (role == Qt::DisplayRole)
         return square.word;
     return plainToolTip(
-        (QStringList{m_labels.at(index.row()) + ": " + square.word, build.label()} + square.notes).join('\n'));
+        (QStringList{m_rows[index.row()]->label + ": " + square.word, build.label()} + square.notes).join('\n'));
 }
 
 QVariant VerdictGridModel::headerData(int section, Qt::Orientation orientation, int role) const {
     if (section < 0 || section >= (orientation == Qt::Vertical ? rowCount() : columnCount()))
         return {};
-    if (orientation == Qt::Vertical)
-        return role == Qt::DisplayRole ? m_labels.at(section) : QVariant();
+    if (orientation == Qt::Vertical) {
+        const CellNode& node = *m_rows[section];
+        const QString indent(qsizetype{4} * node.depth, ' ');
+        if (role != Qt::DisplayRole)
+            return role == Qt::ToolTipRole && section > 0 ? plainToolTip(node.path) : QVariant();
+        if (!node.isGroup())
+            return QString(indent + node.label);
+        return QString(indent + (m_open.contains(node.path) ? "▾ " : "▸ ") + node.label + " (" +
+                       QString::number(node.cells.size()) + ')');
+    }
     const Build& build = *m_builds.at(section);
     if (role == Qt::ToolTipRole)
         return plainToolTip(

@@ -1,12 +1,14 @@
 #pragma once
 
+#include "models/workspace/cell_tree.h"
 #include "models/workspace/workspace.h"
 
 #include <QAbstractTableModel>
 
 namespace nightjar {
 
-/// Cells down, builds across. The first row is each build as a whole.
+/// Cells down, builds across. The first row is each build as a whole. Many cells are folded into groups, each of which
+/// shows its worst verdict.
 class VerdictGridModel : public QAbstractTableModel {
     Q_OBJECT
 
@@ -21,6 +23,10 @@ public:
     const BuildList& builds() const { return m_builds; }
     Selection selectionAt(const QModelIndex& index) const;
     QModelIndex indexOf(const Selection& selection) const;
+    /// Opens or closes the row, if it is a group.
+    void toggle(int row);
+    /// Opens the groups that hide the cell.
+    void reveal(const QString& cell);
 
     int rowCount(const QModelIndex& parent = {}) const override;
     int columnCount(const QModelIndex& parent = {}) const override;
@@ -28,10 +34,13 @@ public:
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
 private:
+    void listRows();
+
     HistoryPtr m_history;
     BuildList m_builds;
-    QStringList m_cells; ///< by row, so the first is empty
-    QStringList m_labels;
+    std::vector<CellNode> m_nodes; ///< the first stands for the whole build
+    std::vector<const CellNode*> m_rows;
+    QSet<QString> m_open; ///< the paths of groups
 };
 
 } // namespace nightjar

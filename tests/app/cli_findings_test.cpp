@@ -122,8 +122,30 @@ TEST_F(CliFindings, ImportedTextStaysTextInEveryFormatOfEverySubject) {
         while (!xml.atEnd())
             failures += xml.readNext() == QXmlStreamReader::StartElement && xml.name() == u"failure" ? 1 : 0;
         EXPECT_FALSE(xml.hasError());
-        EXPECT_EQ(failures, 1);
+        // The lane as a whole has one more, for being stale.
+        EXPECT_EQ(failures, subject.isEmpty() ? 2 : 1);
     }
+}
+
+TEST_F(CliFindings, JoiningARenamedCellShowsTheStepThatItHidAndCanBeUndone) {
+    std::vector<Json> nights;
+    nights.reserve(20);
+    for (int day = 0; day < 20; ++day)
+        nights.push_back(
+            night(day, {row(day < 17 ? "old::gemm" : "new::gemm", "pass", around(day < 17 ? 10 : 14, day))}));
+    import(nights);
+    const Json missing = run({"findings", "--json"}).json();
+    const auto id = missing.at(0)["id"].get<QString>();
+    EXPECT_THAT(run({"summary", id}).output, Says("nightjar join " + id));
+
+    EXPECT_EQ(run({"join", id}).exitCode, 0);
+    const Json joined = run({"findings", "--json"}).json();
+    ASSERT_EQ(joined.size(), 1U);
+    EXPECT_EQ(joined[0]["kind"], "regression");
+    EXPECT_EQ(run({"series", "new::gemm", "mean_step_time_ms", "--json"}).json().size(), 20U);
+
+    run({"undo"});
+    EXPECT_EQ(run({"findings", "--json"}).json(), missing);
 }
 
 } // namespace nightjar::test

@@ -115,6 +115,13 @@ TEST_F(CliOriginal, AnAbRunCountsOnlyBetweenTheLastGoodAndFirstBadStacks) {
     EXPECT_EQ(run({"builds", "--lane", "local", "--json"}).json().size(), 18U);
 }
 
+TEST_F(CliTest, TheRunnerIsFoundBesideTheProgram) {
+    const ScopedVariable unnamed("NIGHTJAR_RUNNER", {});
+    const CommandResult result = run({"reproduce", "inference_offline", "--dry-run"});
+    EXPECT_THAT(result.output, Says(builtProgram("nightjar-runner")));
+    EXPECT_EQ(result.errors, "");
+}
+
 TEST_F(CliTest, ANativeAbRunAndRepeatsUseTheRealRunner) {
     const QStringList small{"reproduce", "inference_offline", "--backend", "cpu", "--scale", "small"};
     EXPECT_THAT(run(small + QStringList{"--b-env", "UNRELATED=1", "--rounds", "3"}).output,

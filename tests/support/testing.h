@@ -57,7 +57,7 @@ public:
     ScopedVariable(const char* name, const QString& value) : m_name(name), m_before(qgetenv(name)) {
         qputenv(name, value.toUtf8());
     }
-    ~ScopedVariable() { qputenv(m_name, m_before); }
+    ~ScopedVariable() { m_before.isNull() ? qunsetenv(m_name) : qputenv(m_name, m_before); }
     Q_DISABLE_COPY_MOVE(ScopedVariable)
 
 private:

@@ -39,6 +39,12 @@ struct PlotBox {
     qsizetype count = 0;
 };
 
+/// Where most of the samples behind a point lie.
+struct PlotSpread {
+    double x = 0;
+    Range y;
+};
+
 /// A fitted level, drawn as a line in a band of two standard deviations.
 struct PlotLevel {
     std::vector<QPointF> line{};
@@ -55,6 +61,7 @@ struct PlotSeries {
     std::vector<std::optional<PlotBox>> boxes{}; ///< one for each slot
     std::vector<PlotLevel> levels{};
     QString cell{};
+    std::vector<PlotSpread> spreads{};
 
     Selection selectionAt(std::size_t point) const { return {points.at(point).buildId, cell}; }
 };

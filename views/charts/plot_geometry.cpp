@@ -88,6 +88,12 @@ Range PlotGeometry::fittedY(std::span<const Plot> plots) const {
             if (point.y && x.contains(point.x))
                 hold(range, *point.y);
         }
+        for (const PlotSpread& spread : all[i]->spreads) {
+            if (x.contains(spread.x)) {
+                hold(range, spread.y.low);
+                hold(range, spread.y.high);
+            }
+        }
         ofSeries[i] = range;
     });
     for (const Range range : ofSeries)

@@ -160,6 +160,20 @@ void paintThinnedBars(QPainter& painter, const Plot& plot, const PlotGeometry& g
     }
 }
 
+void paintSpreads(QPainter& painter, const PlotSeries& series, const PlotGeometry& geometry) {
+    const double cap = isCrowded(series, geometry) ? 0 : dotRadius;
+    painter.setPen(QPen(theme::withAlpha(theme::seriesColour(series.style), 0.55), 1));
+    for (const PlotSpread& spread : series.spreads) {
+        const auto low = geometry.place({spread.x, spread.y.low});
+        const auto high = geometry.place({spread.x, spread.y.high});
+        if (!low || !high)
+            continue;
+        painter.drawLine(*low, *high);
+        for (const QPointF end : {*low, *high})
+            painter.drawLine(end - QPointF(cap, 0), end + QPointF(cap, 0));
+    }
+}
+
 } // namespace
 
 void paintSeries(QPainter& painter, const Plot& plot, const PlotGeometry& geometry) {
@@ -176,6 +190,7 @@ void paintSeries(QPainter& painter, const Plot& plot, const PlotGeometry& geomet
         painter.restore();
     }
     for (std::size_t i = 0; i < visible.size(); ++i) {
+        paintSpreads(painter, plot.series[i], geometry);
         paintAtEach(painter, visible[i].dots, [&](QPainter& on, QPointF centre) {
             paintSeriesSymbol(on, centre, dotRadius, plot.series[i].style);
         });

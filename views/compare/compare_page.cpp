@@ -6,6 +6,7 @@
 #include "models/core/wording.h"
 #include "models/report/tables/comparison_tables.h"
 #include "models/workspace/item_models.h"
+#include "views/compare/curve_view.h"
 #include "views/inspector/selection_actions.h"
 #include "views/widgets/controls.h"
 #include "views/widgets/table_view.h"
@@ -51,6 +52,7 @@ ComparePage::ComparePage(Workspace& workspace, SelectionActions& actions, QWidge
       m_metrics(new TableView("Compared metrics")),
       m_verdicts(new TableView("Compared verdicts")),
       m_scaling(new TableView("Compared scaling")),
+      m_curves(new CurveView(workspace)),
       m_legend(wrappedLabel({}, LabelStyle::Muted)) {
     auto* sides = new QHBoxLayout;
     for (const auto& [name, box] : {std::pair{"Before", m_before}, {"After", m_after}}) {
@@ -77,6 +79,7 @@ ComparePage::ComparePage(Workspace& workspace, SelectionActions& actions, QWidge
     status->addWidget(m_hideSame);
     for (TableView* table : {m_metrics, m_verdicts, m_scaling})
         m_tabs->addTab(table, {});
+    m_tabs->addTab(m_curves, "By parameter");
     auto* column = new QVBoxLayout(this);
     column->addLayout(sides);
     column->addLayout(status);
@@ -147,8 +150,7 @@ void ComparePage::showComparison() {
             throw InputError("There are no nightly builds to compare yet.");
         if (m_listed->isPending)
             throw InputError("Working out each metric's noise…");
-        m_comparison =
-            compare(*m_listed, m_before->currentData().toString(), m_after->currentData().toString(), gateLane);
+        m_comparison = compare(*m_listed, m_before->currentData().toString(), m_after->currentData().toString(), {});
         m_tally->setText(capitalised(m_comparison->tally()) + '.');
     } catch (const InputError& error) {
         m_tally->setText(error.message());
@@ -160,10 +162,12 @@ void ComparePage::showComparison() {
 void ComparePage::showTables(Comparison comparison) {
     const Filter& filter = workspace().filter();
     const auto hidden = [&](const auto& row) { return !filter.admitsName(row.cell); };
-    m_rows = std::move(comparison.metrics);
+    m_rows = std::exchange(comparison.metrics, {});
+    std::erase_if(m_rows, [&](const MetricComparison& row) { return !filter.admitsName(row.cell + ' ' + row.metric); });
+    m_tabs->setTabVisible(m_tabs->indexOf(m_curves),
+                          m_curves->setComparison({comparison.before, comparison.after, m_rows}));
     std::erase_if(m_rows, [&](const MetricComparison& row) {
-        return !filter.admitsName(row.cell + ' ' + row.metric) ||
-               (m_hideSame->isChecked() && row.judgement == Judgement::Same);
+        return m_hideSame->isChecked() && row.judgement == Judgement::Same;
     });
     std::ranges::copy(comparison.oneSided, std::back_inserter(comparison.flips));
     std::erase_if(comparison.flips, hidden);
@@ -175,6 +179,7 @@ void ComparePage::showTables(Comparison comparison) {
     m_tabs->setTabText(0, QString("Metrics (%1)").arg(m_rows.size()));
     m_tabs->setTabText(1, QString("Verdicts (%1)").arg(comparison.flips.size()));
     m_tabs->setTabText(2, QString("Scaling, 2 to 8 GPUs (%1)").arg(comparison.scaling.size()));
+    m_tabs->setTabVisible(m_tabs->indexOf(m_scaling), !comparison.scaling.empty());
     showLegend();
 }
 
@@ -184,7 +189,9 @@ void ComparePage::showLegend() {
                                                                     : " Select a row with a * for its caveat.";
     const QString verdicts =
         "Verdicts that flipped, and cells that ran on one side only. A version's verdict is that of its newest build.";
-    m_legend->setText(QStringList{judgementLegend() + caveat, verdicts, scalingLegend()}.value(m_tabs->currentIndex()));
+    m_legend->setText(QStringList{judgementLegend() + caveat, verdicts, scalingLegend(),
+                                  "▼ marks a point that is worse beyond its noise, and ▲ one that is better."}
+                          .value(m_tabs->currentIndex()));
 }
 
 const MetricComparison* ComparePage::currentRow() const {

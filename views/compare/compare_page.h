@@ -11,6 +11,7 @@ class QTabWidget;
 
 namespace nightjar {
 
+class CurveView;
 class SelectionActions;
 class SideListModel;
 class TableView;
@@ -49,6 +50,7 @@ private:
     TableView* m_metrics;
     TableView* m_verdicts;
     TableView* m_scaling;
+    CurveView* m_curves;
     QLabel* m_legend;
 };
 

@@ -2,6 +2,7 @@
 
 #include "models/analysis/findings/identity.h"
 #include "models/analysis/findings/reopening.h"
+#include "models/analysis/renames.h"
 #include "models/workspace/workspace.h"
 #include "views/widgets/controls.h"
 
@@ -80,6 +81,27 @@ void openSplitDialog(Workspace& workspace, QWidget* parent) {
                          const FindingAnchor part = partAnchor(*finding, cells, snapshot->history->annotations);
                          workspace.edit(SplitEdit{part.id, finding->triage, scopeOf(*snapshot, *finding)}, part);
                      });
+}
+
+void openJoinDialog(Workspace& workspace, QWidget* parent) {
+    const JoinEdit offer = likelyRenames(*workspace.selectedFinding());
+    QStringList labels;
+    for (const Rename& rename : offer.renames)
+        labels << rename.from + " → " + rename.to;
+    QListWidget* list = tickList("Cells to join", labels);
+    const EditDialog form = openEditDialog(
+        parent, "Join", "Each ticked cell keeps its history under its new name. Untick those that do other work now.",
+        {list});
+    QObject::connect(list, &QListWidget::itemChanged, form.accept,
+                     [=] { form.accept->setEnabled(!tickedRows(*list).isEmpty()); });
+    for (int row = 0; row < list->count(); ++row)
+        list->item(row)->setCheckState(Qt::Checked);
+    QObject::connect(form.dialog, &QDialog::accepted, &workspace, [&workspace, offer, list] {
+        JoinEdit join{offer.project, {}};
+        for (const int row : tickedRows(*list))
+            join.renames.push_back(offer.renames.at(row));
+        workspace.edit(join);
+    });
 }
 
 void openExcludeDialog(Workspace& workspace, QWidget* parent) {

@@ -10,6 +10,9 @@ class Workspace;
 /// A finding with several cells must be selected.
 void openSplitDialog(Workspace& workspace, QWidget* parent);
 
+/// A finding must be selected for which likelyRenames() has some.
+void openJoinDialog(Workspace& workspace, QWidget* parent);
+
 /// A build must be selected.
 void openExcludeDialog(Workspace& workspace, QWidget* parent);
 

@@ -65,7 +65,8 @@ Inspector::Inspector(Workspace& workspace, RunQueue& runs, SelectionActions& act
     more->setMenu(new QMenu(more));
     more->menu()->addActions({actions.repeat, actions.abRun, actions.runOriginal, actions.reproduceFailing});
     more->menu()->addSeparator();
-    more->menu()->addActions({actions.showInTrends, actions.previewSummary, actions.split, actions.exclude});
+    more->menu()->addActions(
+        {actions.showInTrends, actions.previewSummary, actions.split, actions.join, actions.exclude});
     more->setMaximumWidth(fontMetrics().averageCharWidth() * 11);
     buttons->addWidget(actionButton(actions.reproduce));
     buttons->addWidget(actionButton(actions.copySummary));

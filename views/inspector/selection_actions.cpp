@@ -1,6 +1,7 @@
 #include "views/inspector/selection_actions.h"
 
 #include "models/analysis/catalog.h"
+#include "models/analysis/renames.h"
 #include "models/report/summary.h"
 #include "models/workspace/run_queue.h"
 #include "models/workspace/workspace.h"
@@ -38,6 +39,7 @@ SelectionActions::SelectionActions(Workspace& workspace, RunQueue& runs, QWidget
       previewSummary(namedAction("&Summary…", Qt::CTRL | Qt::Key_E, this)),
       triage(namedAction("&Mark as…", Qt::CTRL | Qt::Key_M, this)),
       split(namedAction("S&plit…", {}, this)),
+      join(namedAction("&Join Renamed Cells…", {}, this)),
       exclude(namedAction("E&xclude…", {}, this)),
       listExclusions(namedAction("&Exclusions…", {}, this)),
       undo(namedAction("&Undo", QKeySequence::Undo, this)),
@@ -55,6 +57,7 @@ SelectionActions::SelectionActions(Workspace& workspace, RunQueue& runs, QWidget
             m_workspace.select(selectionOf(*problemOfSelectedCell()));
     });
     connect(split, &QAction::triggered, this, [this] { openSplitDialog(m_workspace, m_window); });
+    connect(join, &QAction::triggered, this, [this] { openJoinDialog(m_workspace, m_window); });
     connect(exclude, &QAction::triggered, this, [this] { openExcludeDialog(m_workspace, m_window); });
     connect(listExclusions, &QAction::triggered, this, [this] { openExclusionList(m_workspace, m_window); });
     connect(undo, &QAction::triggered, this, [this] {
@@ -129,6 +132,7 @@ void SelectionActions::update() {
                            m_workspace.selectedArtifact() != nullptr);
     triage->setEnabled(m_workspace.findingInFocus() != nullptr || problemOfSelectedCell() != nullptr);
     split->setEnabled(finding != nullptr && finding->cells().size() > 1);
+    join->setEnabled(finding != nullptr && !likelyRenames(*finding).renames.empty());
     exclude->setEnabled(build != nullptr && !build->isExperiment());
     listExclusions->setEnabled(!annotations.exclusions.empty());
     undo->setEnabled(annotations.lastEdit.has_value());

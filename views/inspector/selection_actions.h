@@ -30,6 +30,7 @@ public:
     QAction* const previewSummary;
     QAction* const triage;
     QAction* const split;
+    QAction* const join;
     QAction* const exclude;
     QAction* const listExclusions;
     QAction* const undo;

@@ -1,12 +1,15 @@
 #include "views/trends/trend_controls.h"
 
+#include "models/analysis/selector.h"
 #include "models/core/wording.h"
+#include "models/workspace/cell_tree.h"
 #include "views/widgets/controls.h"
 
 #include <QBoxLayout>
-#include <QListWidget>
+#include <QLineEdit>
 #include <QMenu>
 #include <QPushButton>
+#include <QTreeWidget>
 #include <QWidgetAction>
 
 namespace nightjar {
@@ -16,13 +19,24 @@ QString directionLabel(Direction direction) {
     return direction == Direction::None ? "Not watched" : capitalised(directionText(direction));
 }
 
+QStringList cellsUnder(const QTreeWidgetItem& item) {
+    return item.data(0, Qt::UserRole).toStringList();
+}
+
 } // namespace
 
-CellChooser::CellChooser(QWidget* parent) : QToolButton(parent), m_list(new QListWidget) {
+CellChooser::CellChooser(QWidget* parent) : QToolButton(parent), m_search(new QLineEdit), m_list(new QTreeWidget) {
     setObjectName("Cells");
     setAccessibleName("Cells to plot");
     setPopupMode(InstantPopup);
     setFocusPolicy(Qt::StrongFocus);
+    m_search->setObjectName("Cell search");
+    m_search->setAccessibleName("Search the cells");
+    m_search->setPlaceholderText("Search");
+    m_search->setClearButtonEnabled(true);
+    m_list->setHeaderHidden(true);
+    m_list->setUniformRowHeights(true);
+    m_list->setExpandsOnDoubleClick(false);
     m_list->setObjectName("Cell list");
     m_list->setMinimumSize(fontMetrics().averageCharWidth() * 52, fontMetrics().height() * 22);
 
@@ -32,9 +46,10 @@ CellChooser::CellChooser(QWidget* parent) : QToolButton(parent), m_list(new QLis
     buttons->addWidget(all);
     buttons->addWidget(none);
     buttons->addStretch();
-    buttons->addWidget(plainLabel("Double-click for one cell alone", LabelStyle::Muted));
+    buttons->addWidget(plainLabel("Double-click for one row alone", LabelStyle::Muted));
     auto* panel = new QWidget;
     auto* column = new QVBoxLayout(panel);
+    column->addWidget(m_search);
     column->addLayout(buttons);
     column->addWidget(m_list);
     auto* holder = new QWidgetAction(this);
@@ -42,24 +57,62 @@ CellChooser::CellChooser(QWidget* parent) : QToolButton(parent), m_list(new QLis
     setMenu(new QMenu(this));
     menu()->addAction(holder);
 
-    connect(menu(), &QMenu::aboutToShow, m_list, qOverload<>(&QWidget::setFocus));
+    connect(menu(), &QMenu::aboutToShow, m_search, qOverload<>(&QWidget::setFocus));
+    connect(m_search, &QLineEdit::textChanged, this, &CellChooser::listCells);
     connect(all, &QPushButton::clicked, this, [this] { chooseAll(true); });
     connect(none, &QPushButton::clicked, this, [this] { chooseAll(false); });
-    connect(m_list, &QListWidget::itemChanged, this, [this](const QListWidgetItem* item) {
-        const QString cell = m_cells.at(m_list->row(item)).cell;
-        if (!m_exceptions.remove(cell))
-            m_exceptions.insert(cell);
-        emit changed();
-    });
-    connect(m_list, &QListWidget::itemDoubleClicked, this, [this](const QListWidgetItem* item) {
-        chooseOnly({m_cells.at(m_list->row(item)).cell});
+    connect(m_list, &QTreeWidget::itemChanged, this,
+            [this](const QTreeWidgetItem* item) { choose(cellsUnder(*item), item->checkState(0) == Qt::Checked); });
+    connect(m_list, &QTreeWidget::itemDoubleClicked, this, [this](const QTreeWidgetItem* item) {
+        chooseOnly(cellsUnder(*item));
         menu()->hide();
         emit changed();
     });
 }
 
 void CellChooser::setCells(const std::vector<TrendCell>& cells) {
+    // The items stay while the cells do, because this runs from inside their own signals.
+    const auto nameOfCell = [](const TrendCell& one) { return std::tie(one.cell, one.label); };
+    const bool areSame = std::ranges::equal(m_cells, cells, {}, nameOfCell, nameOfCell);
     m_cells = cells;
+    if (areSame)
+        showChoice();
+    else
+        listCells();
+}
+
+QStringList CellChooser::foundCells() const {
+    Filter search;
+    search.text = m_search->text();
+    QStringList found;
+    for (const TrendCell& cell : m_cells) {
+        if (search.admitsName(cell.cell))
+            found << cell.cell;
+    }
+    return found;
+}
+
+void CellChooser::listCells() {
+    QHash<QString, QString> labelOf;
+    for (const TrendCell& cell : m_cells)
+        labelOf.insert(cell.cell, cell.label);
+    const QStringList cells = foundCells();
+    QStringList labels;
+    for (const QString& cell : cells)
+        labels << labelOf.value(cell);
+
+    const QSignalBlocker quiet(m_list);
+    m_list->clear();
+    m_list->setRootIsDecorated(false);
+    std::vector<QTreeWidgetItem*> parents{m_list->invisibleRootItem()};
+    for (const CellNode& node : cellTree(cells, labels)) {
+        parents.resize(node.depth + 1);
+        const QString count = node.isGroup() ? " (" + QString::number(node.cells.size()) + ')' : QString();
+        parents.push_back(new QTreeWidgetItem(parents.back(), QStringList(node.label + count)));
+        parents.back()->setData(0, Qt::UserRole, node.cells);
+        if (node.isGroup())
+            m_list->setRootIsDecorated(true);
+    }
     showChoice();
 }
 
@@ -88,21 +141,36 @@ void CellChooser::setChoice(const QVariantMap& choice) {
     emit changed();
 }
 
+void CellChooser::choose(const QStringList& cells, bool chosen) {
+    for (const QString& cell : cells) {
+        if (chosen == m_chosenByDefault)
+            m_exceptions.remove(cell);
+        else
+            m_exceptions.insert(cell);
+    }
+    emit changed();
+}
+
 void CellChooser::chooseAll(bool chosen) {
+    if (!m_search->text().isEmpty()) {
+        if (chosen)
+            chooseOnly(foundCells());
+        choose(foundCells(), chosen);
+        return;
+    }
     m_chosenByDefault = chosen;
     m_exceptions.clear();
     emit changed();
 }
 
 void CellChooser::showChoice() {
-    // The items are reused, because this runs from inside their own signals.
     const QSignalBlocker quiet(m_list);
-    while (m_list->count() > std::ssize(m_cells))
-        delete m_list->takeItem(m_list->count() - 1);
-    for (int row = 0; row < std::ssize(m_cells); ++row) {
-        QListWidgetItem* item = row < m_list->count() ? m_list->item(row) : new QListWidgetItem(m_list);
-        item->setText(m_cells[row].label);
-        item->setCheckState(isChosen(m_cells[row].cell) ? Qt::Checked : Qt::Unchecked);
+    for (QTreeWidgetItemIterator item(m_list); *item != nullptr; ++item) {
+        const QStringList cells = cellsUnder(**item);
+        const auto ticked = std::ranges::count_if(cells, [this](const QString& cell) { return isChosen(cell); });
+        (*item)->setCheckState(0, ticked == 0              ? Qt::Unchecked
+                                  : ticked == cells.size() ? Qt::Checked
+                                                           : Qt::PartiallyChecked);
     }
     const auto chosen = std::ssize(chosenCells());
     const QString total = counted(std::ssize(m_cells), "cell");
@@ -127,7 +195,9 @@ DirectionButton::DirectionButton(Workspace& workspace, QWidget* parent) : QPushB
 
 void DirectionButton::setMetric(const QString& metric) {
     m_metric = metric;
-    setText(directionLabel(m_workspace.history().metric(metric).direction));
+    const Metric& known = m_workspace.history().metric(metric);
+    setText(known.direction == Direction::None && !known.describesRun() ? "Which way is better?"
+                                                                        : directionLabel(known.direction));
 }
 
 } // namespace nightjar

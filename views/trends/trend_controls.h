@@ -8,11 +8,13 @@
 #include <QToolButton>
 #include <QVariantMap>
 
-class QListWidget;
+class QLineEdit;
+class QTreeWidget;
 
 namespace nightjar {
 
-/// A button that drops down a list of cells to tick. A cell that it has not seen before follows "All" and "None".
+/// A button that drops down a tree of cells to search and tick. A cell that it has not seen before follows "All" and
+/// "None".
 class CellChooser : public QToolButton {
     Q_OBJECT
     Q_PROPERTY(QVariantMap choice READ choice WRITE setChoice)
@@ -33,9 +35,14 @@ private:
     QVariantMap choice() const;
     void setChoice(const QVariantMap& choice);
     void chooseAll(bool chosen);
+    void choose(const QStringList& cells, bool chosen);
+    void listCells();
     void showChoice();
+    /// Those that the search finds.
+    QStringList foundCells() const;
 
-    QListWidget* m_list;
+    QLineEdit* m_search;
+    QTreeWidget* m_list;
     std::vector<TrendCell> m_cells;
     bool m_chosenByDefault = true;
     QSet<QString> m_exceptions;

@@ -1,6 +1,10 @@
 #include "views/trends/trend_lines.h"
 
 #include "models/analysis/series.h"
+#include "models/core/statistics.h"
+
+#include <algorithm>
+#include <cmath>
 
 namespace nightjar {
 namespace {
@@ -16,7 +20,21 @@ Mark trendMark(const SeriesPoint& point) {
     return point.result != nullptr ? Mark::Skip : Mark::None;
 }
 
+void addSpread(TrendLine& line, const Measurements& measured, const QString& metric) {
+    constexpr double tail = 0.1;
+    const auto samples = measured.samples().find(measured.indexOf(metric));
+    if (samples != measured.samples().end() && samples->size() > 1 &&
+        std::ranges::all_of(*samples, [](double value) { return std::isfinite(value); }))
+        line.spreads.push_back({line.points.back().x, {quantile(*samples, tail), quantile(*samples, 1 - tail)}});
+}
+
+void scaleSpreads(TrendLine& line, double factor) {
+    for (PlotSpread& spread : line.spreads)
+        spread.y = {spread.y.low * factor, spread.y.high * factor};
+}
+
 void rescale(TrendLine& line, Series& firstValues, double factor) {
+    scaleSpreads(line, factor);
     for (PlotPoint& point : line.points)
         point.y = point.y ? std::optional(*point.y * factor) : std::nullopt;
     for (SeriesPoint& point : firstValues)
@@ -25,6 +43,9 @@ void rescale(TrendLine& line, Series& firstValues, double factor) {
 
 void scaleToPercent(TrendLine& line, std::optional<double> baseline) {
     line.scale = percentOf(1, baseline);
+    if (!line.scale)
+        line.spreads.clear();
+    scaleSpreads(line, line.scale.value_or(1));
     for (PlotPoint& point : line.points)
         point.y = percentOf(point.y, baseline);
 }
@@ -82,6 +103,8 @@ std::vector<TrendLine> trendLines(const BuildList& builds, const BuildAxis& axis
         }
         const double value = *point.value;
         drawn.y = value;
+        if (const Measurements& measured = point.result->measurements; !measured.samples().isEmpty())
+            addSpread(lines[cell], measured, options.metric);
         if (firstValues[cell].size() < baselineBuilds)
             firstValues[cell].push_back(point);
     });

@@ -14,6 +14,7 @@ struct TrendLine {
     std::optional<double> scale;   ///< from a measured value to a plotted one; none for a percentage without a baseline
     bool includesStartUp = false;
     int firstBuild = std::numeric_limits<int>::max(); ///< the index of the first point's, if there is one
+    std::vector<PlotSpread> spreads{};
 };
 
 /// A line for each cell. `axis` is that of `builds`.

@@ -200,6 +200,10 @@ private:
         if (m_shares > 1)
             return;
         series.style = 0;
+        if (!m_byVersion && !line.spreads.empty()) {
+            series.spreads = std::move(line.spreads);
+            plot.subtitle += "; bars span 80% of samples";
+        }
         if (line.includesStartUp)
             plot.subtitle += "; includes start-up";
         if (line.scale)

@@ -134,9 +134,23 @@ VerdictGrid::VerdictGrid(VerdictGridModel& model, QWidget* parent) : QTableView(
     verticalHeader()->setMinimumSectionSize(1);
     verticalHeader()->setDefaultSectionSize(side);
     verticalHeader()->setSectionResizeMode(QHeaderView::Fixed);
-    verticalHeader()->setSectionsClickable(false);
+    verticalHeader()->setSectionsClickable(true);
     verticalHeader()->setHighlightSections(false);
     verticalHeader()->setMaximumWidth(fontMetrics().averageCharWidth() * 48);
+
+    // A click on a name folds its group, and does not select the row.
+    disconnect(verticalHeader(), &QHeaderView::sectionPressed, this, nullptr);
+    disconnect(verticalHeader(), &QHeaderView::sectionEntered, this, nullptr);
+    const auto toggle = [this, &model](int row) {
+        const int column = currentIndex().isValid() ? currentIndex().column() : model.columnCount() - 1;
+        const QPoint scrolled(horizontalScrollBar()->value(), verticalScrollBar()->value());
+        model.toggle(row);
+        selectionModel()->setCurrentIndex(model.index(row, column), QItemSelectionModel::NoUpdate);
+        horizontalScrollBar()->setValue(scrolled.x());
+        verticalScrollBar()->setValue(scrolled.y());
+    };
+    connect(verticalHeader(), &QHeaderView::sectionClicked, this, toggle);
+    connect(this, &QAbstractItemView::activated, this, [toggle](const QModelIndex& index) { toggle(index.row()); });
 
     // The newest builds stay in view when the grid gets narrower, or is laid out at last.
     connect(horizontalScrollBar(), &QScrollBar::rangeChanged, this, [this, lastEnd = 0](int, int end) mutable {

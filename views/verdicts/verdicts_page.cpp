@@ -106,7 +106,11 @@ void VerdictsPage::refresh() {
 }
 
 void VerdictsPage::showSelection() {
-    const QModelIndex index = m_model->indexOf(workspace().selection());
+    m_model->reveal(workspace().selection().cell);
+    const QModelIndex current = m_grid->currentIndex();
+    // A group's square selects its build, and the keyboard must be able to go on from there.
+    const bool isShown = current.isValid() && m_model->selectionAt(current) == workspace().selection();
+    const QModelIndex index = isShown ? current : m_model->indexOf(workspace().selection());
     if (index.isValid())
         m_grid->setCurrentIndex(index);
     else

@@ -28,6 +28,7 @@ struct FindingItem {
     bool includesStartUp = false;
     QString remark{};
     const Metric* definition = nullptr; ///< of the metric, with the user's direction
+    bool isBesideGap = false;           ///< its episode's bracket was widened to take in that gap
 
     const Metric& info() const { return definition != nullptr ? *definition : guessMetric(metric); }
     std::optional<double> changePercent() const;

@@ -79,9 +79,12 @@ TEST(JsonSplitter, NamesThePlaceInTheFile) {
     EXPECT_THAT(errorOf([] { splitAndParse("{\"a\":" + QByteArray(100, '[')); }), Says("64 levels"));
 }
 
-TEST(JsonParser, TakesPythonsConstantsAsNoValueButLeavesTextAlone) {
-    EXPECT_EQ(parseJson({R"({"a": [NaN, -Infinity, Infinity], "b": "\"NaN"})", {}}),
-              Json::parse(R"({"a": [null, null, null], "b": "\"NaN"})"));
+TEST(JsonParser, TakesPythonsConstantsAsNumbersButLeavesTextAlone) {
+    const Json read = parseJson({R"({"a": [NaN, -Infinity, Infinity], "b": "\"NaN"})", {}});
+    EXPECT_TRUE(std::isnan(read["a"][0].get<double>()));
+    EXPECT_EQ(read["a"][1], -HUGE_VAL);
+    EXPECT_EQ(read["a"][2], HUGE_VAL);
+    EXPECT_EQ(read["b"], "\"NaN");
 }
 
 TEST(ContentDigest, DependsOnContentAlone) {

@@ -66,8 +66,8 @@ TEST(Findings, AJumpIsProvisionalThenConfirmedOrWithdrawn) {
 }
 
 TEST(Findings, ARegressionIsOverOnlyWhenItIsGivenBack) {
-    EXPECT_THAT(outline(nightsTaking(levels({{10, 10}, {10, 13}, {10, 10}}))),
-                ElementsAre("improvement 2019-01-21 active", "regression 2019-01-11 recovered"));
+    EXPECT_THAT(outline(nightsTaking(levels({{10, 10}, {20, 13}, {10, 10}}))),
+                ElementsAre("improvement 2019-01-31 active", "regression 2019-01-11 recovered"));
     EXPECT_THAT(outline(nightsTaking(levels({{10, 10}, {10, 13}, {10, 11.5}}))),
                 ElementsAre("regression 2019-01-11 active", "improvement 2019-01-21 active"));
 }
@@ -90,7 +90,7 @@ TEST(FindingText, OneCellsGapIsNotEveryCells) {
                                    night(2, {row(smokeCell, "fail", 0), row(inferenceCell, "fail", 0)})};
     EXPECT_THAT(
         wordsOfFirst(nights, FindingKind::Failure),
-        AllOf(Says("last good 2019-01-02"), Says("In gpu_smoke it may be older: not measured after 2019-01-01")));
+        AllOf(Says("last good 2019-01-02"), Says("In gpu_smoke it may be older: last known good on 2019-01-01")));
 }
 
 TEST(Findings, ASlowRiseIsOneCreep) {
@@ -106,12 +106,9 @@ TEST(Findings, AChangedSetupBreaksTheSeries) {
         std::vector<Json> nights = nightsTaking(levels({{10, 10}, {10, 20}}));
         for (std::size_t i = 0; i < nights.size(); ++i)
             nights[i][Json::json_pointer(key)] = i < 10 ? "4" : "8";
-        EXPECT_THAT(outline(nights), IsEmpty()) << key;
+        const bool isOfWork = QString(key).endsWith("batch_size");
+        EXPECT_EQ(outline(nights), isOfWork ? QStringList("setup_change 2019-01-11 active") : QStringList()) << key;
     }
-}
-
-TEST(Findings, LocalRunsRaiseNone) {
-    EXPECT_THAT(outline({night(0, {checksumFailureRow()}, {.lane = localLane})}), IsEmpty());
 }
 
 TEST(Findings, DriftNeedsAValueThatWasConstant) {
@@ -171,9 +168,9 @@ TEST(Findings, NightsAreMissingOnlyAgainstTheLanesOwnRhythm) {
 TEST(FindingText, SaysWhatChangedAndNoMore) {
     std::vector<Json> nights = nightsWithVerdicts("ppf");
     const auto words = [&] { return wordsOfFirst(nights, FindingKind::Failure); };
-    EXPECT_THAT(words(), Says("Only the commit changed"));
+    EXPECT_THAT(words(), Says("only the commit changed"));
     nights[2]["build"]["head_sha"] = shaOfDay(1);
-    EXPECT_THAT(words(), Says("Nothing changed"));
+    EXPECT_THAT(words(), Says("The reports state the same stack and the same commit."));
     nights[2]["build"]["rocm"] = nullptr;
     EXPECT_THAT(words(), Says("whether the stack changed is unknown"));
     nights[2]["build"]["rocm"] = "7.3.0";

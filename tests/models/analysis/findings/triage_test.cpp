@@ -136,7 +136,7 @@ TEST_F(Triaging, ADirectionCanBeOverridden) {
         metrics["summary"]["widgets"] = std::exchange(metrics["mean_step_time_ms"], 5.0);
     }
     import(nights);
-    EXPECT_TRUE(analysis->findings.empty());
+    EXPECT_EQ(first().kind, FindingKind::Change);
     edit(DirectionEdit{"widgets", Direction::Lower});
     EXPECT_EQ(first().kind, FindingKind::Regression);
     edit(DirectionEdit{"widgets", Direction::Higher});
