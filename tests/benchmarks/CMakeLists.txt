@@ -1,5 +1,6 @@
 # The detector's tests assert the bounds on the same scenarios that its benchmark prints.
-add_library(nightjar_synthetic STATIC detection/scenarios.cpp detection/score.cpp detection/synthetic_lane.cpp)
+add_library(nightjar_synthetic STATIC
+    detection/real_noise.cpp detection/scenarios.cpp detection/score.cpp detection/synthetic_lane.cpp)
 target_link_libraries(nightjar_synthetic PUBLIC nightjar_analysis)
 target_link_libraries(analysis_tests PRIVATE nightjar_synthetic)
 

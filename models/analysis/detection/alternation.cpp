@@ -1,16 +1,12 @@
 #include "models/analysis/detection/stages.h"
 
+#include <numbers>
+
 namespace nightjar::detection {
 namespace {
 
-/// Closer levels overlap in their noise, which then carries the series from one to the other anyway.
-constexpr double distinctSigmas = 4;
 /// How far to look, on each side of the step, for other visits to its levels.
 constexpr int alternationReach = 60;
-/// A regression, its fix and its return are two visits to each level.
-constexpr int habitualVisits = 3;
-/// Two stays this long are a change that an engineer would want to see, however often it has happened.
-constexpr int settledNights = 14;
 
 /// Consecutive nights at one of the two levels.
 struct Visit {
@@ -60,6 +56,19 @@ Stays staysAt(const std::vector<Visit>& visits, bool toAfter, const Stretch& str
     return stays;
 }
 
+/// Whether a stretch is long, and keeps to its level but for a few nights. Those would cut its stay into short ones.
+bool isSettled(const std::vector<Visit>& visits, bool toAfter, const Stretch& stretch) {
+    constexpr double leastShare = 0.8;
+    int own = 0;
+    int all = 0;
+    for (const Visit& visit : visits) {
+        const int nights = std::min(visit.begin + visit.nights, stretch.end) - std::max(visit.begin, stretch.begin);
+        all += std::max(nights, 0);
+        own += visit.toAfter == toAfter ? std::max(nights, 0) : 0;
+    }
+    return own >= settledNights && own >= leastShare * all;
+}
+
 } // namespace
 
 bool merelyAlternates(const DraftFit& draft, const Stretch& before, const Stretch& after) {
@@ -69,9 +78,11 @@ bool merelyAlternates(const DraftFit& draft, const Stretch& before, const Stretc
     const Stays old = staysAt(visits, false, before);
     const Stays recent = staysAt(visits, true, after);
     if (std::min(old.count, recent.count) < habitualVisits ||
+        (isSettled(visits, false, before) && isSettled(visits, true, after)) ||
         std::min(old.longestInside, recent.longestInside) >= settledNights)
         return false;
-    return std::max(old.surprise(), recent.surprise()) < draft.penalty;
+    // Each of the two levels was a chance of a long stay.
+    return std::max(old.surprise(), recent.surprise()) - 2 * std::numbers::ln2 < draft.penalty;
 }
 
 } // namespace nightjar::detection

@@ -1,6 +1,5 @@
 #include "models/analysis/detection/change_detection.h"
 
-#include "models/analysis/detection/ramp.h"
 #include "models/analysis/detection/stages.h"
 #include "models/core/parallel.h"
 
@@ -31,14 +30,46 @@ DraftFit draftOf(const Observations& series) {
     return draft;
 }
 
-Fit fitOf(const DraftFit& draft) {
-    Fit fit{{}, draft.scale.asFraction(draft.noise.measured), draft.noise.autocorrelation};
+bool isSameNoise(const Noise& a, const Noise& b) {
+    constexpr double tolerance = 0.005; // far below the error of any measure of noise
+    const auto isClose = [](double x, double y) { return std::abs(x - y) <= tolerance * y; };
+    return isClose(a.ofNight(), b.ofNight()) && isClose(a.ofRun(), b.ofRun()) && isClose(a.swing, b.swing) &&
+           isClose(a.outlierCost, b.outlierCost);
+}
+
+/// Most series have settled by the second round, and keep their fit.
+void refit(DraftFit& draft) {
+    if (!draft.penaltiesChanged && isSameNoise(draft.noise, draft.fittedWith)) {
+        draft.stretches = draft.unplaced;
+        return;
+    }
+    draft.stretches = fitStaircase(draft);
+    screenStretches(draft);
+    fitShapes(draft);
+    draft.unplaced = draft.stretches;
+    draft.fittedWith = draft.noise;
+}
+
+/// The draft may lack some of the observations, and each of those goes to the segment before it.
+void fillIn(Fit& fit, const DraftFit& draft, const Observations& series) {
+    const auto placeOf = [&](int index) {
+        const auto place =
+            index < draft.size() ? std::ranges::lower_bound(series.nights, draft.nights[index]) : series.nights.end();
+        return static_cast<int>(place - series.nights.begin());
+    };
+    fit.noise = draft.scale.asFraction(draft.noise.measured);
+    fit.autocorrelation = draft.noise.autocorrelation;
     for (const Stretch& stretch : draft.stretches) {
-        fit.segments.push_back({stretch.begin, stretch.end - 1, draft.scale.toValue(stretch.from),
+        fit.segments.push_back({placeOf(stretch.begin), placeOf(stretch.end) - 1, draft.scale.toValue(stretch.from),
                                 draft.scale.toValue(stretch.to), creeps(draft, stretch), stretch.stepsIn,
                                 stretch.provisional});
     }
-    return fit;
+    // An early warning adds nothing to a step that reports the same nights.
+    const Segment& newest = fit.segments.back();
+    std::erase_if(fit.alternations, [&](const Alternation& spell) {
+        return spell.provisional && newest.stepsIn && !newest.provisional && newest.first >= spell.first &&
+               std::abs(newest.startValue - spell.other) < std::abs(newest.startValue - spell.usual);
+    });
 }
 
 } // namespace
@@ -50,23 +81,27 @@ std::vector<Fit> fitLane(std::span<const Night> nights, std::span<const Observat
             origins.push_back(i);
     }
     std::vector<DraftFit> drafts(origins.size());
-    forEachInParallel(drafts.size(), [&](std::size_t i) { drafts[i] = draftOf(series[origins[i]]); });
+    std::vector<Fit> fits(series.size());
+    forEachInParallel(drafts.size(), [&](std::size_t i) {
+        drafts[i] = draftOf(series[origins[i]]);
+        fits[origins[i]].alternations = takeOutAlternations(drafts[i]);
+        takeOutClimbs(drafts[i]);
+    });
     for (int round = 0; round < fittingRounds; ++round) {
         if (round > 0)
             measureNoise(drafts);
         setPenalties(nights, drafts);
-        forEachInParallel(drafts.size(), [&](std::size_t i) {
-            drafts[i].stretches = fitStaircase(drafts[i]);
-            screenStretches(drafts[i]);
-            fitShapes(drafts[i]);
-        });
+        forEachInParallel(drafts.size(), [&](std::size_t i) { refit(drafts[i]); });
         placeSteps(nights, drafts);
     }
-    std::vector<Fit> fits(series.size());
     forEachInParallel(drafts.size(), [&](std::size_t i) {
+        findStepsInLumpyNoise(drafts[i]);
         splitNewestJump(nights, drafts[i]);
+        refitYoungSeries(drafts[i]);
+        putBackClimbs(drafts[i]);
+        addUpSmallMoves(drafts[i]);
         joinCreeps(drafts[i]);
-        fits[origins[i]] = fitOf(drafts[i]);
+        fillIn(fits[origins[i]], drafts[i], series[origins[i]]);
     });
     return fits;
 }

@@ -184,6 +184,21 @@ void guessNoise(DraftFit& draft) {
     noise.outlierCost = outlierCostFor(0, draft.size());
 }
 
+void leaveOut(DraftFit& draft, std::span<const int> indices) {
+    if (indices.empty())
+        return;
+    std::size_t kept = 0;
+    for (int i = 0; i < draft.size(); ++i) {
+        if (!std::ranges::binary_search(indices, i)) {
+            draft.nights[kept] = draft.nights[i];
+            draft.levels[kept++] = draft.levels[i];
+        }
+    }
+    draft.nights.resize(kept);
+    draft.levels.resize(kept);
+    guessNoise(draft);
+}
+
 void measureNoise(std::span<DraftFit> drafts) {
     std::vector<Correlation> measured(drafts.size());
     forEachInParallel(drafts.size(), [&](std::size_t i) { measured[i] = measureSeries(drafts[i]); });

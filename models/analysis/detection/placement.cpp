@@ -199,9 +199,12 @@ int onsetNear(const DraftFit& draft, const Stretch& before, const Stretch& after
     const double side = after.from > before.to ? 1 : -1;
     const double limit = outlierSigmas * draft.noise.ofNight();
     const auto progress = [&](int i) { return side * (draft.levels[i] - before.levelAt(std::min(i, before.end - 1))); };
+    // The step before may have moved into the nights from which this one was chosen.
+    const int earliest = std::min(before.begin + (before.slopes() ? lastingNights : 1), before.end);
+    begin = std::max(begin, earliest);
     while (after.end - begin > lastingNights && progress(begin) < -limit)
         ++begin;
-    while (begin - 1 > before.begin && progress(begin - 1) > limit)
+    while (begin > earliest && progress(begin - 1) > limit)
         --begin;
     return begin;
 }
@@ -232,12 +235,15 @@ void setPenalties(std::span<const Night> nights, std::span<DraftFit> drafts) {
                 favoured.push_back(i);
         }
         draft.penalty = penaltyAmong(std::max(draft.size(), shortestHistory) / nightsPerChance);
-        draft.creepPenalty = draft.penalty - discountOnCreeps;
-        draft.penalties.assign(draft.levels.size(), draft.penalty);
+        const double creepPenalty = draft.penalty - discountOnCreeps;
+        std::vector<double> penalties(draft.levels.size(), draft.penalty);
         // The favoured nights share one allowance of false alarms, however many they are.
         const double discounted = std::min(draft.penalty, penaltyAmong(static_cast<double>(favoured.size())));
         for (const int i : favoured)
-            draft.penalties[i] = discounted;
+            penalties[i] = discounted;
+        draft.penaltiesChanged = creepPenalty != draft.creepPenalty || penalties != draft.penalties;
+        draft.creepPenalty = creepPenalty;
+        draft.penalties = std::move(penalties);
     });
 }
 

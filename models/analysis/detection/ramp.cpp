@@ -1,6 +1,5 @@
 #include "models/analysis/detection/ramp.h"
 
-#include "models/analysis/detection/stages.h"
 #include "models/core/statistics.h"
 
 namespace nightjar::detection {
@@ -48,18 +47,6 @@ std::vector<int> absencesOf(const DraftFit& draft) {
             lengths[i] = std::max(lengths[i], lengths[i + 1]);
     }
     return lengths;
-}
-
-/// Ramps meet at an edge of the staircase and not at the bend, so they may pause or jump by this many nights' worth.
-constexpr int seamNights = 10;
-
-bool continuesCreep(const Stretch& earlier, const Stretch& later) {
-    const double earlierRate = (earlier.to - earlier.from) / earlier.size();
-    const double laterRate = (later.to - later.from) / later.size();
-    const int pause = later.begin - earlier.end;
-    const double rate = std::abs(earlierRate + laterRate) / 2;
-    return earlierRate * laterRate > 0 && pause <= seamNights &&
-           std::abs(later.from - earlier.to) <= rate * (pause + seamNights);
 }
 
 } // namespace
@@ -160,23 +147,6 @@ Ramp RampFitter::fitTo(std::span<const Sums> sums, int begin, int end) const {
     }
     const Ramp flat = fitFlat(sums, begin, end);
     return best.cost < flat.cost ? best : flat;
-}
-
-void joinCreeps(DraftFit& draft) {
-    std::vector<Stretch> joined;
-    for (const Stretch& stretch : draft.stretches) {
-        // At most the flat ends of the two ramps lie between them.
-        const auto searched = joined.rbegin() + std::min<std::ptrdiff_t>(std::ssize(joined), 3);
-        const auto earlier = std::find_if(joined.rbegin(), searched, [](const Stretch& s) { return s.slopes(); });
-        if (earlier != searched && continuesCreep(*earlier, stretch)) {
-            earlier->end = stretch.end;
-            earlier->to = stretch.to;
-            joined.erase(earlier.base(), joined.end());
-        } else {
-            joined.push_back(stretch);
-        }
-    }
-    draft.stretches = std::move(joined);
 }
 
 } // namespace nightjar::detection

@@ -25,11 +25,41 @@ bool standsApart(const DraftFit& draft, const Stretch& stretch, double otherLeve
            evidence - loudest >= evidenceWithoutLoudest * penalty;
 }
 
+/// Whether a brief stretch is a run of the kind of nights that the series has anyway. Real noise has heavier tails than
+/// the fit assumes, and its odd nights come in runs.
+bool isRunOfOddNights(const DraftFit& draft, const Stretch& stretch, double otherLevel) {
+    constexpr int reach = 60;
+    constexpr int fewestOdd = 3;
+    constexpr double oddSigmas = 2; // closer nights are the normal noise that the fit has allowed for
+    if (stretch.size() >= settledNights)
+        return false;
+    const std::span<const double> own = draft.slice(stretch.begin, stretch.end);
+    const double distance = median({own.begin(), own.end()}) - otherLevel;
+    const double far = std::max(aboutAsFar * std::abs(distance), oddSigmas * draft.noise.ofNight());
+    int seen = 0;
+    int odd = 0;
+    const auto first = std::ranges::upper_bound(draft.stretches, stretch.begin - reach, {}, &Stretch::end);
+    for (auto other = first; other != draft.stretches.end() && other->begin < stretch.end + reach; ++other) {
+        const int end = other->begin == stretch.begin ? 0 : std::min(other->end, stretch.end + reach);
+        for (int i = std::max(other->begin, stretch.begin - reach); i < end; ++i) {
+            ++seen;
+            odd += std::abs(draft.levels[i] - other->from) > far ? 1 : 0;
+        }
+    }
+    if (odd < fewestOdd)
+        return false;
+    const auto away = std::ranges::count_if(own, [&](double level) { return 2 * (level - otherLevel) / distance > 1; });
+    // A night of a run counts for less than one on its own. But the newest run may be a step, which must not wait.
+    const double weight = stretch.end == draft.size() ? 1 : 0.6;
+    const double evidence = 2 * weight * static_cast<double>(away) * std::log(static_cast<double>(seen) / odd);
+    const auto penaltyAt = [&](int edge) { return edge > 0 && edge < draft.size() ? draft.penalties[edge] : 0; };
+    return evidence < penaltyAt(stretch.begin) + penaltyAt(stretch.end);
+}
+
 /// Whether the nights around a step are much noisier than the series as a whole, and the step is lost in that noise.
 bool lostInLocalNoise(const DraftFit& draft, const Stretch& before, const Stretch& after) {
     constexpr int reach = 15;
-    constexpr double sigmaPerMedianJump = 1.048; // 1.4826 / sqrt(2)
-    constexpr double clearlyNoisier = 2;         // chance seldom moves a median of 30 jumps this far
+    constexpr double clearlyNoisier = 2; // chance seldom moves a median of 30 jumps this far
     std::vector<double> jumps;
     for (int i = std::max(1, after.begin - reach); i < std::min(draft.size(), after.begin + reach); ++i) {
         if (i != after.begin)
@@ -63,7 +93,11 @@ void absorbBriefStretches(DraftFit& draft) {
     for (std::size_t k = 0; k < all.size() && all.size() > 1;) {
         const auto distance = [&](std::size_t other) { return std::abs(all[other].from - all[k].from); };
         const std::size_t nearer = k == 0 || (k + 1 < all.size() && distance(k + 1) < distance(k - 1)) ? k + 1 : k - 1;
-        if (standsApart(draft, all[k], all[nearer].from)) {
+        // A stage on the way from one level to another is no excursion.
+        const bool isStage =
+            k > 0 && k + 1 < all.size() && (all[k].from - all[k - 1].from) * (all[k + 1].from - all[k].from) > 0;
+        if (standsApart(draft, all[k], all[nearer].from) &&
+            (isStage || !isRunOfOddNights(draft, all[k], all[nearer].from))) {
             ++k;
             continue;
         }
@@ -75,10 +109,6 @@ void absorbBriefStretches(DraftFit& draft) {
 
 /// Normal noise goes this far on 1 night in 16,000.
 constexpr double jumpSigmas = 4;
-/// Anything smaller can wait until it is confirmed.
-constexpr double smallestJump = 0.07;
-/// A jump this large is news after any gap.
-constexpr double alwaysLargeJump = 0.25;
 
 /// Levels wander while nobody looks, like a random walk, so the jump that is worth an early warning grows with the
 /// square root of the time that it had.
@@ -95,7 +125,6 @@ double leastJump(std::span<const Night> nights, const DraftFit& draft, int begin
 /// Whether the series is known to go about this far in this direction, and to come back.
 bool isHabit(const DraftFit& draft, int begin, double jump) {
     constexpr int memory = 40;
-    constexpr double aboutAsFar = 0.6;
     constexpr double habitualShare = 0.1;
     int seen = 0;
     int excursions = 0;

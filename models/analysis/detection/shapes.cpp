@@ -4,8 +4,6 @@
 namespace nightjar::detection {
 namespace {
 
-/// A rise of 2% is 1.96% of the larger value; the rest allows for the error of the fitted levels.
-constexpr double smallestStep = 0.019;
 /// Healthy timings wander by a few percent over weeks.
 constexpr double smallestCreep = 0.035;
 
@@ -61,7 +59,7 @@ void appendBackwards(std::vector<Stretch>& stretches, const Ramp& piece, int beg
 
 /// An edge beside a slope may have paid its penalty by a change of slope alone, so there the jump is tested itself.
 bool isStep(const DraftFit& draft, const Stretch& before, const Stretch& after) {
-    if (!isLargeEnough(draft, before.to, after.from, smallestStep))
+    if (!isLargeStep(draft, before.to, after.from))
         return false;
     // The end of a fitted line has four times the variance of a mean.
     const auto variance = [](const Stretch& stretch) { return (stretch.slopes() ? 4.0 : 1.0) / stretch.size(); };
@@ -84,6 +82,10 @@ void fitShapes(DraftFit& draft) {
     for (std::size_t k = 1; k < stretches.size(); ++k)
         stretches[k].stepsIn = isStep(draft, stretches[k - 1], stretches[k]);
     draft.stretches = std::move(stretches);
+}
+
+bool isLargeStep(const DraftFit& draft, double from, double to) {
+    return isLargeEnough(draft, from, to, smallestStep);
 }
 
 bool creeps(const DraftFit& draft, const Stretch& stretch) {

@@ -11,12 +11,29 @@ namespace nightjar::detection {
 /// A first estimate from night-to-night differences, which steps barely disturb. It also sets the resolution.
 void guessNoise(DraftFit& draft);
 
+/// Removes these observations, given in order, and guesses the noise of the others.
+void leaveOut(DraftFit& draft, std::span<const int> indices);
+
 /// Measures each series' noise about its fitted stretches. One series says little about its autocorrelation, so that
 /// is weighed against what the others show.
 void measureNoise(std::span<DraftFit> drafts);
 
 /// The mean of the values near their median.
 double robustLevel(std::span<const double> levels, double sigma);
+
+// bimodality.cpp
+
+/// Finds the spells in which the series turned bimodal, and removes their nights at the other level from the draft,
+/// so that the rest is fitted as a series with one level. The indices are those from before the removal.
+std::vector<Alternation> takeOutAlternations(DraftFit& draft);
+
+// climbs.cpp
+
+/// Finds the creeps that are too steep to be fitted, and removes their nights but for the first and the last.
+void takeOutClimbs(DraftFit& draft);
+
+/// Puts them in place of the steps that they have left in the fit.
+void putBackClimbs(DraftFit& draft);
 
 // staircase.cpp
 
@@ -34,6 +51,11 @@ void screenStretches(DraftFit& draft);
 /// Splits a large jump on the newest nights off the last stretch: provisional, until it has lasted.
 void splitNewestJump(std::span<const Night> nights, DraftFit& draft);
 
+// young_series.cpp
+
+/// Gives a short series that has no change so far the huge step or the steady line that it clearly shows.
+void refitYoungSeries(DraftFit& draft);
+
 // alternation.cpp
 
 /// Whether the series keeps moving between the levels of two adjacent stretches, so that the move from one to the
@@ -49,9 +71,24 @@ void fitShapes(DraftFit& draft);
 /// Whether a stretch slopes enough to report.
 bool creeps(const DraftFit& draft, const Stretch& stretch);
 
-// ramp.cpp
+/// Whether a move between two levels is large enough to report as a step.
+bool isLargeStep(const DraftFit& draft, double from, double to);
 
-/// A creep that bends is fitted as several ramps. This joins them, since they are one change to report.
+// lumpy_noise.cpp
+
+/// In a series whose nights gather in lumps, finds the steps that move all the lumps by less than their spread.
+void findStepsInLumpyNoise(DraftFit& draft);
+
+// creeps.cpp
+
+/// Puts a stretch in place of whatever covered its nights.
+void overlay(std::vector<Stretch>& stretches, Stretch added);
+
+/// Turns steps and slopes that are each too small to report into one creep, where they add up to one.
+void addUpSmallMoves(DraftFit& draft);
+
+/// A creep that bends is fitted as several ramps, or with steps at its ends. This joins them, since they are one change
+/// to report.
 void joinCreeps(DraftFit& draft);
 
 // placement.cpp

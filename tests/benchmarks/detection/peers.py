@@ -58,8 +58,9 @@ def main() -> None:
     parser.add_argument("series", type=Path)
     scenarios = json.loads(parser.parse_args().series.read_text())
     print("| Scenario | Measure | asv | Otava |\n|---|---|---|---|")
-    for name in SCENARIOS:
-        rows = scenarios[name]
+    for name, rows in scenarios.items():
+        if name not in SCENARIOS and not name.startswith("real noise"):
+            continue
         measure = "false alarms" if rows[0]["change"] < 0 else "recall"
         print(f"| {name} | {measure} | {score(asv_steps, rows):.3f} | {score(otava_steps, rows):.3f} |", flush=True)
 

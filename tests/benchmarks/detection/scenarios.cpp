@@ -16,6 +16,7 @@ std::vector<Scenario> scenarios() {
         {"spikes on 5% of nights", {.noise = Spikes}},
         {"autocorrelation 0.5", {.noise = Autocorrelated}, correlated},
         {"two alternating levels", {.noise = TwoLevels}},
+        {"a second level on 20% of nights", {.noise = TwoLevels, .share = 0.2}},
         {"normal noise, 1 stack change", {.stackEvery = once}},
         {"normal noise, 9 stack changes", {.stackEvery = 10}},
         {"heavy tails, 9 stack changes", {.noise = WideHeavyTails, .stackEvery = 10}},
@@ -28,6 +29,7 @@ std::vector<Scenario> scenarios() {
         {"5% step, 9 stack changes elsewhere", {.change = ScatteredStep, .size = 0.05, .stackEvery = 10}, usual, 0.95},
         {"5% step, one night for all", {.change = SharedStep, .size = 0.05}, usual, 0.95},
         {"5% step among spikes", {.noise = Spikes, .change = ScatteredStep, .size = 0.05}, usual, 0.90},
+        {"5% step, two alternating levels", {.noise = TwoLevels, .change = ScatteredStep, .size = 0.05}, usual, 0.8},
         {"3% step", {.change = ScatteredStep, .size = 0.03}, usual, 0.78},
         {"3% step, 9 stack changes elsewhere", {.change = ScatteredStep, .size = 0.03, .stackEvery = 10}, usual, 0.78},
         {"3% step, 3 metrics a cell", {.change = ScatteredStep, .size = 0.03, .metricsPerCell = 3}, usual, 0.78},
@@ -54,6 +56,12 @@ std::vector<Scenario> scenarios() {
         {"10% creep over 60 nights", {.change = Creep, .size = 0.1, .creepNights = 60}, usual, 0.9},
         {"20% creep over 30 nights", {.change = Creep, .size = 0.2, .creepNights = 30}, usual, 0.9},
         {"20% creep over 90 nights", {.change = Creep, .size = 0.2, .creepNights = 90}, usual, 0.9},
+        {"five steps of 1.5%, noise 0.2%",
+         {.change = Creep, .size = 0.075, .creepNights = 50, .stairs = 5, .sigma = 0.002},
+         usual,
+         0.99},
+        {"turns bimodal, 50% of nights", {.change = SecondLevel, .size = 0.3}, usual, 0.95},
+        {"turns bimodal, 25% of nights", {.change = SecondLevel, .size = 0.3, .share = 0.25}, usual, 0.8},
     };
 }
 

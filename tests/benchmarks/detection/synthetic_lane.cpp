@@ -10,9 +10,6 @@ namespace {
 
 using Engine = std::mt19937_64;
 
-/// Steps keep this many nights from both ends.
-constexpr int stepMargin = 15;
-
 int between(Engine& engine, int low, int high) {
     return std::uniform_int_distribution(low, high)(engine);
 }
@@ -43,6 +40,7 @@ int drawChangeNight(const Recipe& recipe, Engine& engine) {
     case ChangeKind::ScatteredStep: return between(engine, stepMargin, recipe.nights - stepMargin);
     case ChangeKind::SharedStep: return sharedNight;
     case ChangeKind::Creep: return between(engine, 0, recipe.nights - recipe.creepNights);
+    case ChangeKind::SecondLevel: return recipe.nights / 2;
     case ChangeKind::None: break;
     }
     return -1;
@@ -54,12 +52,16 @@ double cellFactor(const Recipe& recipe, int cell, int changeNight, int night, En
     std::uniform_real_distribution uniform;
     double factor = 1;
     if (changeNight >= 0 && night >= changeNight) {
-        const double done = std::min(1.0, (night - changeNight + 1.0) / std::max(recipe.creepNights, 1));
+        double done = std::min(1.0, (night - changeNight + 1.0) / std::max(recipe.creepNights, 1));
+        if (recipe.stairs > 0)
+            done = std::ceil(done * recipe.stairs) / recipe.stairs;
+        if (recipe.change == ChangeKind::SecondLevel && uniform(engine) >= recipe.share)
+            done = 0;
         factor += (cell % 2 == 0 ? done : -done) * recipe.size;
     }
     if (recipe.noise == NoiseKind::Spikes && uniform(engine) < recipe.spikeRate)
         factor *= std::lerp(1.1, 1.5, uniform(engine));
-    if (recipe.noise == NoiseKind::TwoLevels && uniform(engine) < 0.5)
+    if (recipe.noise == NoiseKind::TwoLevels && uniform(engine) < recipe.share)
         factor *= upperLevel;
     return factor;
 }

@@ -1,84 +1,10 @@
-#include "models/analysis/detection/change_detection.h"
-
-#include <gtest/gtest.h>
+#include "tests/models/analysis/detection/sketch.h"
 
 #include <algorithm>
 #include <cmath>
-#include <random>
 
 namespace nightjar::test {
 namespace {
-
-/// Builds one series from runs of nights, and says what the detector reports in it.
-class Sketch {
-public:
-    explicit Sketch(double noise = 0.01, unsigned seed = 1) : m_noise(noise), m_engine(seed) {}
-
-    Sketch& hold(int nights, double value) { return slide(nights, value, value); }
-
-    Sketch& slide(int nights, double from, double to) {
-        for (int k = 1; k <= nights; ++k) {
-            m_series.nights.push_back(static_cast<int>(m_nights.size()));
-            m_series.values.push_back(std::lerp(from, to, 1.0 * k / nights) * (1 + m_noise * m_normal(m_engine)));
-            miss(1);
-        }
-        return *this;
-    }
-
-    /// One night without noise.
-    Sketch& exactly(double value) {
-        hold(1, value).m_series.values.back() = value;
-        return *this;
-    }
-
-    /// Nights of the lane on which this series has no value.
-    Sketch& miss(int nights) {
-        for (int k = 0; k < nights; ++k)
-            m_nights.push_back({m_day++, false});
-        return *this;
-    }
-
-    /// Days without a night.
-    Sketch& pause(int days) {
-        m_day += days;
-        return *this;
-    }
-
-    Sketch& roundValues() {
-        for (double& value : m_series.values)
-            value = std::round(value);
-        return *this;
-    }
-
-    detection::Fit fit() const { return detection::fitLane(m_nights, std::span(&m_series, 1)).front(); }
-
-    /// For example "up@30 creep down?@59", where "?" is provisional. It also checks that the segments tile the series.
-    std::string changes() const {
-        std::string text;
-        detection::Segment previous{.last = -1};
-        for (const detection::Segment& segment : fit().segments) {
-            EXPECT_EQ(segment.first, previous.last + 1);
-            EXPECT_LE(segment.first, segment.last);
-            EXPECT_TRUE(std::isfinite(segment.startValue) && std::isfinite(segment.endValue));
-            if (segment.stepsIn) {
-                text += segment.startValue > previous.endValue ? " up" : " down";
-                text += (segment.provisional ? "?@" : "@") + std::to_string(segment.first);
-            }
-            text += segment.creeps ? " creep" : "";
-            previous = segment;
-        }
-        EXPECT_EQ(previous.last + 1, std::ssize(m_series.values));
-        return text.empty() ? text : text.substr(1);
-    }
-
-private:
-    double m_noise;
-    double m_day = 0;
-    std::mt19937 m_engine;
-    std::normal_distribution<> m_normal;
-    std::vector<detection::Night> m_nights;
-    detection::Observations m_series;
-};
 
 TEST(ChangeDetection, FitsTheLevelsOfAStep) {
     const detection::Fit fit = Sketch().hold(40, 100).hold(40, 84).fit();
@@ -190,6 +116,35 @@ TEST(ChangeDetection, ACreepIsOneChangeAtAnyNoise) {
     }
 }
 
+TEST(ChangeDetection, ACreepThatOutrunsTheNoiseIsOneToo) {
+    for (const double noise : {0.0, 0.001, 0.005}) {
+        for (const double goal : {50.0, 130.0, 200.0}) {
+            for (const int nights : {8, 15, 30}) {
+                for (const int flat : {0, 20}) {
+                    SCOPED_TRACE(testing::Message() << noise << ' ' << goal << ' ' << nights << ' ' << flat);
+                    Sketch sketch(noise);
+                    EXPECT_EQ(sketch.hold(flat + 1, 100).slide(nights, 100, goal).changes(), "creep");
+                    EXPECT_EQ(sketch.hold(20, goal).changes(), "creep");
+                    const detection::Fit fit = sketch.fit();
+                    const auto creep = std::ranges::find_if(fit.segments, &detection::Segment::creeps);
+                    ASSERT_NE(creep, fit.segments.end());
+                    EXPECT_NEAR(100 * creep->endValue / creep->startValue / goal, 1, 0.03);
+                    EXPECT_NEAR(creep->first, flat, 2);
+                }
+            }
+        }
+    }
+}
+
+TEST(ChangeDetection, ASteepCreepOutlastsASpikeAndHidesNoOtherChange) {
+    EXPECT_EQ(Sketch(0.002).hold(20, 100).slide(10, 100, 130).hold(1, 300).slide(10, 133, 163).changes(), "creep");
+    EXPECT_EQ(Sketch(0.002).hold(20, 100).slide(20, 100, 160).hold(20, 160).hold(9, 168).changes(), "creep up@60");
+    EXPECT_EQ(Sketch(0.002).hold(20, 100).slide(20, 100, 160).hold(20, 100).changes(), "creep down@40");
+    EXPECT_EQ(Sketch(0.002).hold(20, 100).slide(20, 100, 160).hold(20, 400).changes(), "creep up@40");
+    EXPECT_EQ(Sketch(0.002).hold(20, 100).slide(20, 100, 160).slide(20, 160, 100).changes(), "creep creep");
+    EXPECT_EQ(Sketch(0.002).slide(20, 100, 160).slide(20, 100, 160).changes(), "creep down@20 creep");
+}
+
 TEST(ChangeDetection, ACreepHasItsEndsAndItsSize) {
     const detection::Fit fit = Sketch().hold(30, 100).slide(40, 100, 115).hold(30, 115).fit();
     ASSERT_EQ(fit.segments.size(), 3);
@@ -203,6 +158,108 @@ TEST(ChangeDetection, TellsStepsFromCreepsInOneSeries) {
     EXPECT_EQ(Sketch().slide(60, 100, 115).slide(60, 115, 100).changes(), "creep creep");
     EXPECT_EQ(Sketch().slide(60, 100, 115).hold(1, 140).changes(), "creep up?@60");
     EXPECT_EQ(Sketch().hold(30, 100).hold(30, 106).hold(30, 112).changes(), "up@30 up@60");
+}
+
+Sketch stairs(double noise, unsigned seed, int steps, int nightsEach, double factor) {
+    Sketch sketch(noise, seed);
+    sketch.hold(20, 100);
+    for (int step = 1; step <= steps; ++step)
+        sketch.hold(nightsEach, 100 * std::pow(factor, step));
+    return sketch;
+}
+
+TEST(ChangeDetection, SmallStepsAddUpToOneCreep) {
+    for (const double noise : {0.0, 0.0005, 0.002}) {
+        for (const int nightsEach : {3, 10, 40}) {
+            for (const double factor : {1.015, 0.985, 1.008}) {
+                SCOPED_TRACE(testing::Message() << noise << ' ' << nightsEach << ' ' << factor);
+                const Sketch sketch = stairs(noise, 1, 6, nightsEach, factor).hold(5, 100 * std::pow(factor, 6));
+                EXPECT_EQ(sketch.changes(), "creep");
+                const detection::Fit fit = sketch.fit();
+                const auto creep = std::ranges::find_if(fit.segments, &detection::Segment::creeps);
+                ASSERT_NE(creep, fit.segments.end());
+                EXPECT_NEAR(creep->endValue / creep->startValue, std::pow(factor, 6), 0.01);
+            }
+        }
+    }
+}
+
+TEST(ChangeDetection, AStairRunsFromTheNightBeforeItsFirstStepToItsLast) {
+    const detection::Fit fit = stairs(0.001, 1, 5, 10, 1.015).fit();
+    ASSERT_EQ(fit.segments.size(), 3);
+    EXPECT_EQ(fit.segments[1].first, 19);
+    EXPECT_EQ(fit.segments[1].last, 60);
+}
+
+TEST(ChangeDetection, SmallStepsAddUpOnlyWhileTheyGoOneWay) {
+    EXPECT_EQ(stairs(0.001, 1, 2, 20, 1.015).changes(), "");
+    EXPECT_EQ(Sketch(0.001).alternate(5, 100, 101.5, 15).changes(), "");
+    EXPECT_EQ(stairs(0.001, 1, 2, 20, 1.015).hold(20, 102.3).hold(20, 104).hold(20, 105.6).changes(), "creep");
+    EXPECT_EQ(stairs(0.001, 1, 4, 20, 1.015).hold(20, 100).changes(), "creep down@100");
+    EXPECT_EQ(stairs(0.001, 1, 3, 20, 1.015).hold(20, 103).hold(20, 101.5).hold(20, 100).changes(), "creep creep");
+}
+
+TEST(ChangeDetection, AStairKeepsItsWholeSizeWhenOneStepIsLargeEnoughToReport) {
+    EXPECT_EQ(stairs(0.001, 1, 2, 20, 1.015).hold(20, 105.5).hold(20, 107).hold(20, 108.6).changes(), "creep");
+    EXPECT_EQ(stairs(0.001, 1, 3, 20, 1.025).changes(), "up@20 up@40 up@60");
+}
+
+TEST(ChangeDetection, ANearlyConstantValueThatBlowsUpIsAStep) {
+    for (const int calm : {2, 4, 10, 200}) {
+        for (const double goal : {9000.5, 1e30, 1e-9, -7.0}) {
+            Sketch sketch(0);
+            sketch.alternate(calm / 2, 2.718281, 2.718282);
+            const std::string way = goal > 3 ? "up" : "down";
+            EXPECT_EQ(sketch.hold(1, goal).changes(), way + "?@" + std::to_string(calm)) << goal;
+            EXPECT_EQ(sketch.hold(2, goal).changes(), way + "@" + std::to_string(calm)) << goal;
+            EXPECT_EQ(sketch.hold(50, goal).changes(), way + "@" + std::to_string(calm)) << goal;
+        }
+    }
+}
+
+TEST(ChangeDetection, ADoublingShowsInAShortHistory) {
+    for (unsigned seed = 1; seed <= 20; ++seed) {
+        for (int nights = 4; nights <= 8; ++nights) {
+            for (int first = 2; first < nights; ++first) {
+                SCOPED_TRACE(testing::Message() << first << " of " << nights << ", seed " << seed);
+                const detection::Fit fit = Sketch(0.04, seed).hold(first, 100).hold(nights - first, 200).fit();
+                const detection::Segment& newest = fit.segments.back();
+                EXPECT_TRUE(newest.stepsIn);
+                EXPECT_NEAR(newest.startValue, 200, 30);
+                // A night before it that noise has raised may pass for its first stage.
+                EXPECT_TRUE(newest.first == first || newest.first == first - 1);
+                EXPECT_EQ(newest.provisional, nights - newest.first < 3);
+            }
+        }
+    }
+}
+
+TEST(ChangeDetection, ABriefRunOfNightsThatTheSeriesOftenHasIsNoStep) {
+    Sketch restless;
+    for (const double odd : {108, 91, 112, 93, 107, 92, 110, 90})
+        restless.hold(5, 100).hold(1, odd);
+    restless.hold(5, 100);
+    EXPECT_EQ(Sketch(restless).hold(4, 108).hold(20, 100).changes(), "");
+    EXPECT_EQ(Sketch(restless).hold(4, 140).hold(20, 100).changes(), "up@53 down@57");
+    EXPECT_EQ(Sketch(restless).hold(6, 108).changes(), "up@53");
+    EXPECT_EQ(Sketch().hold(53, 100).hold(4, 108).hold(20, 100).changes(), "up@53 down@57");
+}
+
+TEST(ChangeDetection, AFewNightsOnTheOtherLevelDoNotHideAStep) {
+    Sketch sketch;
+    sketch.hold(9, 100).hold(1, 107).hold(6, 100).hold(1, 107).hold(5, 100);
+    for (int k = 0; k < 3; ++k)
+        sketch.hold(18, 107).hold(1, 101);
+    EXPECT_EQ(sketch.hold(5, 107).changes(), "up@22");
+}
+
+TEST(ChangeDetection, AStepThatMovesBothLevelsIsFoundThoughItIsSmallBesideThem) {
+    for (unsigned seed = 1; seed <= 10; ++seed) {
+        const Sketch sketch = Sketch(0.005, seed).mix(45, 100, 120, 0.5).mix(45, 105, 126, 0.5);
+        EXPECT_EQ(sketch.changes(), "up@45") << seed;
+        const detection::Fit fit = sketch.fit();
+        EXPECT_NEAR(fit.segments.back().startValue / fit.segments.front().endValue, 1.05, 0.01) << seed;
+    }
 }
 
 TEST(ChangeDetection, ALongGapAllowsForWandering) {
@@ -233,6 +290,35 @@ TEST(ChangeDetection, HandlesTheShortestSeries) {
     }
     EXPECT_EQ(Sketch().hold(1, 100).hold(1, 200).changes(), "");
     EXPECT_EQ(Sketch().hold(4, 100).hold(1, 200).changes(), "up?@4");
+}
+
+TEST(ChangeDetection, AnyMixOfShapesGivesSegmentsThatTileAndSpellsInOrder) {
+    for (unsigned seed = 0; seed < 1000; ++seed) {
+        SCOPED_TRACE(seed);
+        std::mt19937 engine(seed);
+        const auto oneOf = [&](std::initializer_list<double> choices) {
+            return choices.begin()[engine() % choices.size()];
+        };
+        Sketch sketch(oneOf({0, 0.001, 0.01, 0.05}), seed);
+        double level = 100;
+        for (auto parts = 1 + engine() % 10; parts > 0; --parts) {
+            const auto nights = static_cast<int>(oneOf({1, 2, 3, 8, 12, 25, 70}));
+            const double next = level * oneOf({0.985, 1.015, 1.015, 1.025, 1.06, 0.8, 2, 1e6, -1});
+            const double share = oneOf({0, 0, 0.2, 0.5, 1});
+            if (share == 1)
+                sketch.slide(nights, level, next);
+            else
+                sketch.mix(nights, next, next * oneOf({1.3, 0.5, 0}), share);
+            level = next;
+        }
+        sketch.changes();
+        const detection::Fit fit = sketch.fit();
+        int previous = 0;
+        for (const detection::Alternation& spell : fit.alternations) {
+            EXPECT_TRUE(previous < spell.first && spell.first < spell.last && spell.last <= fit.segments.back().last);
+            previous = spell.last;
+        }
+    }
 }
 
 TEST(ChangeDetection, LeavesUnusableSeriesWithoutSegments) {

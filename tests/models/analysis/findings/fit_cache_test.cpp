@@ -22,6 +22,7 @@ protected:
                 series.back().nights.push_back(night);
                 series.back().values.push_back(noise(stream) * (night >= 100 + cell ? 12 : 10) *
                                                std::pow(cell == 3 ? 1.002 : 1, night));
+                series.back().values.back() *= cell == 5 && night > 200 ? 1 + night % 2 : 1;
             }
         }
     }
@@ -35,6 +36,9 @@ protected:
                 for (const bool flag : {creeps, stepsIn, provisional})
                     numbers.push_back(flag ? 1 : 0);
             }
+            for (const auto& [first, last, usual, other, provisional, isOver] : fit.alternations)
+                numbers.insert(numbers.end(),
+                               {1.0 * first, 1.0 * last, usual, other, provisional ? 1.0 : 0.0, isOver ? 1.0 : 0.0});
         }
         return numbers;
     }
