@@ -1,7 +1,5 @@
 #include "models/analysis/findings/metric_changes.h"
 
-#include "models/core/statistics.h"
-
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -16,23 +14,66 @@ Episode episodeIn(const MetricSeries& series, std::size_t first, std::size_t rec
             recovered < builds.size() ? builds[recovered] : nullptr};
 }
 
-/// Where a later, confirmed level has given the change back; the series' size if none has.
-std::size_t recoveryOf(const MetricSeries& series, std::size_t segment, double before, double after) {
-    // What remains must be too small to be a finding, or lost in the two levels' noise; and at most half the change.
+/// A few nights away from a level, and back. It is one finding, and nothing is measured against it.
+struct Spell {
+    std::size_t first = 0; ///< segments
+    std::size_t end = 0;
+    double furthest = 0;
+};
+
+/// The spell that the step into this segment begins, if a step soon gives most of it back.
+std::optional<Spell> spellFrom(std::span<const detection::Segment> segments, std::size_t first) {
+    constexpr int longestSpell = 10;
+    constexpr int leastLeadIn = 3; // fewer nights may themselves be the odd ones
+    if (segments[first].first < leastLeadIn)
+        return std::nullopt;
+    const int deadline = segments[first].first + longestSpell;
+    const double usual = segments[first - 1].endValue;
+    double furthest = segments[first].startValue;
+    for (std::size_t end = first + 1; end < segments.size() && segments[end].first <= deadline; ++end) {
+        const double share = (segments[end].startValue - usual) / (furthest - usual);
+        if (segments[end].stepsIn && share <= 1.0 / 3)
+            return Spell{first, end, furthest};
+        furthest = share > 1 ? segments[end].startValue : furthest;
+    }
+    return std::nullopt;
+}
+
+/// The end of one spell begins no other, or a fault that came back soon after its fix would pass for the usual level.
+std::vector<Spell> spellsIn(std::span<const detection::Segment> segments) {
+    std::vector<Spell> spells;
+    for (std::size_t i = 1; i < segments.size(); ++i) {
+        if (const std::optional<Spell> spell = segments[i].stepsIn ? spellFrom(segments, i) : std::nullopt)
+            i = spells.emplace_back(*spell).end;
+    }
+    return spells;
+}
+
+/// How far two segments' levels may differ, and be too close for a finding or lost in their noise.
+double sameLevelWithin(const detection::Fit& fit, std::size_t earlier, std::size_t later) {
     constexpr double smallestReported = 0.02;
     constexpr double standardErrors = 2.5;
+    const auto variance = [&](std::size_t of) { return 1.0 / (fit.segments[of].last - fit.segments[of].first + 1); };
+    return std::max(smallestReported, standardErrors * fit.noise * std::sqrt(variance(earlier) + variance(later))) *
+           std::abs(fit.segments[earlier].endValue);
+}
+
+/// Where a later, confirmed level has given the change back; the series' size if none has.
+std::size_t recoveryOf(const MetricSeries& series, std::span<const Spell> spells, std::size_t segment, double before,
+                       double after) {
     const auto& segments = series.fit.segments;
-    const auto length = [](const detection::Segment& of) { return static_cast<double>(of.last - of.first + 1); };
-    for (const detection::Segment& later : std::span(segments).subspan(segment + 1)) {
-        const double uncertainty =
-            series.fit.noise * std::sqrt(1 / length(segments[segment > 0 ? segment - 1 : 0]) + 1 / length(later));
-        const double tolerated = std::min(std::abs(after - before) / 2,
-                                          std::max(smallestReported, standardErrors * uncertainty) * std::abs(before));
+    for (std::size_t i = segment + 1; i < segments.size(); ++i) {
+        const auto spell = std::ranges::upper_bound(spells, i, {}, &Spell::end);
+        if (segments[i].provisional ||
+            (spell != spells.end() && spell->first <= i && !segments[spell->end].provisional))
+            continue;
+        const double tolerated =
+            std::min(std::abs(after - before) / 2, sameLevelWithin(series.fit, segment > 0 ? segment - 1 : 0, i));
         const auto isBack = [&](double level) {
             return std::copysign(1.0, after - before) * (level - before) <= tolerated;
         };
-        if (!later.provisional && isBack(later.endValue))
-            return isBack(later.startValue) ? later.first : later.last;
+        if (isBack(segments[i].endValue))
+            return isBack(segments[i].startValue) ? segments[i].first : segments[i].last;
     }
     return series.builds.size();
 }
@@ -44,10 +85,10 @@ FindingKind kindOfMove(Direction better, bool rose) {
                                                                                 : FindingKind::Improvement;
 }
 
-Change levelChange(const MetricSeries& series, std::size_t segment, std::size_t first, double before, double after) {
-
+Change levelChange(const MetricSeries& series, std::span<const Spell> spells, std::size_t segment, std::size_t first,
+                   double before, double after) {
     FindingItem item{series.cell, series.metric, before, after,
-                     episodeIn(series, first, recoveryOf(series, segment, before, after))};
+                     episodeIn(series, first, recoveryOf(series, spells, segment, before, after))};
     item.includesStartUp = item.episode.firstSeen->find(series.cell)->metric(series.metric).includesStartUp;
     for (const detection::Segment& later : std::span(series.fit.segments).subspan(segment + 1)) {
         if (!later.provisional && (later.stepsIn || later.creeps))
@@ -56,32 +97,36 @@ Change levelChange(const MetricSeries& series, std::size_t segment, std::size_t 
     return {kindOfMove(series.direction(), after > before), item};
 }
 
-/// Whether the step into this segment only ends a short spell, which is one finding already.
-bool endsShortSpell(const MetricSeries& series, std::size_t segment) {
-    constexpr int longestSpell = 10;
-    constexpr double sameLevel = 0.02;
-    const auto& segments = series.fit.segments;
-    if (segment < 2 || !segments[segment - 1].stepsIn)
-        return false;
-    const detection::Segment& usual = segments[segment - 2];
-    const detection::Segment& spell = segments[segment - 1];
-    const int nights = spell.last - spell.first + 1;
-    const double off = std::abs(segments[segment].startValue - usual.endValue);
-    return nights <= longestSpell && nights <= usual.last + 1 &&
-           off <= std::max(sameLevel, series.fit.noise) * std::abs(usual.endValue) &&
-           off <= std::abs(spell.startValue - usual.endValue) / 2;
+/// The two levels of the step into a segment, if it is news.
+std::optional<std::pair<double, double>> stepInto(const detection::Fit& fit, std::span<const Spell> spells,
+                                                  std::size_t segment) {
+    if (segment == 0 || !fit.segments[segment].stepsIn)
+        return std::nullopt;
+    const double level = fit.segments[segment].startValue;
+    const auto spell = std::ranges::lower_bound(spells, segment, {}, &Spell::end);
+    if (spell == spells.end() || segment < spell->first)
+        return std::pair(fit.segments[segment - 1].endValue, level);
+    const double usual = fit.segments[spell->first - 1].endValue;
+    if (segment == spell->first)
+        return std::pair(usual, spell->furthest);
+    // What remains of a spell keeps its finding active, so only an end beyond the usual level is another.
+    const double overshoot = std::copysign(1.0, usual - spell->furthest) * (level - usual);
+    if (segment == spell->end && overshoot > sameLevelWithin(fit, spell->first - 1, segment))
+        return std::pair(usual, level);
+    return std::nullopt;
 }
 
 void addLevelChanges(const MetricSeries& series, std::vector<Change>& changes) {
     const auto& segments = series.fit.segments;
+    const std::vector<Spell> spells = spellsIn(segments);
     for (std::size_t i = 0; i < segments.size(); ++i) {
         const detection::Segment& segment = segments[i];
-        if (segment.stepsIn && i > 0 && !endsShortSpell(series, i)) {
-            changes.push_back(levelChange(series, i, segment.first, segments[i - 1].endValue, segment.startValue));
+        if (const auto step = stepInto(series.fit, spells, i)) {
+            changes.push_back(levelChange(series, spells, i, segment.first, step->first, step->second));
             changes.back().item.provisional = segment.provisional;
         }
         if (segment.creeps && segment.last > segment.first) {
-            Change creep = levelChange(series, i, segment.first + 1, segment.startValue, segment.endValue);
+            Change creep = levelChange(series, spells, i, segment.first + 1, segment.startValue, segment.endValue);
             creep.item.gradualUntil = series.builds.at(segment.last);
             if (creep.kind == FindingKind::Regression)
                 creep.kind = FindingKind::Creep;
@@ -116,57 +161,93 @@ bool wasConstant(std::size_t run, std::size_t builds, std::size_t changeCount) {
     return run >= 3 && (changeCount <= 3 || rateElsewhere <= rareChanges || runsThisLongByChance < beyondChance);
 }
 
-/// A value that wobbles in its last digits is as good as constant. Each is replaced by the first of its level.
+/// A value that wobbles in its last digits is as good as constant. Each is replaced by the first of its level, and
+/// begins a new one if it is far beyond the wobble so far.
 std::vector<double> withoutWobble(const MetricSeries& series) {
-    constexpr double wobblesToAJump = 12;
-    constexpr double widestWobble = 0.02; // a wider one is noise, which is the detector's
+    constexpr double wobblesToAJump = 5;
+    constexpr double oddsAgainstChance = 1e4; // the first few wobbles may all be small
+    constexpr double widestWobble = 0.02;     // a wider one is noise, which is the detector's
+    constexpr double alwaysAJump = 0.25;
     std::vector<double> values = series.values;
-    if (series.definition->isFingerprint() || !wobbles(values))
-        return values;
-    std::vector<double> moves;
+    std::vector<double> levels{values.front()};
+    const double size = std::abs(values.front());
+    double wobble = 0;
+    int seen = 0;
     for (std::size_t i = 1; i < values.size(); ++i) {
-        if (values[i] != values[i - 1])
-            moves.push_back(std::abs(values[i] - values[i - 1]));
-    }
-    // From the lower quartile, so that a value that has become wild does not widen it.
-    const double tolerance = 2 * wobblesToAJump * quantile(moves, 0.25);
-    const auto settled = std::ranges::adjacent_find(values, std::not_equal_to()) - values.begin();
-    if (tolerance > widestWobble * std::abs(values.front()) || settled > std::ssize(values) / 4 + 2)
-        return values;
-    std::vector<double> levels;
-    for (double& value : values) {
-        const auto level =
-            std::ranges::find_if(levels, [&](double known) { return std::abs(value - known) <= tolerance; });
-        value = level != levels.end() ? *level : levels.emplace_back(value);
+        const double level = std::ranges::min(levels, {}, [&](double known) { return std::abs(values[i] - known); });
+        // A larger value has larger last digits.
+        const double off =
+            std::abs(values[i] - level) * (std::abs(level) > size && size > 0 ? size / std::abs(level) : 1);
+        const bool isNoise = wobblesToAJump * wobble > widestWobble * size && !series.fit.segments.empty();
+        const auto tolerance = [&] {
+            return seen == 0 ? widestWobble * size
+                             : std::min(std::pow(oddsAgainstChance, 1.0 / seen) * wobble, alwaysAJump * size);
+        };
+        if (i == 1 || isNoise || off <= wobblesToAJump * wobble || off <= tolerance()) {
+            wobble = std::max(wobble, off);
+            seen += off > 0 ? 1 : 0;
+            values[i] = level;
+        } else {
+            levels.push_back(values[i]);
+        }
     }
     return values;
 }
 
-void addDrift(const MetricSeries& series, std::vector<Change>& changes) {
-    const std::vector<double> values = withoutWobble(series);
+/// Each change of `values`, which stand for the series' own, after a constant run of at least that length. `told` has
+/// the nights on which a drift begins or ends.
+void addChangedConstants(const MetricSeries& series, std::span<const double> values, std::size_t shortestRun,
+                         std::set<std::size_t>& told, std::vector<Change>& changes) {
+    constexpr std::size_t stayingNights = 3;
     std::vector<std::size_t> starts{0};
     for (std::size_t i = 1; i < values.size(); ++i) {
         if (values[i] != values[i - 1])
             starts.push_back(i);
     }
-    std::set<std::size_t> recoveries;
     std::set<double> settledValues;
     for (std::size_t k = 1; k < starts.size(); ++k) {
         const std::size_t at = starts[k];
-        if (!wasConstant(at - starts[k - 1], values.size(), starts.size() - 1) || recoveries.contains(at))
+        const std::size_t run = at - starts[k - 1];
+        const bool followsConstant = wasConstant(run, values.size(), starts.size() - 1);
+        if (run < shortestRun || told.contains(at) || !(followsConstant || settledValues.contains(values[at - 1])))
             continue;
         // A second drift is over too when the value from before the first comes back.
         settledValues.insert(values[at - 1]);
-        const auto rest = std::span(values).subspan(at + 1);
+        const auto rest = values.subspan(at + 1);
         const auto isSettled = [&](double value) { return value != values[at] && settledValues.contains(value); };
         const std::size_t recovered = at + 1 + (std::ranges::find_if(rest, isSettled) - rest.begin());
-        recoveries.insert(recovered);
+        // A brief return ended the last drift, so another begins if the value then stays away.
+        if (!followsConstant && (recovered < values.size() || recovered - at < stayingNights))
+            continue;
+        told.insert({at, recovered});
         FindingItem item{series.cell, series.metric, series.values[at - 1], series.values[at],
                          episodeIn(series, at, recovered)};
         if (values.back() != values[at])
             item.latest = series.values.back();
         changes.push_back({FindingKind::NumericDrift, item});
     }
+}
+
+/// Bits that were constant and change, and jumps out of a wobble. A series may have both.
+void addDrift(const MetricSeries& series, std::vector<Change>& changes) {
+    constexpr std::size_t settledRun = 20; // a value that always wobbled repeats for some nights by chance
+    std::set<std::size_t> told;
+    if (series.definition->isFingerprint() || series.values.empty())
+        return addChangedConstants(series, series.values, 0, told, changes);
+    const std::vector<double> levels = withoutWobble(series);
+    const auto firstRunOf = [](std::span<const double> values) {
+        return static_cast<std::size_t>(std::ranges::find_if(values, [&](double value) { return value != values[0]; }) -
+                                        values.begin());
+    };
+    const auto opening = std::span(series.values).first(firstRunOf(levels));
+    const std::size_t constant = firstRunOf(opening);
+    // The way in which the series began decides when its drift is over: with the old bits, or within the old wobble.
+    if (constant < opening.size())
+        addChangedConstants(series, levels, 0, told, changes);
+    const bool alwaysWobbled = wobbles(opening) && constant <= opening.size() / 4 + 3;
+    addChangedConstants(series, series.values, alwaysWobbled ? settledRun : 0, told, changes);
+    if (constant == opening.size())
+        addChangedConstants(series, levels, 0, told, changes);
 }
 
 /// A count of faults that leaves zero or a constant, or rises beyond what chance makes of its recent counts.
@@ -207,10 +288,20 @@ std::vector<Change> changesIn(const MetricSeries& series) {
         addDrift(series, changes);
     else if (series.direction() == Direction::Zero)
         addGrowth(series, changes);
-    if (changes.empty()) {
-        addLevelChanges(series, changes);
-        addAlternations(series, changes);
-    }
+    std::vector<Change> fitted;
+    addLevelChanges(series, fitted);
+    addAlternations(series, fitted);
+    // The fit sees those changes too, and may date them a night early. What it sees at other times is its own.
+    std::erase_if(fitted, [&](const Change& change) {
+        const Episode& own = change.item.episode;
+        return std::ranges::any_of(changes, [&](const Change& exact) {
+            const Episode& known = exact.item.episode;
+            return own.firstSeen->place >= known.lastGood->place &&
+                   (known.isActive() || own.firstSeen->place == known.recovered->place ||
+                    (own.firstSeen->place < known.recovered->place && !own.isActive()));
+        });
+    });
+    changes.insert(changes.end(), fitted.begin(), fitted.end());
     for (Change& change : changes)
         change.item.definition = series.definition;
     return changes;
