@@ -113,6 +113,8 @@ std::optional<ColumnUse> useOfColumn(const QString& header, Content content, boo
                      "(n|num)_.*|bs|[tpde]p|seq_?len|batchsize|seed|lr") &&
         !isOneOf(key, ".*(peak|mem|binary|file|code|error|fail).*"))
         return Parameter;
+    if (namedMetric(header).role == Role::Setup)
+        return Parameter;
     if (content == Content::Text)
         return !isLong && namedMetric(header).role == Role::Timing && !namedMetric(header).unit.isEmpty() ? Value
                                                                                                           : Parameter;

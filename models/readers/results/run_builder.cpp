@@ -77,11 +77,6 @@ const Metric& cachedMetricOfUnit(const QString& unit) {
     return *metric;
 }
 
-const Metric& guessFromWords(QString name) {
-    static const QRegularExpression between(R"([^\w.]+)");
-    return guessMetric(name.replace("/s", "_per_s").replace(between, "_"));
-}
-
 } // namespace
 
 CellBuilder::CellBuilder(const QString& entry, const QString& name) {
@@ -279,7 +274,7 @@ const Metric& namedMetric(const QString& name, const QString& unit, Direction st
     const QString label = QString(words).replace('_', ' ');
     if (ofUnit.isNoisy())
         return declaredMetric(name, ofUnit.unit, ofUnit.direction, ofUnit.role, label);
-    const Metric& guess = guessFromWords(words);
+    const Metric& guess = guessMetric(words);
     const Direction direction = guess.direction == Direction::None && !guess.describesRun() ? stated : guess.direction;
     if (guess.name == name && ofUnit.unit.isEmpty() && direction == guess.direction)
         return guess;
@@ -294,7 +289,7 @@ const Metric& soleMetric(const QString& cell, const QString& unit, Direction sta
         return declaredMetric(names.value(ofUnit.role, "value"), ofUnit.unit, ofUnit.direction, ofUnit.role);
     }
     // The name is a benchmark's: "hash" or "rate_limit" there says what ran, and not what kind of number this is.
-    const Metric& guess = guessFromWords(cell);
+    const Metric& guess = guessMetric(cell);
     const bool isAllThereIs = ofUnit.unit.isEmpty() && stated == Direction::None && !guess.describesRun() &&
                               (!guess.isFingerprint() || cell.contains(QLatin1String("checksum"), Qt::CaseInsensitive));
     if (guess.isNoisy() || isAllThereIs)
