@@ -5,6 +5,7 @@
 #include "app/locations.h"
 #include "app/window/launch.h"
 #include "models/core/error.h"
+#include "models/core/secrets.h"
 #include "models/store/source_store.h"
 #include "runner/base/build_info.h"
 #include "views/theme/theme.h"
@@ -60,6 +61,12 @@ int parseAndRun(int argc, char** argv) {
     for (const auto add : {addImportCommands, addBuildCommands, addFindingCommands, addEditCommands,
                            addArtifactCommands, addRunCommands})
         add(commands);
+    // It quotes the arguments that it cannot place.
+    app.failure_message([argc, argv](const CLI::App* failed, const CLI::Error& error) {
+        Secrets secrets;
+        secrets.learn(QStringList(argv, argv + argc));
+        return secrets.hide(QString::fromStdString(CLI::FailureMessage::simple(failed, error))).toStdString();
+    });
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {

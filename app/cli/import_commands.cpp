@@ -1,6 +1,7 @@
 // Getting results into the database, and out again.
 #include "app/cli/command.h"
 #include "app/cli/output.h"
+#include "models/core/secrets.h"
 #include "models/ingest/import_report.h"
 #include "models/ingest/importer.h"
 #include "models/ingest/sources.h"
@@ -23,7 +24,8 @@ namespace {
 Json remarksJson(const std::vector<FileRemark>& remarks) {
     Json list = Json::array();
     for (const FileRemark& remark : remarks)
-        list.push_back({{"path", remark.path.toStdString()}, {"reason", remark.reason}});
+        list.push_back(
+            {{"path", withoutSecrets(remark.path).toStdString()}, {"reason", withoutSecrets(remark.reason)}});
     return list;
 }
 

@@ -1,6 +1,7 @@
 #include "app/cli/output.h"
 
 #include "models/core/error.h"
+#include "models/core/secrets.h"
 #include "models/core/wording.h"
 #include "models/readers/json/json.h"
 #include "models/report/summary.h"
@@ -17,7 +18,7 @@ void printLine(const QString& line) {
 }
 
 void printMessage(const QString& message) {
-    std::fputs((singleLine(message) + '\n').toUtf8().constData(), stderr);
+    std::fputs((singleLine(withoutSecrets(message)) + '\n').toUtf8().constData(), stderr);
 }
 
 void printJson(const Json& document) {

@@ -238,12 +238,13 @@ public:
         Json list = Json::array();
         QList<QStringList> rows;
         for (const Target& target : loadTargets()) {
+            const QStringList prefix = withoutSecrets(target.prefix);
             list.push_back({{"name", target.name},
                             {"checkout", target.checkout},
-                            {"prefix", target.prefix},
+                            {"prefix", prefix},
                             {"programs", target.programs},
                             {"nightly_hardware", target.isNightlyHardware}});
-            rows.push_back({target.name, target.checkout, shellText(target.prefix), target.programs,
+            rows.push_back({target.name, target.checkout, shellText(prefix), target.programs,
                             target.isNightlyHardware ? "yes" : "no"});
         }
         if (context.json)

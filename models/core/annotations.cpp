@@ -2,6 +2,7 @@
 
 #include "models/core/error.h"
 #include "models/core/overloaded.h"
+#include "models/core/secrets.h"
 
 #include <QUrl>
 
@@ -14,8 +15,9 @@ QString checkedIssueUrl(const QString& text) {
         return {};
     const QUrl url(text.trimmed(), QUrl::StrictMode);
     if (!url.isValid() || url.host().isEmpty() || (url.scheme() != "https" && url.scheme() != "http"))
-        throw InputError("'" + text + "' is no link to an issue; it must begin with https:// or http://");
-    return url.toString(QUrl::FullyEncoded);
+        throw InputError("'" + withoutSecrets(text) +
+                         "' is no link to an issue; it must begin with https:// or http://");
+    return linkWithoutSecrets(url.toString(QUrl::FullyEncoded));
 }
 
 bool Exclusion::hasSameTarget(const Exclusion& other) const {

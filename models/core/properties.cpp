@@ -66,7 +66,10 @@ QString webAddressOf(const QString& repository) {
     static const QRegularExpression scpLike(R"(^([\w.-]+@[\w.-]+):/?)");
     static const QRegularExpression plainPath(QRegularExpression::anchoredPattern(R"((/[\w~-][\w.~-]*)+)"));
     static const QRegularExpression ending(R"((\.git)?/*$)");
-    QUrl url(repository.trimmed().replace(scpLike, R"(ssh://\1/)").remove(ending), QUrl::StrictMode);
+    // The mark of a hidden password would make the URL invalid.
+    static const QRegularExpression credentials("(?<=://)[^/]*@");
+    QUrl url(repository.trimmed().remove(credentials).replace(scpLike, R"(ssh://\1/)").remove(ending),
+             QUrl::StrictMode);
     if (url.scheme() == "ssh" || url.scheme() == "git") {
         url.setScheme("https");
         url.setPort(-1);

@@ -30,8 +30,7 @@ ChildProcess::ChildProcess(QObject* parent) : QObject(parent) {
         while (m_process.canReadLine())
             emit printed(m_process.readLine());
     });
-    connect(&m_process, &QProcess::readyReadStandardError, this,
-            [this] { emit logged(m_logDecoder.decode(m_process.readAllStandardError())); });
+    connect(&m_process, &QProcess::readyReadStandardError, this, &ChildProcess::passLogOn);
     connect(&m_process, &QProcess::finished, this, &ChildProcess::onFinished);
     const auto onError = [this](QProcess::ProcessError error) {
         if (error != QProcess::FailedToStart)
@@ -80,6 +79,19 @@ void ChildProcess::stop(ChildExit::Cause cause) {
     m_grace.start(graceBeforeKill);
 }
 
+void ChildProcess::passLogOn() {
+    constexpr qsizetype longestLine = 1 << 20;
+    m_unfinishedLog += m_logDecoder.decode(m_process.readAllStandardError());
+    const bool waitsForMore = m_process.state() != QProcess::NotRunning && m_unfinishedLog.size() < longestLine;
+    const qsizetype whole = waitsForMore
+                                ? std::max(m_unfinishedLog.lastIndexOf('\n'), m_unfinishedLog.lastIndexOf('\r')) + 1
+                                : m_unfinishedLog.size();
+    const QString lines = m_unfinishedLog.left(whole);
+    m_unfinishedLog.remove(0, whole);
+    if (!lines.isEmpty())
+        emit logged(lines);
+}
+
 void ChildProcess::signalGroup(int signal) const {
     // 0 would signal our own group.
     if (m_group > 0)
@@ -91,6 +103,7 @@ void ChildProcess::onFinished(int code, QProcess::ExitStatus status) {
     m_grace.stop();
     signalGroup(SIGKILL);
     m_group = 0;
+    passLogOn();
     const auto natural = status == QProcess::CrashExit ? ChildExit::Cause::Crashed : ChildExit::Cause::Exited;
     emit ended({m_stopCause.value_or(natural), code});
 }

@@ -38,13 +38,14 @@ public:
 signals:
     /// Standard output, a line at a time.
     void printed(const QByteArray& line);
-    /// Standard error.
+    /// Standard error, in whole lines, so that no secret is cut in two.
     void logged(const QString& text);
     /// Emitted exactly once, and never from inside start().
     void ended(const nightjar::ChildExit& exit);
 
 private:
     void stop(ChildExit::Cause cause);
+    void passLogOn();
     void signalGroup(int signal) const;
     void onFinished(int code, QProcess::ExitStatus status);
 
@@ -52,6 +53,7 @@ private:
     QTimer m_watchdog;
     QTimer m_grace;
     QStringDecoder m_logDecoder{QStringDecoder::Utf8};
+    QString m_unfinishedLog;
     qint64 m_group = 0;
     std::optional<ChildExit::Cause> m_stopCause;
 };

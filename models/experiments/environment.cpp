@@ -3,6 +3,7 @@
 #include "models/core/error.h"
 
 #include <QDir>
+#include <QProcessEnvironment>
 #include <QRegularExpression>
 #include <QSettings>
 
@@ -39,6 +40,21 @@ void saveTarget(Target target) {
     }
     QSettings settings;
     settings.beginGroup("targets/" + target.name);
+    const QStringList saved = settings.value("prefix").toStringList();
+    QStringList shown = withoutSecrets(saved);
+    for (QString& word : target.prefix) {
+        if (!word.contains(hiddenMark))
+            continue;
+        const qsizetype at = shown.indexOf(word);
+        if (at < 0)
+            throw InputError("the prefix has a hidden secret in a word that was changed; type the secret again");
+        word = saved[at];
+        shown[at].clear();
+    }
+    // A password in a prefix is for its owner's eyes alone. QSettings keeps the permissions of a file that is there.
+    if (QFile file(settings.fileName()); withoutSecrets(target.prefix) != target.prefix &&
+                                         QFileInfo(file).dir().mkpath(".") && file.open(QIODevice::Append))
+        file.setPermissions(QFile::ReadOwner | QFile::WriteOwner);
     settings.setValue("checkout", target.checkout);
     settings.setValue("prefix", target.prefix);
     settings.setValue("programs", target.programs);
@@ -82,15 +98,26 @@ QString Environment::description() const {
         parts << name + '=' + value;
     if (!libraryFolder.isEmpty())
         parts << "libraries " + libraryFolder;
-    return parts.join(", ");
+    return withoutSecrets(parts).join(", ");
+}
+
+void Environment::tellSecrets(Secrets& secrets) const {
+    QStringList assignments = QProcessEnvironment::systemEnvironment().toStringList();
+    for (const auto& [name, value] : variables.asKeyValueRange())
+        assignments << name + '=' + value;
+    secrets.learn(assignments);
+    if (target)
+        secrets.learn(target->prefix);
 }
 
 QMap<QString, QString> parseVariables(const QStringList& assignments) {
     static const QRegularExpression form(R"(^[A-Za-z_]\w*=)");
     QMap<QString, QString> variables;
     for (const QString& assignment : assignments) {
+        // It is not quoted, since it may be a secret that lost its name.
         if (!form.match(assignment).hasMatch())
-            throw InputError("'" + assignment + "' is not of the form NAME=VALUE");
+            throw InputError(
+                QString("variable %1 is not of the form NAME=VALUE").arg(assignments.indexOf(assignment) + 1));
         variables.insert(assignment.section('=', 0, 0), assignment.section('=', 1));
     }
     return variables;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "models/core/secrets.h"
+
 #include <QMap>
 #include <QStringList>
 
@@ -20,7 +22,8 @@ struct Target {
 };
 
 std::vector<Target> loadTargets();
-/// Replaces the one of the same name. Throws InputError if it is incomplete.
+/// Replaces the one of the same name, whose secrets may be left hidden in the prefix. Throws InputError if it is
+/// incomplete.
 void saveTarget(Target target);
 void removeTarget(const QString& name);
 
@@ -34,8 +37,10 @@ struct Environment {
 
     /// The variables, with the library folder put before the search path that it extends.
     QMap<QString, QString> allVariables(const QString& libraryPath) const;
-    /// "NCCL_ALGO=Ring, libraries /opt/rocm-7.2.4/lib"; empty when nothing is set.
+    /// "NCCL_ALGO=Ring, libraries /opt/rocm-7.2.4/lib"; empty when nothing is set. Secrets are hidden.
     QString description() const;
+    /// Adds what a program that runs here is given: the variables, those that it inherits, and the target's prefix.
+    void tellSecrets(Secrets& secrets) const;
 };
 
 /// Reads NAME=VALUE words. Throws InputError.

@@ -6,12 +6,35 @@
 #include "models/readers/aorta/nightly_reader.h"
 #include "models/readers/json/json.h"
 #include "models/readers/json/json_parser.h"
+#include "models/readers/json/json_secrets.h"
 #include "models/store/store_writer.h"
 
 #include <QDir>
+#include <QDirIterator>
+#include <QSaveFile>
 #include <QtConcurrentRun>
 
 namespace nightjar {
+namespace {
+
+/// A report may quote what the program printed. The files are changed in place, since they may be kept.
+void hideSecretsInFolder(const QString& folder, Secrets secrets) {
+    for (QDirIterator files(folder, {"*.json", "*.log"}, QDir::Files, QDirIterator::Subdirectories); files.hasNext();) {
+        QFile file(files.next());
+        const std::string text = file.open(QIODevice::ReadOnly) ? file.readAll().toStdString() : std::string();
+        const std::string hidden = file.fileName().endsWith(".json")
+                                       ? hideSecretsInJson(text, secrets).value_or(text)
+                                       : secrets.hide(QString::fromStdString(text)).toStdString();
+        if (hidden == text)
+            continue;
+        QSaveFile output(file.fileName());
+        if (!output.open(QIODevice::WriteOnly) ||
+            output.write(hidden.data(), std::ssize(hidden)) != std::ssize(hidden) || !output.commit())
+            throw EnvironmentError(output.errorString() + '.');
+    }
+}
+
+} // namespace
 
 std::optional<Verdict> RunRecord::verdict() const {
     const Result* result = localBuild ? localBuild->find(run.cell) : nullptr;
@@ -37,10 +60,10 @@ void Execution::cancel() {
 
 ChildProcess& Execution::launch(const Launch& launch, std::function<void(const ChildExit&)> onEnd) {
     m_process = new ChildProcess(this);
-    m_logTail.clear();
+    m_lastLine.clear();
     connect(m_process, &ChildProcess::logged, this, [this](const QString& text) {
-        constexpr qsizetype keptCharacters = 2000;
-        m_logTail = (m_logTail + text).right(keptCharacters);
+        if (const QString lines = text.trimmed(); !lines.isEmpty())
+            m_lastLine = lines.section('\n', -1);
         emit logged(text);
     });
     connect(m_process, &ChildProcess::ended, this,
@@ -57,8 +80,7 @@ ChildProcess& Execution::launch(const Launch& launch, std::function<void(const C
 }
 
 QString Execution::lastLoggedLine() const {
-    const QString line = m_logTail.trimmed().section('\n', -1);
-    return line.isEmpty() ? "it gave no reason." : line;
+    return m_lastLine.isEmpty() ? "it gave no reason." : m_lastLine;
 }
 
 QString reportIn(const QString& folder) {
@@ -92,7 +114,9 @@ Run readArtifactOfRun(const QString& folder, const Environment& /*environment*/,
 }
 
 QStringList Step::commandLine() const {
-    return command.prepare(environment, QDir::tempPath() + "/nightjar-run")->commandLine();
+    Secrets secrets;
+    environment.tellSecrets(secrets);
+    return secrets.hide(command.prepare(environment, QDir::tempPath() + "/nightjar-run")->commandLine());
 }
 
 Job::Job(Experiment experiment, QString databasePath)
@@ -135,7 +159,9 @@ void Job::startStep() {
     connect(m_execution.get(), &Execution::progressed, this, &Job::showProgress);
     connect(m_execution.get(), &Execution::logged, this, &Job::appendLog);
     connect(m_execution.get(), &Execution::ended, this, &Job::onStepEnded);
-    m_record.run.command = m_execution->commandLine();
+    step().environment.tellSecrets(m_secrets);
+    m_secrets.learn(m_execution->commandLine());
+    m_record.run.command = m_secrets.hide(m_execution->commandLine());
     showProgress({m_record.progress.device, "starting"});
     m_execution->start();
 }
@@ -153,18 +179,19 @@ void Job::showProgress(RunProgress progress) {
 
 void Job::appendLog(const QString& text) {
     constexpr qsizetype keptLogCharacters = 1 << 20;
-    m_record.run.log += text;
+    const QString shown = m_secrets.hide(text);
+    m_record.run.log += shown;
     if (m_record.run.log.size() > 2 * keptLogCharacters)
         m_record.run.log = "[the start of the log was dropped]\n" + m_record.run.log.right(keptLogCharacters);
-    emit logged(text);
+    emit logged(shown);
 }
 
 void Job::onStepEnded(const Ending& ending) {
-    m_record.run.command = m_execution->commandLine();
+    m_record.run.command = m_secrets.hide(m_execution->commandLine());
     if (m_cancelled)
         finish(RunRecord::State::Cancelled);
     else if (ending.state != RunRecord::State::Finished)
-        finish(ending.state, ending.problem);
+        finish(ending.state, m_secrets.hide(ending.problem));
     else
         m_storing.setFuture(QtConcurrent::run(&Job::storeStep, this));
 }
@@ -172,6 +199,7 @@ void Job::onStepEnded(const Ending& ending) {
 Job::StoredStep Job::storeStep() const {
     StoredStep stored{m_runs};
     try {
+        hideSecretsInFolder(stepFolder(), m_secrets);
         StoreWriter::transact(m_databasePath, [&](StoreWriter& writer) {
             stored.runs.push_back(step().command.read(stepFolder(), step().environment, writer));
             if (stored.runs.size() < m_experiment.steps.size())

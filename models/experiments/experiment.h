@@ -47,7 +47,7 @@ class Execution : public QObject {
 
 public:
     virtual void start() = 0;
-    /// What runs or ran, with the program's full path.
+    /// What runs or ran, with the program's full path and any secrets.
     virtual QStringList commandLine() const = 0;
     void cancel();
 
@@ -65,7 +65,7 @@ protected:
 
 private:
     ChildProcess* m_process = nullptr;
-    QString m_logTail;
+    QString m_lastLine;
 };
 
 /// What a step left, as it is stored.
@@ -91,7 +91,7 @@ struct Step {
     Environment environment{};
     QString label{}; ///< tells it from the other steps
 
-    /// To be shown before the run.
+    /// To be shown before the run, with secrets hidden.
     QStringList commandLine() const;
 };
 
@@ -105,7 +105,8 @@ struct Experiment {
     Strategy next;           ///< asked whenever no step is left
 };
 
-/// Runs an experiment, and stores each step as it ends. The window and the command line both use it.
+/// Runs an experiment, and stores each step as it ends. The window and the command line both use it. Secrets reach the
+/// programs that run, and nothing else: its record, its signals and the stored runs have them hidden.
 class Job : public QObject {
     Q_OBJECT
 
@@ -146,6 +147,7 @@ private:
     QString m_databasePath;
     HistoryPtr m_history;
     RunRecord m_record;
+    Secrets m_secrets;
     QTemporaryDir m_folder;
     std::unique_ptr<Execution> m_execution;
     std::vector<Run> m_runs;

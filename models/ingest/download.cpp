@@ -1,6 +1,7 @@
 #include "models/ingest/download.h"
 
 #include "models/core/error.h"
+#include "models/core/secrets.h"
 #include "models/readers/limits.h"
 
 #include <QCoreApplication>
@@ -171,7 +172,7 @@ void checkUrl(const QString& url, const QString& tokenVariable) {
 }
 
 QString shownUrl(const QString& url) {
-    return QUrl(url).toString(QUrl::RemoveUserInfo | QUrl::RemoveQuery | QUrl::RemoveFragment);
+    return withoutSecrets(QUrl(url).toString(QUrl::RemoveUserInfo | QUrl::RemoveQuery | QUrl::RemoveFragment));
 }
 
 std::optional<Download> download(const QString& url, const WebAccess& access, const Validators& known,

@@ -1,5 +1,6 @@
 #include "models/ingest/file_import.h"
 
+#include "models/core/secrets.h"
 #include "models/ingest/json_import.h"
 #include "models/readers/aorta/baselines_file.h"
 #include "models/readers/archives.h"
@@ -33,7 +34,7 @@ QString wholeText(const Stream& stream) {
 }
 
 void importBaselines(const Stream& stream, FileImport& imported) {
-    const std::string text = withPlainLineEnds(wholeText(stream)).toStdString();
+    const std::string text = withoutSecrets(withPlainLineEnds(wholeText(stream))).toStdString();
     readBaselines(text); // only to refuse a damaged one
     imported.report.count(imported.writer.addBaselines(imported.document(text, contentDigest(text), stream)),
                           "baselines file");

@@ -1,5 +1,6 @@
 #include "models/ingest/import_report.h"
 
+#include "models/core/secrets.h"
 #include "models/core/wording.h"
 
 namespace nightjar {
@@ -59,7 +60,7 @@ QStringList ImportReport::remarks() const {
                                       {"waiting for ", &waiting},
                                       {"ignored ", &ignored}}) {
         for (const FileRemark& remark : *list)
-            lines << label + remark.path + ": " + remark.reason;
+            lines << label + withoutSecrets(remark.path) + ": " + withoutSecrets(remark.reason);
     }
     return lines;
 }

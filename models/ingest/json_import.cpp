@@ -7,6 +7,7 @@
 #include "models/readers/aorta/nightly_reader.h"
 #include "models/readers/json/json.h"
 #include "models/readers/json/json_parser.h"
+#include "models/readers/json/json_secrets.h"
 #include "models/readers/look_alikes.h"
 
 #include <QIODevice>
@@ -40,6 +41,10 @@ ParsedPiece parsePiece(JsonPiece piece, const Stream& stream, const FileImport& 
     Json json;
     try {
         json = parseJson(piece);
+        if (auto hidden = hideSecretsInJson(piece.text)) {
+            piece.text = std::move(*hidden);
+            json = parseJson(piece);
+        }
     } catch (const InputError& error) {
         const bool isOneLine = piece.text.find('\n') >= piece.text.size() - 1;
         parsed.content =

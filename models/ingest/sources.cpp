@@ -2,7 +2,9 @@
 
 #include "models/core/build.h"
 #include "models/core/error.h"
+#include "models/core/secrets.h"
 #include "models/ingest/importer.h"
+#include "models/store/source_secrets.h"
 #include "models/store/store_writer.h"
 
 #include <QDir>
@@ -18,7 +20,8 @@ namespace {
 constexpr const char* consentKeySetting = "sources/consentKey";
 
 QString consentFor(const Source& source, const QString& key) {
-    const QByteArray message = QStringList{source.location, source.tokenVariable, source.project}.join('\n').toUtf8();
+    const QByteArray message =
+        QStringList{wholeLocation(source.location), source.tokenVariable, source.project}.join('\n').toUtf8();
     return QMessageAuthenticationCode::hash(message, key.toUtf8(), QCryptographicHash::Sha256).toHex();
 }
 
@@ -50,8 +53,8 @@ SyncResult syncSource(const QString& databasePath, Source source, const SyncOpti
     InputListing listing;
     std::optional<Download> fetched;
     if (isWeb) {
-        fetched = download(source.location, {source.tokenVariable, options.timeoutSeconds}, source.validators,
-                           options.observer, report);
+        fetched = download(wholeLocation(source.location), {source.tokenVariable, options.timeoutSeconds},
+                           source.validators, options.observer, report);
         if (fetched)
             listing.files.push_back(fetched->file);
     } else {
@@ -68,7 +71,7 @@ SyncResult syncSource(const QString& databasePath, Source source, const SyncOpti
         if (fetched)
             source.validators = report.rejected.empty() ? fetched->validators : Validators();
         const FileRemark fault = report.rejected.empty() ? FileRemark{shown, {}} : report.rejected.front();
-        source.problem = (fault.path == shown ? QString() : fault.path + ": ") + fault.reason;
+        source.problem = (fault.path == shown ? QString() : fault.path + ": ") + withoutSecrets(fault.reason);
         storeCheck(writer.database(), source, isWeb ? SeenFiles() : read);
     });
     return result;
@@ -78,13 +81,16 @@ SyncResult syncSource(const QString& databasePath, Source source, const SyncOpti
 
 Source addSource(const QString& databasePath, Source source) {
     source.project = checkedProject(source.project);
+    source.location = wholeLocation(source.location);
+    if (isUrl(source.location) && source.location.contains("[hidden"))
+        throw InputError("a part of this URL is hidden, and is not known here; give the whole URL");
     if (isUrl(source.location))
         checkUrl(source.location, source.tokenVariable);
     else if (const QFileInfo info(source.location); !info.isDir() && !info.isFile())
-        throw InputError("'" + source.location + "' is no folder, file or http(s) URL");
+        throw InputError("'" + withoutSecrets(source.location) + "' is no folder, file or http(s) URL");
     else if (!source.tokenVariable.isEmpty())
         throw InputError("a folder needs no token");
-    source.location = storedLocation(source.location);
+    source.location = keepSecretsOf(storedLocation(source.location));
 
     QSettings settings;
     if (!settings.contains(consentKeySetting))
@@ -98,7 +104,13 @@ Source addSource(const QString& databasePath, Source source) {
 }
 
 void removeSource(const QString& databasePath, const QString& location) {
-    if (!forgetSource(databasePath, storedLocation(location)))
+    const QString named = storedLocation(location);
+    bool existed = false;
+    for (const Source& source : loadSources(databasePath)) {
+        if (source.location == named || wholeLocation(source.location) == named)
+            existed = forgetSource(databasePath, source.location) || existed;
+    }
+    if (!existed)
         throw InputError("that is no source; 'nightjar source' lists them");
 }
 

@@ -4,10 +4,10 @@
 
 namespace nightjar {
 
-/// Checks it, and stores it with its absolute path and this user's consent. Throws nightjar::Error.
+/// Checks it, and stores it with its absolute path, this user's consent, and no secret. Throws nightjar::Error.
 Source addSource(const QString& databasePath, Source source);
 
-/// What it brought stays. Throws nightjar::Error.
+/// By its location as it was added, or as it is shown. What it brought stays. Throws nightjar::Error.
 void removeSource(const QString& databasePath, const QString& location);
 
 /// False for one that came with another user's database, and that must not contact anything or read our variables.

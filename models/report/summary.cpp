@@ -2,6 +2,7 @@
 
 #include "models/core/error.h"
 #include "models/core/overloaded.h"
+#include "models/core/secrets.h"
 #include "models/core/wording.h"
 #include "models/report/artifact_summary.h"
 #include "models/report/comparison_summary.h"
@@ -17,6 +18,8 @@
 #include <QRegularExpression>
 #include <QSaveFile>
 
+#include <algorithm>
+
 namespace nightjar {
 
 namespace {
@@ -25,6 +28,34 @@ bool holdsDatabase(const QString& path) {
     const QByteArray magic = "SQLite format 3";
     QFile file(path);
     return QFileInfo(path).isFile() && file.open(QIODevice::ReadOnly) && file.read(magic.size()) == magic;
+}
+
+struct HomeFolderRemover {
+    void operator()(doc::Text& text) const {
+        for (doc::Span& span : text.spans)
+            span.text = withoutHomeFolders(span.text);
+    }
+    void operator()(std::vector<doc::Text>& texts) const { std::ranges::for_each(texts, *this); }
+    void operator()(doc::Heading& heading) const { (*this)(heading.text); }
+    void operator()(doc::Paragraph& paragraph) const { (*this)(paragraph.text); }
+    void operator()(doc::List& list) const { (*this)(list.items); }
+    void operator()(doc::Table& table) const {
+        for (doc::Table::Column& column : table.columns)
+            column.title = withoutHomeFolders(column.title);
+        std::ranges::for_each(table.rows, *this);
+    }
+    void operator()(doc::ShellCommands& commands) const {
+        for (QString& line : commands.lines)
+            line = withoutHomeFolders(line);
+    }
+    void operator()(doc::Image& image) const { image.description = withoutHomeFolders(image.description); }
+};
+
+/// For CSV, XML and JSON, none of which escapes a character of an ordinary folder's name.
+QByteArray bytesWithoutHomeFolders(const QByteArray& text) {
+    // Decoding would drop the byte order mark that spreadsheets need.
+    const qsizetype mark = text.startsWith("\xEF\xBB\xBF") ? 3 : 0;
+    return text.left(mark) + withoutHomeFolders(QString::fromUtf8(text.mid(mark))).toUtf8();
 }
 
 } // namespace
@@ -62,15 +93,18 @@ QString extensionOf(SummaryFormat format) {
 }
 
 doc::Document summaryDocument(const SummaryContext& context, const Subject& subject) {
-    return std::visit(
-        Overloaded{[&](const BuildSubject& s) {
-                       return s.cell.isEmpty() ? summariseBuild(context, *s.build)
-                                               : summariseCell(context, *s.build, s.cell);
-                   },
-                   [&](const Finding* finding) { return summariseFinding(context, *finding); },
-                   [&](const Artifact* artifact) { return summariseArtifact(context.analysis, *artifact); },
-                   [&](const Comparison& comparison) { return summariseComparison(context, comparison); }},
-        subject);
+    doc::Document document =
+        std::visit(Overloaded{[&](const BuildSubject& s) {
+                                  return s.cell.isEmpty() ? summariseBuild(context, *s.build)
+                                                          : summariseCell(context, *s.build, s.cell);
+                              },
+                              [&](const Finding* finding) { return summariseFinding(context, *finding); },
+                              [&](const Artifact* artifact) { return summariseArtifact(context.analysis, *artifact); },
+                              [&](const Comparison& comparison) { return summariseComparison(context, comparison); }},
+                   subject);
+    for (doc::Block& block : document.blocks())
+        std::visit(HomeFolderRemover(), block);
+    return document;
 }
 
 QByteArray renderSummary(const SummaryContext& context, const Subject& subject, SummaryFormat format) {
@@ -78,13 +112,13 @@ QByteArray renderSummary(const SummaryContext& context, const Subject& subject, 
     switch (format) {
     case SummaryFormat::Markdown: return markdown().toUtf8();
     case SummaryFormat::Html: return toHtmlPage(summaryDocument(context, subject)).toUtf8();
-    case SummaryFormat::Csv: return subjectCsv(context.analysis, subject);
-    case SummaryFormat::JUnit: return subjectJUnit(context.analysis, subject);
+    case SummaryFormat::Csv: return bytesWithoutHomeFolders(subjectCsv(context.analysis, subject));
+    case SummaryFormat::JUnit: return bytesWithoutHomeFolders(subjectJUnit(context.analysis, subject));
     case SummaryFormat::JsonText: break;
     }
     Json json = subjectJson(context.analysis, subject);
     json["markdown"] = markdown();
-    return QByteArray::fromStdString(json.dump(2) + '\n');
+    return bytesWithoutHomeFolders(QByteArray::fromStdString(json.dump(2) + '\n'));
 }
 
 QStringList saveSummary(const SummaryContext& context, const Subject& subject, SummaryFormat format,

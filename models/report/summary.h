@@ -10,7 +10,7 @@
 
 class QIODevice;
 
-// Any subject in any format.
+// Any subject in any format. Summaries are passed on to others, so they name nobody's home folder.
 
 namespace nightjar {
 

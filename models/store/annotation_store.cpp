@@ -1,6 +1,7 @@
 #include "models/store/annotation_store.h"
 
 #include "models/core/overloaded.h"
+#include "models/core/secrets.h"
 #include "models/store/database.h"
 #include "models/store/sql_values.h"
 
@@ -124,8 +125,8 @@ void storeEdit(const QString& databasePath, const Edit& edit, const std::optiona
                                  "INSERT INTO edits (made_at, action, finding_id, state, note, issue_url, "
                                  "lane, build_time, cell, metric, cells) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
         const EditRow row = rowOfEdit(edit);
-        sql::bound(insert, now(), row.action, row.findingId, row.state, row.note, row.issueUrl, row.lane, row.buildTime,
-                   row.cell, row.metric, row.cells)
+        sql::bound(insert, now(), row.action, row.findingId, row.state, withoutSecrets(row.note), row.issueUrl,
+                   row.lane, row.buildTime, row.cell, row.metric, row.cells)
             .exec();
     });
 }

@@ -3,6 +3,7 @@
 #include "models/core/error.h"
 #include "models/store/database.h"
 #include "models/store/sql_values.h"
+#include "models/store/stored_secrets.h"
 
 #include <QDateTime>
 #include <QDir>
@@ -42,6 +43,16 @@ void flushFolder(const QDir& folder) {
     ::close(descriptor);
 }
 
+void hideSecretsInCopy(const QString& path) {
+    SQLite::Database copy(path.toStdString(), SQLite::OPEN_READWRITE);
+    if (copy.execAndGet("PRAGMA user_version").getInt() != 4)
+        return;
+    // A copy that fails is thrown away, and a journal would hold the secrets once more.
+    copy.exec("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+    if (hideSecretsOfSchema4(copy))
+        copy.exec("VACUUM");
+}
+
 } // namespace
 
 void writeSnapshot(const SQLite::Database& database, const QString& target) {
@@ -59,6 +70,7 @@ void writeSnapshot(const SQLite::Database& database, const QString& target) {
     try {
         SQLite::Statement vacuum(database, "VACUUM INTO ?");
         sql::bound(vacuum, partialPath).exec();
+        hideSecretsInCopy(partialPath);
     } catch (const SQLite::Exception& error) {
         if (error.getErrorCode() == SQLITE_CORRUPT)
             throw;

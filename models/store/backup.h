@@ -9,7 +9,8 @@ class Database;
 namespace nightjar {
 
 /// Copies what is committed in `database`, which must be in no transaction. The copy appears at `target`, and replaces
-/// what was there, only once it is whole and on the disk. Throws EnvironmentError if it cannot be written.
+/// what was there, only once it is whole, on the disk, and without the secrets that schema 4 stored. Throws
+/// EnvironmentError if it cannot be written.
 void writeSnapshot(const SQLite::Database& database, const QString& target);
 
 /// A whole and consistent copy, also while another process writes. It appears at `target` only once it is complete.

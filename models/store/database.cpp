@@ -6,6 +6,7 @@
 #include "models/store/backup.h"
 #include "models/store/sql_values.h"
 #include "models/store/store_writer.h"
+#include "models/store/stored_secrets.h"
 
 #include <QDateTime>
 #include <QDeadlineTimer>
@@ -162,6 +163,8 @@ private:
         SQLite::Database copy("", SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
         if (original != nullptr)
             SQLite::Backup(copy, *original).executeStep();
+        if (version == 4)
+            hideSecretsOfSchema4(copy);
         upgradeSchema(copy, version);
         work(copy);
     }
@@ -203,8 +206,14 @@ private:
             writeSnapshot(SQLite::Database(m_file.toStdString(), SQLite::OPEN_READONLY, busyTimeoutMs),
                           m_file + ".schema" + QString::number(version) + ".backup");
         }
+        const bool hadSecrets = version == 4 && hideSecretsOfSchema4(database);
         upgradeSchema(database, version);
         transaction.commit();
+        // What they took up is zeroed already. This is for stray copies, and needs room that may be lacking.
+        if (hadSecrets) {
+            database.tryExec("VACUUM");
+            database.tryExec("PRAGMA wal_checkpoint(TRUNCATE)");
+        }
     }
 
     void work(SQLite::Database& database) const {

@@ -1,6 +1,7 @@
 #include "models/store/store_writer.h"
 
 #include "models/core/error.h"
+#include "models/core/secrets.h"
 #include "models/readers/aorta/nightly_reader.h"
 #include "models/readers/json/json.h"
 #include "models/readers/json/json_parser.h"
@@ -102,7 +103,7 @@ void StoreWriter::beginImport(const QString& origin, const QString& project) {
     if (origin.isEmpty())
         return;
     SQLite::Statement insert(m_sql.database, "INSERT INTO imports (made_at, origin, project) VALUES (?, ?, ?)");
-    sql::bound(insert, now(), origin, project).exec();
+    sql::bound(insert, now(), withoutSecrets(origin), project).exec();
     m_importId = m_sql.database.getLastInsertRowid();
 }
 

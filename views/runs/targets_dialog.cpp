@@ -65,7 +65,7 @@ void TargetsDialog::showTarget() {
         if (target.name != m_name->currentText())
             continue;
         QStringList words;
-        for (QString word : target.prefix)
+        for (QString word : withoutSecrets(target.prefix))
             words << (word.contains(' ') || word.contains('"') ? '"' + word.replace('"', R"(""")") + '"' : word);
         m_checkout->setText(target.checkout);
         m_prefix->setText(words.join(' '));

@@ -1,6 +1,7 @@
 #include "views/sources/sources_dialog.h"
 
 #include "models/core/error.h"
+#include "models/core/secrets.h"
 #include "models/report/tables/source_tables.h"
 #include "models/store/source_store.h"
 #include "views/widgets/controls.h"
@@ -106,8 +107,12 @@ QWidget* SourcesDialog::makeSourcesTab() {
             !folder.isEmpty())
             location->setText(folder);
     });
-    connect(add, &QPushButton::clicked, this,
-            [=, this] { m_keeper.addSource({location->text().trimmed(), project->text(), token->text().trimmed()}); });
+    connect(add, &QPushButton::clicked, this, [=, this] {
+        m_keeper.addSource({location->text().trimmed(), project->text(), token->text().trimmed()});
+        // Its token is not left on the screen.
+        if (withoutSecrets(location->text()) != location->text())
+            location->clear();
+    });
     connect(m_removeSource, &QPushButton::clicked, this,
             [this] { m_keeper.removeSource(m_sources.at(m_sourceTable->currentRow()).location); });
     return tab;

@@ -2,6 +2,8 @@
 #include "models/store/history_loader.h"
 #include "tests/support/synthetic.h"
 
+#include <QSettings>
+
 namespace nightjar::test {
 
 class JobTest : public testing::Test {
@@ -81,6 +83,49 @@ TEST_F(JobTest, AReportThatCannotBeStoredIsKept) {
     const RunRecord record = runWith();
     EXPECT_EQ(record.state, State::CouldNotRun);
     EXPECT_THAT(readFile(record.problem.section("It is kept at ", 1)), Says("logits_checksum"));
+}
+
+TEST_F(JobTest, ASecretReachesTheProgramAndNothingElse) {
+    const ScopedVariable inherited("CLOUD_PASSWORD", "came-from-the-shell");
+    options.environment.variables = {{"HF_TOKEN", "it's a, sesame"}, {"MAX_TOKENS", "4096"}};
+    const RunRecord record = runWith(scratch.writeScript("chatty", R"(
+printf %s "$HF_TOKEN" >"$NIGHTJAR_TEST_TAG.given"
+printf 'in two pieces: %.10s' "$HF_TOKEN" >&2; sleep 0.2; echo "same $CLOUD_PASSWORD" >&2
+echo "using $HF_TOKEN"
+"$NIGHTJAR_RUNNER" "$@"
+for report; do :; done
+sed -i "s/\"reasons\": *\[/&\"denied for $HF_TOKEN\"/" "$report"
+printf 'unfinished: %s' "$HF_TOKEN" >&2)"));
+    EXPECT_EQ(readFile(scratch.database() + ".given"), "it's a, sesame");
+    EXPECT_THAT(record.run.log, testing::AllOf(Says("using [hidden]"), Says("unfinished: [hidden]")));
+    const Build run = record.localBuild.value_or(Build());
+    EXPECT_THAT(run.results.value(0).reasons, testing::ElementsAre(Says("denied for [hidden]")));
+    EXPECT_THAT(run.local.value_or(LocalEnvironment()).environment, Says("], MAX_TOKENS=4096"));
+    const QByteArray stored = readFile(scratch.database()) + readFile(scratch.database() + "-wal");
+    for (const char* secret : {"sesame", "it's a", "came-from"})
+        EXPECT_FALSE(stored.contains(secret) || record.run.log.contains(secret)) << secret;
+}
+
+TEST_F(JobTest, ASecretIsNotQuotedAsTheReasonOrInTheCommand) {
+    options.environment.variables = {{"API_KEY", "sesame"}};
+    options.launcher = "mpirun -x DB_PASSWORD=opens-doors";
+    const RunRecord record = runWith(scratch.writeScript("refuses", R"(echo "bad key $API_KEY" >&2; exit 3)"));
+    EXPECT_THAT(record.problem, Says("bad key [hidden]"));
+    for (const QStringList& command : {record.run.command, plan().steps.front().commandLine()})
+        EXPECT_THAT(command.join(' '), Says("DB_PASSWORD=[hidden]"));
+    EXPECT_THAT(errorOf([] { parseVariables({"API_KEY=", "sesame"}); }),
+                testing::AllOf(Says("variable 2"), testing::Not(Says("sesame"))));
+}
+
+TEST(Target, SavedAsItIsShownItKeepsItsSecret) {
+    const QStringList prefix{"sshpass", "-p", "sesame", "ssh", "box"};
+    saveTarget({"box", "/srv/code", prefix});
+    const QStringList shown = withoutSecrets(findTarget("box").prefix);
+    EXPECT_THAT(shown.at(2), Says("[hidden]"));
+    saveTarget({"box", "/srv/other", shown});
+    EXPECT_EQ(findTarget("box").prefix, prefix);
+    EXPECT_FALSE(QFile::permissions(QSettings().fileName()).testAnyFlags(QFile::ReadGroup | QFile::ReadOther));
+    removeTarget("box");
 }
 
 TEST_F(JobTest, ACrashOrHangOfTheWorkloadIsAFailingRun) {
