@@ -1,6 +1,7 @@
 #include "app/cli/command_line.h"
 
 #include "app/cli/command.h"
+#include "app/cli/exhaustion.h"
 #include "app/cli/output.h"
 #include "app/locations.h"
 #include "app/window/launch.h"
@@ -94,6 +95,7 @@ void Commands::add(const char* name, const char* help, const std::shared_ptr<Com
 }
 
 int runCommandLine(int argc, char** argv) {
+    exitWhenExhausted();
     QCoreApplication::setApplicationName("nightjar");
     QCoreApplication::setOrganizationName("nightjar");
     QCoreApplication::setApplicationVersion(NIGHTJAR_VERSION);

@@ -19,12 +19,16 @@ constexpr int patienceMs = 120'000;
 
 /// In the child, before it starts the program.
 void confine(const Confinement& confinement) {
-    if (confinement.fileBytes) {
-        const auto bytes = static_cast<rlim_t>(*confinement.fileBytes);
-        const rlimit limit{bytes, bytes};
-        ::setrlimit(RLIMIT_FSIZE, &limit);
-        std::signal(SIGXFSZ, SIG_IGN);
+    for (const auto& [resource, bytes] : {std::pair{RLIMIT_FSIZE, confinement.fileBytes},
+                                          {RLIMIT_AS, confinement.memoryBytes},
+                                          {RLIMIT_STACK, confinement.stackBytes}}) {
+        if (bytes) {
+            const rlimit limit{static_cast<rlim_t>(*bytes), static_cast<rlim_t>(*bytes)};
+            ::setrlimit(resource, &limit);
+        }
     }
+    if (confinement.fileBytes)
+        std::signal(SIGXFSZ, SIG_IGN);
     constexpr uid_t nobody = 65534;
     if (confinement.withoutRoot && ::geteuid() == 0 && (::setgid(nobody) != 0 || ::setuid(nobody) != 0))
         ::_exit(126);

@@ -10,6 +10,8 @@ namespace nightjar::test {
 struct Confinement {
     std::optional<qint64> fileBytes{}; ///< no write to a file may go past this
     bool withoutRoot = false;
+    std::optional<qint64> memoryBytes{}; ///< of address space, as `ulimit -v` limits it
+    std::optional<qint64> stackBytes{};
 };
 
 /// The built program, started at once. It is killed with this object.
