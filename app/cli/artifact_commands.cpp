@@ -3,6 +3,7 @@
 #include "app/cli/output.h"
 #include "models/analysis/artifacts/sweep_diff.h"
 #include "models/core/artifact.h"
+#include "models/core/artifact_date.h"
 #include "models/readers/json/json.h"
 #include "models/report/json_reports.h"
 #include "models/store/history_loader.h"
@@ -22,8 +23,7 @@ void printArtifacts(const Context& context, const ArtifactList& artifacts) {
         printLine("There are none.");
     for (const Artifact* artifact : artifacts) {
         const Assessment assessment = assess(*artifact);
-        printLine(
-            QStringList{artifact->name, dateText(artifact->time), artifact->noun(), artifact->label()}.join("  "));
+        printLine(QStringList{artifact->name, dateText(*artifact), artifact->noun(), artifact->label()}.join("  "));
         for (const QString& line : QStringList{assessment.text()} + assessment.warnings + assessment.notes)
             printLine("    " + line);
         printLine({});

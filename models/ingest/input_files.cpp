@@ -1,5 +1,6 @@
 #include "models/ingest/input_files.h"
 
+#include "models/core/artifact_date.h"
 #include "models/core/error.h"
 #include "models/readers/limits.h"
 #include "models/store/source_store.h"
@@ -84,7 +85,7 @@ QString InputFile::sourceName() const {
     if (path == standardInputPath)
         return "standard input";
     if (path.startsWith(":/"))
-        return "the bundled sample";
+        return bundledSample;
     return isUrl(path) ? path : QDir::cleanPath(QFileInfo(path).absoluteFilePath());
 }
 

@@ -2,6 +2,7 @@
 
 #include "models/analysis/artifacts/attribution.h"
 #include "models/analysis/artifacts/sweep_assessment.h"
+#include "models/core/artifact_date.h"
 #include "models/core/wording.h"
 #include "models/experiments/artifact_experiments.h"
 #include "models/report/finding_summary.h"
@@ -74,7 +75,8 @@ void addArtifactVersions(doc::Document& out, const Artifact& artifact, doc::Tabl
         table.rows.push_back({"provider", doc::code(provenance.provider)});
     if (provenance.local && !provenance.local->scale.isEmpty())
         table.rows.push_back({"scale", provenance.local->scale});
-    table.rows.push_back({artifact.time == artifact.fileTime ? "file's date" : "date", minuteText(artifact.time)});
+    if (const DateOrigin origin = dateOriginOf(artifact); origin != DateOrigin::None)
+        table.rows.push_back({origin == DateOrigin::File ? "file's date" : "date", minuteText(artifact.time)});
     out.heading("Versions");
     out.table(std::move(table));
 }

@@ -1,6 +1,7 @@
 #include "models/report/csv.h"
 
 #include "models/analysis/series.h"
+#include "models/core/artifact_date.h"
 #include "models/core/wording.h"
 #include "models/report/finding_summary.h"
 #include "models/report/standing_text.h"
@@ -71,11 +72,11 @@ struct CsvRows {
         const Provenance& provenance = artifact->provenance();
         const auto add = [&](const QString& item, const QString& measure, std::optional<double> value,
                              const QString& note) {
-            csv.addRow({artifact->name, artifact->kind(), isoText(artifact->time), provenance.gpu(),
+            csv.addRow({artifact->name, artifact->kind(), isoText(*artifact), provenance.gpu(),
                         provenance.commits.join(' '), assessment.verdict ? nameOf(*assessment.verdict) : QString(),
-                        item, measure, value, note});
+                        item, measure, value, note, nameOf(dateOriginOf(*artifact))});
         };
-        csv.addRow({"id", "kind", "date", "gpu", "commit", "verdict", "item", "measure", "value", "note"});
+        csv.addRow({"id", "kind", "date", "gpu", "commit", "verdict", "item", "measure", "value", "note", "date_from"});
         add({}, {}, {}, (QStringList{assessment.reason} + assessment.warnings).join(' '));
         if (const KernelCheck* check = artifact->check()) {
             for (const CheckCase& one : check->cases) {

@@ -5,6 +5,7 @@
 #include "models/analysis/artifacts/sweep_assessment.h"
 #include "models/analysis/series.h"
 #include "models/analysis/versions.h"
+#include "models/core/artifact_date.h"
 #include "models/core/overloaded.h"
 #include "models/report/finding_summary.h"
 #include "models/report/finding_text.h"
@@ -36,7 +37,7 @@ void addSweepKeys(Json& json, const ParitySweep& sweep) {
 }
 
 Json artifactTimeJson(const Artifact* artifact) {
-    return artifact != nullptr ? Json(isoText(artifact->time)) : Json();
+    return artifact != nullptr ? Json(isoText(*artifact)) : Json();
 }
 
 std::optional<double> mostDigests(const Artifact* artifact, const QString& name) {
@@ -165,7 +166,8 @@ Json artifactJson(const Artifact& artifact) {
     const Provenance& provenance = artifact.provenance();
     Json json{{"id", artifact.name},
               {"kind", artifact.kind()},
-              {"date", isoText(artifact.time)},
+              {"date", isoText(artifact)},
+              {"date_from", nameOf(dateOriginOf(artifact))},
               {"commit", provenance.commits.join(',')},
               {"gpu", provenance.gpu()},
               {"provider", provenance.provider},
@@ -241,6 +243,8 @@ Json findingJson(const Analysis& analysis, const Finding& finding) {
               {"headline", headlineOf(analysis, finding)},
               {"details", sentencesOf(analysis, finding)},
               {"reopened", finding.whyReopened}};
+    if (finding.artifacts)
+        json["date_from"] = nameOf(dateOriginOf(*finding.artifacts->members.front()));
     if (!finding.lane.setup.isEmpty())
         json["setup"] = finding.lane.setup;
     if (finding.artifacts)

@@ -1,6 +1,7 @@
 #include "views/parity/artifact_lists.h"
 
 #include "models/analysis/artifacts/assessment.h"
+#include "models/core/artifact_date.h"
 #include "models/report/tables/artifact_tables.h"
 #include "views/theme/mark_painter.h"
 
@@ -13,7 +14,7 @@ namespace nightjar {
 void listArtifacts(QComboBox& box, const ArtifactList& oldestFirst, qint64 chosenId) {
     box.clear();
     for (const Artifact* artifact : oldestFirst) {
-        const QStringList words{dateText(artifact->time), artifact->noun(), artifact->label()};
+        const QStringList words{dateText(*artifact), artifact->noun(), artifact->label()};
         box.insertItem(0, markIcon(markOf(assess(*artifact))), words.join(" · "), artifact->id);
     }
     box.setCurrentIndex(std::max(0, box.findData(chosenId)));

@@ -1,5 +1,6 @@
 #include "views/parity/parity_page.h"
 
+#include "models/core/artifact_date.h"
 #include "views/inspector/selection_actions.h"
 #include "views/parity/artifact_lists.h"
 #include "views/parity/check_view.h"
@@ -24,6 +25,7 @@ ParityPage::ParityPage(Workspace& workspace, SelectionActions& actions, QWidget*
       m_chooser(new QWidget),
       m_content(new QWidget),
       m_artifacts(new QComboBox),
+      m_dateOrigin(plainLabel()),
       m_date(new QDateTimeEdit),
       m_badge(new MarkBadge),
       m_verdict(wrappedLabel({}, LabelStyle::Heading)),
@@ -52,6 +54,7 @@ ParityPage::ParityPage(Workspace& workspace, SelectionActions& actions, QWidget*
     auto* chooser = new QHBoxLayout(m_chooser);
     chooser->setContentsMargins({});
     chooser->addWidget(m_artifacts, 1);
+    chooser->addWidget(m_dateOrigin);
     chooser->addWidget(m_date);
     auto* top = new QHBoxLayout;
     top->addWidget(m_chooser, 1);
@@ -104,6 +107,10 @@ void ParityPage::showSelection() {
         return;
     }
     m_artifacts->setCurrentIndex(m_artifacts->findData(artifact->id));
+    const DateOrigin origin = dateOriginOf(*artifact);
+    m_dateOrigin->setText(origin == DateOrigin::File ? "File's date" : "Date");
+    m_dateOrigin->setVisible(origin != DateOrigin::None);
+    m_date->setVisible(origin != DateOrigin::None);
     m_shownDate = {artifact->name, std::chrono::floor<std::chrono::minutes>(artifact->time)};
     m_date->setDateTime(
         QDateTime::fromMSecsSinceEpoch(m_shownDate.time.time_since_epoch() / std::chrono::milliseconds(1), Qt::UTC));

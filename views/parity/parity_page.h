@@ -34,6 +34,7 @@ private:
     QWidget* m_chooser;
     QWidget* m_content;
     QComboBox* m_artifacts;
+    QLabel* m_dateOrigin;
     QDateTimeEdit* m_date;
     MarkBadge* m_badge;
     QLabel* m_verdict;

@@ -2,6 +2,7 @@
 
 #include "models/analysis/artifacts/assessment.h"
 #include "models/analysis/artifacts/sweep_diff.h"
+#include "models/core/artifact_date.h"
 #include "models/core/wording.h"
 
 #include <algorithm>
@@ -58,7 +59,7 @@ TextTable artifactHistoryTable(const ArtifactList& artifacts) {
         const QString failing =
             (provenance.hasDeliberateFault() ? "on purpose: " : "") + listedBriefly(assessment.failing);
         auto& row = table.rows.emplace_back(std::vector<TableCell>{
-            {dateText(artifact->time), Mark::None, minuteText(artifact->time), daysSinceEpoch(artifact->time)},
+            {dateText(*artifact), Mark::None, isoText(*artifact), daysSinceEpoch(artifact->time)},
             artifactVerdictCell(assessment),
             {provenance.gpu(), Mark::None, provenance.setup()},
             {provenance.commitLabel()}});
@@ -74,7 +75,7 @@ TextTable pointHistoryTable(const ArtifactList& sweeps, const Filter& filter) {
     table.rows.emplace_back(1, TableCell{"verdict"});
     std::vector<const ParitySweep*> contents;
     for (const Artifact* sweep : sweeps) {
-        table.columns.push_back({dateText(sweep->time) + '\n' + sweep->label().replace(" · ", "\n")});
+        table.columns.push_back({dateText(*sweep) + '\n' + sweep->label().replace(" · ", "\n")});
         table.rows.front().push_back(artifactVerdictCell(assess(*sweep)));
         contents.push_back(sweep->sweep());
     }
