@@ -4,15 +4,32 @@
 #include "models/analysis/series.h"
 #include "models/core/error.h"
 #include "models/core/statistics.h"
+#include "models/readers/aorta/nightly_reader.h"
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace nightjar {
 namespace {
 
 double ageInDays(const Build& build, Timestamp today) {
     return daysSinceEpoch(today) - daysSinceEpoch(build.generatedAt);
+}
+
+/// Left to itself, the runner takes the CPU when a driver breaks, and every cell passes there.
+const Build* lostGpuOf(const BuildList& runs, const Annotations& annotations) {
+    bool fellBack = false;
+    for (const Build* run : runs | std::views::reverse) {
+        if (!run->local || run->local->backend.isEmpty() || annotations.exclusionOf(*run) != nullptr)
+            continue;
+        if (run->local->backend == "cuda" || run->local->backend == "hip")
+            return fellBack ? run : nullptr;
+        if (run->local->backend != "cpu" || run->identifiers.contains(namedBackendKey))
+            break;
+        fellBack = true;
+    }
+    return nullptr;
 }
 
 } // namespace
@@ -68,6 +85,7 @@ Standing standingOf(const Analysis& analysis, const QString& lane, Timestamp tod
         standing.isStale = isOverdue(arrived, today);
     else if (maxAge.rule == MaxAge::Rule::Days)
         standing.isStale = !arrived.empty() && ageInDays(*arrived.back(), today) > maxAge.days;
+    standing.lostGpu = lostGpuOf(arrived, history.annotations);
     return standing;
 }
 

@@ -22,9 +22,12 @@ struct Standing {
     Timestamp today{};
     std::vector<const Finding*> unconfirmed{}; ///< open problems that may yet prove to be spikes
     qsizetype buildCount = 0;
+    const Build* lostGpu = nullptr; ///< the last run on a GPU, if the runner has since fallen back to the CPU
 
     bool latestFails() const;
-    bool passes() const { return !latestFails() && problems.empty() && misdated.empty() && !isStale; }
+    bool passes() const {
+        return !latestFails() && problems.empty() && misdated.empty() && !isStale && lostGpu == nullptr;
+    }
 };
 
 /// Of every set-up of the lane with exactly this name. Experiments and excluded builds do not count.

@@ -91,6 +91,8 @@ QString verdictText(const Standing& standing) {
         reasons << tallyOf(standing.problems) + (standing.problems.size() == 1 ? " is open" : " are open");
     if (standing.isStale)
         reasons << "the lane is stale";
+    if (standing.lostGpu != nullptr)
+        reasons << "the runs have fallen from the GPU to the CPU";
     if (!standing.misdated.empty())
         reasons << counted(std::ssize(standing.misdated), "build") + " cannot be judged";
     return "Failed: " + reasons.join("; ") + '.';
@@ -103,6 +105,10 @@ QStringList warningsOf(const Analysis& analysis, const Standing& standing) {
         std::erase_if(arrived, [](const Build* build) { return build->isExperiment() || build->isInFuture; });
         warnings << "Stale: the newest " + standing.lane + " night is from " +
                         ageText(*arrived.back(), standing.today) + ", so this says nothing about today.";
+    }
+    if (standing.lostGpu != nullptr) {
+        warnings << "The runs after " + standing.lostGpu->label() + " fell back to the CPU, and so say nothing about " +
+                        laneOf(*standing.lostGpu).setup + ". If that is meant, give the runner --backend cpu.";
     }
     for (const Build* build : standing.misdated) {
         warnings << "The build " + build->label() + " (" + resultsText(*build) +

@@ -149,6 +149,7 @@ Json entry_json(const CellResult& result) {
 Json machine_json(const RunResult& run) {
     Json local = {{"runner_version", NIGHTJAR_RUNNER_VERSION},
                   {"backend", nullptr},
+                  {"backend_named", run.backend_named},
                   {"vendor", nullptr},
                   {"device", nullptr},
                   {"seed", run.job.seed},

@@ -53,6 +53,7 @@ struct RunResult {
     std::vector<CellResult> cells{};
     /// Why the run could not be carried out in full: no device, no memory, or a request to stop.
     std::optional<std::string> abort_reason{};
+    bool backend_named = false; ///< Otherwise it took the best that had a device.
 };
 
 /// The run as JSON in the nightly's own format, in the lane `local`. What only we know goes under the keys `local`.

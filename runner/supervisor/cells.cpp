@@ -15,7 +15,7 @@ public:
           m_stop(stop),
           m_launcher(plan.supervision.timeout_sec, stop, plan.supervision.launcher),
           m_progress(plan.supervision.progress_lines, plan.cells.size()),
-          m_run{plan.job} {}
+          m_run{.job = plan.job, .backend_named = plan.supervision.backend.has_value()} {}
 
     RunResult run() {
         for (const Cell* cell : m_plan.cells) {

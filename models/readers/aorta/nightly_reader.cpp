@@ -228,6 +228,8 @@ void readOrigin(const Json& document, Build& build) {
         return;
     // The runner does not write this key; Nightjar adds it to the runs that it starts.
     build.local->isExperimentStep = document.at("local").contains("environment");
+    if (const JsonField local = root["local"]; local["backend_named"].boolean() == true)
+        build.identifiers.insert(namedBackendKey, build.local->backend);
     for (const auto& [library, version] : build.local->libraries.asKeyValueRange()) {
         if (!version.isEmpty() && !build.properties.contains(library.toLower()))
             build.properties.insert(library.toLower(), version);

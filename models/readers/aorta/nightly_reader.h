@@ -6,6 +6,9 @@
 
 namespace nightjar {
 
+/// Among a local run's identifiers, if its backend was asked for by name and was not merely the best there was.
+inline constexpr QLatin1String namedBackendKey("named_backend");
+
 struct NightlyReport {
     Build build;
     QStringList warnings; ///< oddities that did not stop the reading

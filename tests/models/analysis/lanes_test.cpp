@@ -148,6 +148,20 @@ TEST(LocalRuns, ExperimentsAndInjectedFaultsNeverCount) {
     }
 }
 
+TEST(LocalRuns, AFallFromTheGpuToTheCpuFailsUnlessItWasAskedFor) {
+    const auto verdictAfter = [](const char* first, const Json& later) {
+        std::vector<Json> runs = madeHere(slowerFrom(99, 6), {{"device", first}, {"backend", first}});
+        runs[4]["local"] = runs[5]["local"] = later;
+        const Judged judged(runs);
+        return verdictText(checkLane(*judged.analysis, localLane, noonOfDay(5)));
+    };
+    const Json cpu{{"device", "cpu"}, {"backend", "cpu"}};
+    EXPECT_EQ(verdictAfter("cuda", cpu), "Failed: the runs have fallen from the GPU to the CPU.");
+    EXPECT_THAT(verdictAfter("cuda", {{"device", "cpu"}, {"backend", "cpu"}, {"backend_named", true}}), Says("Passed"));
+    EXPECT_THAT(verdictAfter("cpu", cpu), Says("Passed"));
+    EXPECT_THAT(verdictAfter("cpu", {{"device", "hip"}, {"backend", "hip"}}), Says("Passed"));
+}
+
 TEST(LocalRuns, OneThatFoundNoDeviceIsAnOutageThatTheNextEnds) {
     std::vector<Json> runs = madeHere(slowerFrom(99, 6), {{"device", "A"}});
     runs[3]["local"]["device"] = nullptr;

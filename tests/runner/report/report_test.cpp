@@ -29,7 +29,7 @@ TEST(NightlyReport, HasTheNightlysShapeAndAveragesOnlyPassingTrials) {
                   "head_sha": null, "wheel_file": null, "base_image": null, "lane": "local"},
         "summary": {"total": 1, "pass": 0, "fail": 1, "record": 0, "skip": 0},
         "local": {"backend": "hip", "vendor": "amd", "device": "Card", "seed": 9, "inject": null,
-                  "libraries": {"HIP": "7.2.1"}},
+                  "backend_named": false, "libraries": {"HIP": "7.2.1"}},
         "entries": [{
             "entry": "gpu_smoke", "recipe": null, "cell": "baseline-local", "verdict": "fail",
             "reasons": ["sum 3.000000", "It crashed."],
