@@ -43,6 +43,7 @@ QSet<const Metric*> metricsIn(std::span<const Build* const> builds, const QSet<Q
 CellCatalog::CellCatalog(const BuildList& builds) {
     QSet<QString> seen;
     QStringList entries;
+    QHash<QString, QSet<QString>> entriesOfProjects;
     const Build* previous = nullptr;
     for (const Build* build : builds) {
         if (const Build* before = std::exchange(previous, build); before != nullptr && build->sharesRowsWith(*before))
@@ -52,6 +53,7 @@ CellCatalog::CellCatalog(const BuildList& builds) {
                 continue;
             if (!m_cellsOfEntries.contains(row.entry))
                 entries << row.entry;
+            entriesOfProjects[build->project] << row.entry;
             QStringList& ofEntry = m_cellsOfEntries[row.entry];
             if (!row.isWholeEntry()) {
                 ofEntry << row.cell;
@@ -66,6 +68,16 @@ CellCatalog::CellCatalog(const BuildList& builds) {
         if (ofEntry.size() == 1 && !seen.contains(entry))
             m_shortNames.insert(ofEntry.first(), entry);
         m_names << ofEntry;
+    }
+    // The name of a project's only suite tells none of its cells from another.
+    for (const QSet<QString>& own : entriesOfProjects) {
+        const QString& entry = *own.begin();
+        constexpr qsizetype fewestInASuite = 10;
+        const QStringList cells = m_cellsOfEntries.value(entry);
+        for (const QString& cell : own.size() == 1 && cells.size() >= fewestInASuite ? cells : QStringList()) {
+            if (const QString name = cell.mid(entry.size() + 2); !name.isEmpty() && !seen.contains(name))
+                m_shortNames.insert(cell, name);
+        }
     }
 }
 
@@ -97,7 +109,10 @@ QStringList namesInOrder(MetricList metrics) {
 std::optional<QString> findCell(const QStringList& cells, const QString& name) {
     if (cells.contains(name))
         return name;
-    const QStringList candidates = cellsBeginningWith(cells, name);
+    QStringList candidates = cellsBeginningWith(cells, name);
+    if (candidates.isEmpty())
+        std::ranges::copy_if(cells, std::back_inserter(candidates),
+                             [end = QString("::" + name)](const QString& cell) { return cell.endsWith(end); });
     return candidates.size() == 1 ? std::optional(candidates.first()) : std::nullopt;
 }
 

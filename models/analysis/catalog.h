@@ -40,7 +40,7 @@ public:
     /// In run order, an entry's cells together. An entry that never produced a cell is listed by its own name.
     const QStringList& names() const { return m_names; }
     QStringList cellsOfEntry(const QString& entry) const { return m_cellsOfEntries.value(entry); }
-    /// The entry's name where that is enough to tell the cell from the others.
+    /// The entry's name, or the name within the entry, where that is enough to tell the cell from the others.
     QString shortName(const QString& cell) const { return m_shortNames.value(cell, cell); }
 
 private:
@@ -58,7 +58,7 @@ QStringList metricsOf(const BuildList& builds, const QStringList& cells);
 /// Each name once, in that order.
 QStringList namesInOrder(MetricList metrics);
 
-/// The cell that a user's name means: itself, or the only cell of that entry.
+/// The cell that a user's name means: itself, the only cell of that entry, or the only one that ends so.
 std::optional<QString> findCell(const QStringList& cells, const QString& name);
 /// The same, but throws InputError, naming the candidates.
 QString resolveCell(const QStringList& cells, const QString& name);

@@ -13,9 +13,26 @@
 namespace nightjar {
 namespace {
 
-QString fromToText(const Metric& info, const FindingItem& item) {
-    return valueText(Metric{.direction = info.direction, .role = info.role}, item.before) + " → " +
-           valueText(info, item.after);
+QString fromToText(Metric info, const FindingItem& item) {
+    // Benchmark tools give seconds in nanoseconds, and microseconds in seconds.
+    constexpr double longest = 1e5;
+    constexpr double shortest = 0.01;
+    double factor = 1;
+    if (const double size = std::abs(item.before.value_or(1));
+        info.isNoisy() && item.after && size > 0 && (size >= longest || size < shortest)) {
+        const QString own = info.unit;
+        for (const char* unit : {"ns", "µs", "ms", "s"}) {
+            if (const auto to = unitFactor(own, unit); to && size * *to >= 1) {
+                factor = *to;
+                info.unit = unit;
+            }
+        }
+    }
+    const auto scaled = [factor](std::optional<double> value) {
+        return value ? std::optional(*value * factor) : value;
+    };
+    return valueText(Metric{.direction = info.direction, .role = info.role}, scaled(item.before)) + " → " +
+           valueText(info, scaled(item.after));
 }
 
 QString percentRangeText(const ItemGroup& group) {

@@ -8,7 +8,7 @@
 namespace nightjar {
 namespace {
 
-const QRegularExpression partEnd("::|/");
+const QRegularExpression partEnd("::|/| ");
 
 /// With its separator; all of the name if it has no further part.
 QString throughNextPart(const QString& cell, qsizetype from) {
@@ -21,9 +21,11 @@ void addNodes(std::vector<CellNode>& nodes, const QStringList& cells, qsizetype 
     QHash<QString, QStringList> members;
     for (const QString& cell : cells) {
         const QString path = depth < deepest ? throughNextPart(cell, shared) : cell;
-        if (!members.contains(path))
-            order << path;
-        members[path] << cell;
+        // A cell's whole name may be how those of others begin.
+        const QString key = path == cell ? cell + QChar(0) : path;
+        if (!members.contains(key))
+            order << key;
+        members[key] << cell;
     }
     for (QString path : order) {
         const QStringList own = members.value(path);
@@ -37,8 +39,10 @@ void addNodes(std::vector<CellNode>& nodes, const QStringList& cells, qsizetype 
              std::ranges::all_of(own, [&](const QString& cell) { return cell.startsWith(longer); });
              longer = throughNextPart(own.first(), path.size()))
             path = longer;
-        nodes.push_back({path.mid(shared).chopped(path.endsWith('/') ? 1 : 2), path, depth, own});
-        addNodes(nodes, own, path.size(), depth + 1);
+        const bool holdsAll = depth == 0 && order.size() == 1;
+        if (!holdsAll)
+            nodes.push_back({path.mid(shared).chopped(path.endsWith("::") ? 2 : 1), path, depth, own});
+        addNodes(nodes, own, path.size(), holdsAll ? 0 : depth + 1);
     }
 }
 

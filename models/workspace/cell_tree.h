@@ -16,8 +16,8 @@ struct CellNode {
     bool isGroup() const { return cells.size() > 1; }
 };
 
-/// Each group before its members, in the order of `cells`. Names divide at "::" and "/". Cells that are few enough to
-/// take in at a glance stay a flat list, with their `labels`.
+/// Each group before its members, in the order of `cells`. Names divide at "::", "/" and spaces. Cells that are few
+/// enough to take in at a glance stay a flat list, with their `labels`.
 std::vector<CellNode> cellTree(const QStringList& cells, const QStringList& labels);
 
 } // namespace nightjar

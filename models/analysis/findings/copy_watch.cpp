@@ -23,16 +23,33 @@ std::size_t hashOfTimings(const Result& row) {
     return hash;
 }
 
+/// A mean of whole ticks, such as 8576.666..., says no more than the ticks do.
+double asTicks(double value) {
+    constexpr int mostRuns = 2000;
+    constexpr double rounding = 1e-15;
+    for (int runs = 1; runs <= mostRuns; ++runs) {
+        if (const double ticks = value * runs; std::abs(ticks - std::round(ticks)) <= rounding * ticks)
+            return std::round(ticks);
+    }
+    return value;
+}
+
+int digitsOf(double value) {
+    constexpr int mostDigits = 12; // those past it may be left over from arithmetic on a round number
+    QString mantissa = QString::number(value, 'e', mostDigits - 1).section('e', 0, 0).remove('.');
+    while (mantissa.endsWith('0'))
+        mantissa.chop(1);
+    return static_cast<int>(mantissa.size());
+}
+
 /// The digits of its timings beyond those that two runs on a quiet machine may share.
 int unlikelyDigitsOf(const Result& row) {
     constexpr int likelyDigits = 3;
-    constexpr int mostDigits = 12; // those past it may be left over from arithmetic on a round number
     int digits = 0;
     for (const auto& [metric, value] : row.measurements) {
-        QString mantissa = QString::number(std::abs(value), 'e', mostDigits - 1).section('e', 0, 0).remove('.');
-        while (mantissa.endsWith('0'))
-            mantissa.chop(1);
-        digits += variesByItself(metric) ? std::max(0, static_cast<int>(mantissa.size()) - likelyDigits) : 0;
+        if (variesByItself(metric))
+            digits +=
+                std::max(0, std::min(digitsOf(std::abs(value)), digitsOf(asTicks(std::abs(value)))) - likelyDigits);
     }
     return digits;
 }

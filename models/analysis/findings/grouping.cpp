@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 namespace nightjar {
 namespace {
@@ -55,6 +56,49 @@ const Build* laterOf(const Build* first, const Build* second) {
     return first->place < second->place ? second : first;
 }
 
+/// The sum over its cells of how far each moved, in logarithms. What is not steady work counts for little, and what the
+/// team has lived with for long counts for less.
+double harmOf(const Finding& finding) {
+    constexpr double weightOfStartUp = 0.1;
+    constexpr double daysToHalve = 180;
+    QHash<QString, double> ofCells;
+    for (const FindingItem& item : finding.items) {
+        const Metric& info = item.info();
+        const double ratio = 1 + item.changePercent().value_or(0) / 100;
+        // A count of faults that leaves zero has no ratio, and is no less urgent than a halving.
+        const double size = info.direction == Direction::Zero || ratio <= 0 ? 1 : std::abs(std::log(ratio));
+        const bool isSteady = !item.includesStartUp && !info.isOfEntry && item.metric != wallClockMetric;
+        if (item.episode.isActive() && !item.provisional)
+            ofCells[item.cell] = std::max(ofCells[item.cell], size * (isSteady ? 1 : weightOfStartUp));
+    }
+    const double days = daysSinceEpoch(finding.episode.lastSeen->generatedAt) - daysSinceEpoch(finding.since());
+    return std::reduce(ofCells.cbegin(), ofCells.cend()) / (1 + std::max(0.0, days) / daysToHalve);
+}
+
+auto urgencyOf(const Finding& finding) {
+    using enum FindingKind;
+    const FindingKind kind = finding.kind == Outage ? Failure : finding.kind == Creep ? Regression : finding.kind;
+    const bool hasSize = !finding.items.empty() && (kind == Regression || kind == Change || kind == Improvement);
+    return std::tuple(!finding.isActive(), !finding.isProblem(), finding.triage.state != TriageState::Open,
+                      !finding.artifacts && !isGateLane(finding.lane.name), kind, finding.isProvisional(),
+                      hasSize ? -harmOf(finding) : 0.0, -finding.since().time_since_epoch());
+}
+
+/// Stable, and works out each key only once.
+template <typename Item, typename Key>
+void sortByKey(std::vector<Item>& items, Key keyOf) {
+    std::vector<std::pair<std::invoke_result_t<Key, const Item&>, std::size_t>> keys;
+    keys.reserve(items.size());
+    for (const Item& item : items)
+        keys.emplace_back(keyOf(item), keys.size());
+    std::ranges::sort(keys);
+    std::vector<Item> sorted;
+    sorted.reserve(items.size());
+    for (const auto& [key, index] : keys)
+        sorted.push_back(std::move(items[index]));
+    items = std::move(sorted);
+}
+
 } // namespace
 
 std::vector<Finding> groupChanges(std::vector<Change> changes) {
@@ -74,14 +118,10 @@ std::vector<Finding> groupChanges(std::vector<Change> changes) {
 }
 
 void arrangeItems(Finding& finding) {
-    std::vector<std::pair<std::tuple<bool, bool, int, double>, FindingItem>> keyed;
-    for (FindingItem& item : finding.items) {
-        const double size = std::abs(item.changePercent().value_or(0));
-        keyed.emplace_back(std::tuple(!item.episode.isActive(), item.provisional, tellingRank(item), -size),
-                           std::move(item));
-    }
-    std::ranges::stable_sort(keyed, [](const auto& a, const auto& b) { return a.first < b.first; });
-    std::ranges::transform(keyed, finding.items.begin(), [](auto& pair) { return std::move(pair.second); });
+    sortByKey(finding.items, [](const FindingItem& item) {
+        return std::tuple(!item.episode.isActive(), item.provisional, tellingRank(item),
+                          -std::abs(item.changePercent().value_or(0)));
+    });
 
     // When many cells move, what most of them share says more than what one of them shows best.
     constexpr qsizetype manyCells = 5;
@@ -121,12 +161,7 @@ std::vector<std::vector<const FindingItem*>> leadItems(const Finding& finding) {
 }
 
 void sortByUrgency(std::vector<Finding>& findings) {
-    std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
-        return std::tuple(!finding.isActive(), !finding.isProblem(), finding.triage.state != TriageState::Open,
-                          !finding.artifacts && !isGateLane(finding.lane.name),
-                          finding.kind == FindingKind::Outage ? FindingKind::Failure : finding.kind,
-                          finding.isProvisional(), -finding.since().time_since_epoch());
-    });
+    sortByKey(findings, urgencyOf);
 }
 
 } // namespace nightjar

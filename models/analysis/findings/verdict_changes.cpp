@@ -2,8 +2,10 @@
 
 #include "models/analysis/catalog.h"
 #include "models/analysis/series.h"
+#include "models/core/statistics.h"
 
 #include <algorithm>
+#include <set>
 #include <span>
 
 namespace nightjar {
@@ -121,12 +123,37 @@ QHash<QString, CellRuns> runsOfCells(const BuildList& builds, const CellCatalog&
     return runs;
 }
 
-/// Before its first run, a cell is not missing.
-void addAbsences(const BuildList& builds, const QString& cell, std::span<const std::size_t> runs,
+/// In some lanes each build runs whichever cells it likes. For those, how many builds a cell is often left out of; else
+/// 0.
+std::size_t habitualAbsence(const QHash<QString, CellRuns>& runs, std::size_t buildCount) {
+    constexpr std::size_t fewestOccasions = 4;
+    constexpr std::size_t atLeastOneBuildIn = 8;
+    constexpr double longish = 0.9;
+    std::set<std::size_t> occasions;
+    std::vector<double> lengths;
+    for (const CellRuns& own : runs) {
+        for (std::size_t i = 1; i < own.places.size(); ++i) {
+            if (const std::size_t length = own.places[i] - own.places[i - 1] - 1; length > 0) {
+                occasions.insert(own.places[i - 1]);
+                lengths.push_back(static_cast<double>(length));
+            }
+        }
+    }
+    const bool isHabit = occasions.size() >= fewestOccasions && occasions.size() * atLeastOneBuildIn >= buildCount;
+    return isHabit ? static_cast<std::size_t>(quantile(lengths, longish)) : 0;
+}
+
+/// Before its first run, a cell is not missing. Nor is one that comes and goes as the lane's cells do.
+void addAbsences(const BuildList& builds, const QString& cell, std::span<const std::size_t> runs, std::size_t habit,
                  std::vector<Change>& changes) {
+    constexpr std::size_t runsThatMakeItRegular = 10;
+    std::size_t unbrokenSince = 0;
     for (std::size_t i = 0; i < runs.size(); ++i) {
         const Streak streak{runs[i] + 1, i + 1 < runs.size() ? runs[i + 1] : builds.size()};
         if (streak.begin == streak.end)
+            continue;
+        const bool wasAlwaysThere = std::exchange(unbrokenSince, i + 1) == 0 && i + 1 >= runsThatMakeItRegular;
+        if (!wasAlwaysThere && streak.end - streak.begin <= 2 * habit)
             continue;
         const Result* skipped = builds[streak.begin]->find(cell);
         const QString remark =
@@ -141,6 +168,7 @@ void addAbsences(const BuildList& builds, const QString& cell, std::span<const s
 std::vector<Change> verdictChanges(const BuildList& ran, const Annotations& annotations) {
     const CellCatalog cells(ran);
     const QHash<QString, CellRuns> runs = runsOfCells(ran, cells);
+    const std::size_t habit = habitualAbsence(runs, ran.size());
     std::vector<Change> changes;
     for (const QString& cell : cells.names()) {
         BuildList counted;
@@ -151,7 +179,7 @@ std::vector<Change> verdictChanges(const BuildList& ran, const Annotations& anno
                                  [&](const Build* build) { return annotations.exclusionOf(*build, cell) == nullptr; });
             own = runsOfCells(counted, cells).value(cell);
         }
-        addAbsences(hasExclusions ? counted : ran, cell, own.places, changes);
+        addAbsences(hasExclusions ? counted : ran, cell, own.places, habit, changes);
         if (own.hasFailed) {
             BuildList present;
             for (const std::size_t place : own.places)

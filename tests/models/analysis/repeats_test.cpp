@@ -129,4 +129,39 @@ TEST(Gaps, AStepThatOneDoubtfulNightKeepsOutOfAGapGetsARangeOfDates) {
     EXPECT_THAT(when(150, 150), Says("First seen 2019-01-20"));
 }
 
+TEST(Absences, AreNoNewsWhereEachBuildRunsOtherCells) {
+    const auto missing = [](const QString& dropped, int from) {
+        const auto analysis = analysisOf(nightsOfCells(30, [&](int day) {
+            QMap<QString, double> cells{{"s::always", 1}, {"s::other", 2}, {day % 3 == 0 ? "s::thirds" : "s::rest", 3}};
+            if (day >= from)
+                cells.remove(dropped);
+            return cells;
+        }));
+        return analysis->findings.empty() ? QStringList() : analysis->findings.front().cells();
+    };
+    EXPECT_EQ(missing({}, 0), QStringList());
+    EXPECT_EQ(missing("s::always", 29), QStringList("s::always"));
+    EXPECT_EQ(missing("s::thirds", 20), QStringList("s::thirds"));
+}
+
+TEST(Urgency, ALargeLossComesBeforeANewerSmallOne) {
+    const auto analysis = analysisOf(nightsOfCells(40, [](int day) {
+        return QMap<QString, double>{{"s::large", day < 15 ? 2e6 : 3e6}, {"t::small", day < 30 ? 10 : 10.5}};
+    }));
+    ASSERT_EQ(analysis->findings.size(), 2U);
+    EXPECT_THAT(headlineOf(*analysis, analysis->findings[0]), testing::AllOf(Says(" in s ("), Says("2,999 s)")));
+}
+
+TEST(Copies, AMeanOfWholeTicksMayComeAgainByChance) {
+    const auto findings = [](double twice) {
+        return analysisOf(nightsWith(12,
+                                     [=](int day) {
+                                         return Json{{"time_ns", day == 7 || day == 11 ? twice : around(8570, day)}};
+                                     }))
+            ->findings.size();
+    };
+    EXPECT_EQ(findings(25730.0 / 3), 0U);
+    EXPECT_EQ(findings(8576.61803398), 1U);
+}
+
 } // namespace nightjar::test
