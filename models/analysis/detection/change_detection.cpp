@@ -97,7 +97,7 @@ std::vector<Fit> fitLane(std::span<const Night> nights, std::span<const Observat
     forEachInParallel(drafts.size(), [&](std::size_t i) {
         findStepsInLumpyNoise(drafts[i]);
         splitNewestJump(nights, drafts[i]);
-        refitYoungSeries(drafts[i]);
+        findMaskedChange(drafts[i]);
         putBackClimbs(drafts[i]);
         addUpSmallMoves(drafts[i]);
         joinCreeps(drafts[i]);

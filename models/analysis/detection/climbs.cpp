@@ -61,14 +61,22 @@ private:
             std::ranges::max(std::views::iota(first, last), {}, [&](int i) { return paceOf(i, i + 1) / pace; });
         if (paceOf(steepest, steepest + 1) / pace > shareOfStep * (last - first)) {
             searchRun(first, steepest);
-            return searchRun(steepest + 1, last);
+            return searchRun(std::max(steepest + 1, firstFree()), last);
         }
         while (first < last && paceOf(first, first + 1) / pace < slowestEnd)
             ++first;
         while (first < last && paceOf(last - 1, last) / pace < slowestEnd)
             --last;
-        if (last - first >= fewestJumps && isSteady(first, last))
-            addIfFar(first, last);
+        if (last - first < fewestJumps)
+            return;
+        if (isSteady(first, last))
+            return addIfFar(first, last);
+        // It may be steady on each side of its sharpest bend.
+        const int bend = std::ranges::max(std::views::iota(first, last), {}, [&](int i) {
+            return std::abs(m_smooth[i] - m_smooth[first] - paceOf(first, last) * (i - first));
+        });
+        searchRun(first, bend);
+        searchRun(std::max(bend + 1, firstFree()), last);
     }
 
     /// Or else a few steps make most of the move.
@@ -83,7 +91,7 @@ private:
     void addIfFar(int first, int last) {
         constexpr double leastSigmas = 12;
         const double pace = paceOf(first, last);
-        Climb climb{0, 0, m_smooth[first], m_smooth[last], noiseAboutSlope(m_draft, first, last), std::abs(pace)};
+        Climb climb{0, 0, m_smooth[first], m_smooth[last], noiseAboutSlope(m_draft, first, last), pace};
         if (!creeps(m_draft, {0, 0, climb.from, climb.to}) ||
             std::abs(climb.to - climb.from) < leastSigmas * std::max(climb.noise, m_draft.resolution))
             return;
@@ -114,12 +122,14 @@ void judgeSeam(DraftFit& draft, const Climb& climb, int index) {
     if (index == 0 || after == draft.stretches.end())
         return;
     for (Stretch& side : std::span(after - 1, 2)) {
-        if (side.size() < lastingNights && !side.slopes())
-            side.from = side.to = flatStretch(draft, side.begin, side.end).from;
+        if (side.size() < fewestJumps && !side.slopes())
+            side.from = side.to =
+                robustLevel(draft.slice(side.begin, side.end), std::max(climb.noise, draft.resolution));
     }
     const double before = after[-1].to;
-    after->stepsIn = isLargeStep(draft, before, after->from) &&
-                     std::abs(after->from - before) > nightsOfSlack * climb.pace + distinctSigmas * climb.noise;
+    const double jump = after->from - before;
+    const double slack = jump * climb.pace > 0 ? nightsOfSlack * std::abs(climb.pace) : 0;
+    after->stepsIn = isLargeStep(draft, before, after->from) && std::abs(jump) > slack + distinctSigmas * climb.noise;
     after->provisional = after->stepsIn && !after->slopes() && draft.size() - index < lastingNights;
 }
 

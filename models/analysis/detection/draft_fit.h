@@ -56,7 +56,7 @@ struct Climb {
     double from = 0;
     double to = 0;
     double noise = 0; ///< about its slope
-    double pace = 0;  ///< the size of a night's move
+    double pace = 0;  ///< a night's move
 };
 
 struct Noise {

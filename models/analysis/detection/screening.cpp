@@ -38,15 +38,21 @@ bool isRunOfOddNights(const DraftFit& draft, const Stretch& stretch, double othe
     const double far = std::max(aboutAsFar * std::abs(distance), oddSigmas * draft.noise.ofNight());
     int seen = 0;
     int odd = 0;
+    int runs = 0;
+    bool wasOdd = false;
     const auto first = std::ranges::upper_bound(draft.stretches, stretch.begin - reach, {}, &Stretch::end);
     for (auto other = first; other != draft.stretches.end() && other->begin < stretch.end + reach; ++other) {
         const int end = other->begin == stretch.begin ? 0 : std::min(other->end, stretch.end + reach);
         for (int i = std::max(other->begin, stretch.begin - reach); i < end; ++i) {
             ++seen;
-            odd += std::abs(draft.levels[i] - other->from) > far ? 1 : 0;
+            const bool isOdd = std::abs(draft.levels[i] - other->from) > far;
+            odd += isOdd ? 1 : 0;
+            runs += isOdd && !wasOdd ? 1 : 0;
+            wasOdd = isOdd;
         }
     }
-    if (odd < fewestOdd)
+    // One run is no habit, and may be the stages of the step itself.
+    if (odd < fewestOdd || runs == 1)
         return false;
     const auto away = std::ranges::count_if(own, [&](double level) { return 2 * (level - otherLevel) / distance > 1; });
     // A night of a run counts for less than one on its own. But the newest run may be a step, which must not wait.

@@ -51,10 +51,10 @@ void screenStretches(DraftFit& draft);
 /// Splits a large jump on the newest nights off the last stretch: provisional, until it has lasted.
 void splitNewestJump(std::span<const Night> nights, DraftFit& draft);
 
-// young_series.cpp
+// masked_changes.cpp
 
-/// Gives a short series that has no change so far the huge step or the steady line that it clearly shows.
-void refitYoungSeries(DraftFit& draft);
+/// Gives a series that has no change so far the huge step or the steady line that it clearly shows.
+void findMaskedChange(DraftFit& draft);
 
 // alternation.cpp
 

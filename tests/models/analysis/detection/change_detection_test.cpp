@@ -145,6 +145,25 @@ TEST(ChangeDetection, ASteepCreepOutlastsASpikeAndHidesNoOtherChange) {
     EXPECT_EQ(Sketch(0.002).slide(20, 100, 160).slide(20, 100, 160).changes(), "creep down@20 creep");
 }
 
+TEST(ChangeDetection, AMoveWhosePaceChangesIsReportedWhole) {
+    const auto reportedRatio = [](const Sketch& sketch) {
+        double ratio = 1;
+        double previous = 0;
+        for (const detection::Segment& segment : sketch.fit().segments) {
+            ratio *= segment.stepsIn ? segment.startValue / previous : 1;
+            ratio *= segment.creeps ? segment.endValue / segment.startValue : 1;
+            previous = segment.endValue;
+        }
+        return ratio;
+    };
+    EXPECT_NEAR(reportedRatio(Sketch(0.001).hold(40, 100).slide(60, 100, 200).slide(2, 200, 400).hold(20, 400)), 4,
+                0.2);
+    EXPECT_NEAR(reportedRatio(Sketch(0.001).hold(40, 100).slide(8, 100, 200).slide(25, 200, 260).hold(5, 260)), 2.6,
+                0.2);
+    EXPECT_NEAR(reportedRatio(Sketch(0.001).hold(40, 100).slide(8, 100, 200).hold(9, 160)), 1.6, 0.1);
+    EXPECT_NEAR(reportedRatio(Sketch(0.001).hold(3, 100).slide(4, 100, 130).hold(30, 260)), 2.6, 0.2);
+}
+
 TEST(ChangeDetection, ACreepHasItsEndsAndItsSize) {
     const detection::Fit fit = Sketch().hold(30, 100).slide(40, 100, 115).hold(30, 115).fit();
     ASSERT_EQ(fit.segments.size(), 3);

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-// In a few nights, a change widens the measure of noise so much that it hides itself. So here a step and a line are
-// each judged by the noise that would remain about them.
+// In a few nights, or where none of them hold a level, a change widens the measure of noise so much that it hides
+// itself. So here a step and a line are each judged by the noise that would remain about them.
 namespace nightjar::detection {
 namespace {
 
@@ -22,7 +22,7 @@ double sigmaAbout(const DraftFit& draft, std::span<const Stretch> stretches) {
 }
 
 bool fitHugeStep(DraftFit& draft) {
-    constexpr int mostNights = 12;
+    constexpr int mostNights = 30;
     constexpr double hugeJump = 0.3;
     constexpr double clearSigmas = 5;
     const int size = draft.size();
@@ -44,11 +44,10 @@ bool fitHugeStep(DraftFit& draft) {
 
 void fitSteadyLine(DraftFit& draft) {
     constexpr int fewestNights = 6;
-    constexpr int mostNights = 30;
     constexpr double smallestMove = 0.1; // a few nights in a row may wander by less
     constexpr double standardErrors = 7; // independent nights reach it in 1 series of 450 at first, and soon in none
     const int size = draft.size();
-    if (size < fewestNights || size > mostNights)
+    if (size < fewestNights)
         return;
     const double middle = (size - 1) / 2.0;
     const double squares = size * (size * size - 1) / 12.0;
@@ -67,7 +66,7 @@ void fitSteadyLine(DraftFit& draft) {
 
 } // namespace
 
-void refitYoungSeries(DraftFit& draft) {
+void findMaskedChange(DraftFit& draft) {
     if (draft.stretches.size() == 1 && !draft.stretches[0].slopes() && draft.climbs.empty() && !fitHugeStep(draft))
         fitSteadyLine(draft);
 }
