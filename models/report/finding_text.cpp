@@ -4,6 +4,7 @@
 #include "models/analysis/findings/grouping.h"
 #include "models/analysis/renames.h"
 #include "models/analysis/versions.h"
+#include "models/core/artifact_date.h"
 #include "models/core/statistics.h"
 #include "models/core/wording.h"
 
@@ -122,11 +123,15 @@ QString artifactHeadline(const Finding& finding, const ArtifactEpisode& episode)
            latest.provenance().setup();
 }
 
+QString datedText(const Artifact& artifact) {
+    return dateOriginOf(artifact) == DateOrigin::None ? "is in " + artifact.source : "is dated " + dateText(artifact);
+}
+
 QString sinceLastGoodText(const Artifact& good, const Artifact& bad) {
     QStringList parts;
     for (const PropertyChange& change : changesBetween(good.provenance(), bad.provenance()))
         parts << change.key + ' ' + change.before + " → " + change.after;
-    return "The last to pass is dated " + dateText(good.time) +
+    return "The last to pass " + datedText(good) +
            (parts.isEmpty() ? ", and states the same commit and environment."
                             : "; the change coincides with " + listed(parts) + '.');
 }
@@ -474,18 +479,19 @@ QStringList courseOfArtifacts(const Finding& finding) {
     const auto& [members, newest, lastGood, recovered] = *finding.artifacts;
     QStringList all{finding.whyReopened};
     if (members.size() > 1)
-        all << "Seen " + counted(std::ssize(members), "time") + " since " + dateText(finding.since()) + '.';
+        all << "Seen " + counted(std::ssize(members), "time") + " since " + dateText(*members.front()) + '.';
     all << (lastGood != nullptr ? sinceLastGoodText(*lastGood, *members.front())
                                 : "No earlier one passed on this set-up.");
     if (recovered != nullptr)
-        all << "It is over in the one dated " + dateText(recovered->time) + '.';
+        all << "It is over in the one that " + datedText(*recovered) + '.';
     all.removeAll(QString());
     return all;
 }
 
 QString firstSeenText(const Finding& finding) {
-    const QString setup =
-        finding.artifacts || finding.lane.setup.isEmpty() ? QString() : " (" + finding.lane.setup + ')';
+    if (finding.artifacts)
+        return finding.lane.name + ' ' + dateText(*finding.artifacts->members.front());
+    const QString setup = finding.lane.setup.isEmpty() ? QString() : " (" + finding.lane.setup + ')';
     return finding.lane.name + ' ' + dateText(finding.since()) + setup;
 }
 

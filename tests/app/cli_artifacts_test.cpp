@@ -15,6 +15,26 @@ TEST_F(CliTest, ParityListsTheContractsKeysAndOnlySweeps) {
     EXPECT_EQ(run({"artifacts", "--json"}).json().size(), 2U);
 }
 
+TEST_F(CliTest, ASweepsDateSaysWhereItIsFromAndTheSampleHasNone) {
+    ASSERT_EQ(run({"import", "--sample"}).exitCode, 0);
+    const Json sample = run({"parity", "--json"}).json().at(0);
+    EXPECT_TRUE(sample.at("date").is_null());
+    EXPECT_THAT(run({"parity"}).output, Says("  no date  "));
+    EXPECT_THAT(run({"summary", sample["id"].get<QString>()}).output,
+                testing::AllOf(Says("Versions"), testing::Not(Says("date |"))));
+
+    import({parityReport(3, 2, 2)});
+    EXPECT_THAT(run({"parity"}).output, Says("(file's date)"));
+    EXPECT_THAT(run({"findings", "--lane", "parity"}).output, Says("(file's date)"));
+    ASSERT_EQ(run({"date", sample["id"].get<QString>(), "2019-02-03"}).exitCode, 0);
+    const Json sweeps = run({"parity", "--json"}).json();
+    QStringList origins;
+    for (const Json& sweep : sweeps)
+        origins << sweep.at("date_from").get<QString>();
+    EXPECT_THAT(origins, testing::UnorderedElementsAre("user", "file"));
+    EXPECT_THAT(run({"parity"}).output, Says("  2019-02-03  "));
+}
+
 TEST_F(CliTest, AFailingSweepIsDatedTriagedSummarisedAndRerun) {
     const std::string hostile = "--out=x <b>@here";
     SyntheticSweep sweep = SyntheticSweep().set("", "/points/" + hostile, digestOf('1'));
