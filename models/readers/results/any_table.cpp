@@ -1,5 +1,6 @@
 // A table of a team's own making, long or wide: what its columns hold, and its rows as results.
 
+#include "models/core/secrets.h"
 #include "models/core/wording.h"
 #include "models/readers/results/csv_table.h"
 #include "models/readers/results/formats.h"
@@ -82,12 +83,13 @@ std::optional<ColumnUse> useOfHeader(const QString& key) {
         return Time;
     if (namesCommit(key))
         return Commit;
-    if (namesSecret(key) ||
-        isOneOf(key,
-                "|unnamed.*|index|id|notes?|remarks?|comments?|description|extra|range|(error_)?message|reason|author|"
-                "user|branch|"
-                "pid|direction|better|(.*_)?(url|link)|(run|job|build|pipeline)(_?(id|number))?|rep(eat|etition)?s?|"
-                "iter(ation)?s?|trials?|samples?|rounds?|(.*_)?(std|stdd?ev|sd|stderr|variance|cv)(_.*)?"))
+    if (isSecretName(key) ||
+        isOneOf(
+            key,
+            "|env|unnamed.*|index|id|notes?|remarks?|comments?|description|extra|range|(error_)?message|reason|author|"
+            "user|branch|"
+            "pid|direction|better|(.*_)?(url|link)|(run|job|build|pipeline)(_?(id|number))?|rep(eat|etition)?s?|"
+            "iter(ation)?s?|trials?|samples?|rounds?|(.*_)?(std|stdd?ev|sd|stderr|variance|cv)(_.*)?"))
         return Ignore;
     return std::nullopt;
 }

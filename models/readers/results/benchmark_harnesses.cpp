@@ -1,5 +1,6 @@
 // Harnesses that time a function or a command: Google Benchmark, nvbench, pytest-benchmark, asv and hyperfine.
 
+#include "models/core/secrets.h"
 #include "models/readers/json/json_field.h"
 #include "models/readers/json/json_parser.h"
 #include "models/readers/results/formats.h"
@@ -269,7 +270,7 @@ void readPytestBenchmark(const Json& record, Reading& reading) {
                  numbersOf(stats["data"]));
         for (const auto& extra : memberAt(json, {"extra_info"}).items()) {
             const QString key = QString::fromStdString(extra.key());
-            if (extra.value().is_number() && !key.isEmpty() && !namesSecret(key))
+            if (extra.value().is_number() && !key.isEmpty() && !isSecretName(key))
                 cell.add(namedMetric(key == "time" ? "extra_time" : key), extra.value().get<double>());
         }
     }
@@ -439,7 +440,7 @@ void readAsv(const Json& record, Reading& reading) {
 
 /// The command of a scan has the value filled in. With its place marked instead, all of the scan share one name.
 QString hyperfineCellName(const JsonField& result) {
-    QString command = withoutSecrets(result[result["name"].isAbsent() ? "command" : "name"].required().text());
+    QString command = nameWithoutSecrets(result[result["name"].isAbsent() ? "command" : "name"].required().text());
     QString parameters;
     const JsonField list = result["parameters"];
     for (const JsonField& parameter : list.members()) {
@@ -449,7 +450,7 @@ QString hyperfineCellName(const JsonField& result) {
         const QRegularExpression alone(R"((?<![\d.]))" + QRegularExpression::escape(value) + R"((?!\.?\d))");
         if (const qsizetype place = command.lastIndexOf(alone); place >= 0)
             command.replace(place, value.size(), '{' + parameter.key() + '}');
-        parameters += parameterText(parameter.key(), withoutSecrets(value));
+        parameters += parameterText(parameter.key(), nameWithoutSecrets(value));
     }
     return command + parameters;
 }

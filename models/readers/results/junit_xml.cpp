@@ -1,5 +1,6 @@
 // JUnit XML, as pytest, GoogleTest, CTest, Maven and others write it.
 
+#include "models/core/secrets.h"
 #include "models/readers/results/formats.h"
 
 #include <QRegularExpression>
@@ -118,7 +119,8 @@ private:
         const QString message = attribute("message");
         const QString body = m_xml.readElementText(QXmlStreamReader::SkipChildElements);
         m_open.removeLast();
-        const QString gist = gistOfFailure(message.trimmed().isEmpty() ? body : message);
+        // Python's assertions print os.environ whole.
+        const QString gist = gistOfFailure(message.trimmed().isEmpty() ? body : message).section("environ({", 0, 0);
         const QString suite = m_suites.value(m_suites.size() - 1);
         if (element == "skipped") {
             m_isSkipped = true;
@@ -136,7 +138,7 @@ private:
     void readProperty(const QString& name, const QString& value) {
         if (m_case == nullptr || namesCommit(name) || !stackProperty(name).isEmpty())
             noteUsersKey(name, value.trimmed(), m_origin);
-        else if (!name.isEmpty() && !namesSecret(name))
+        else if (!name.isEmpty() && !isSecretName(name))
             m_case->add(namedMetric(name), numberIn(value));
     }
 

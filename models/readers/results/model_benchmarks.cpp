@@ -1,5 +1,6 @@
 // Benchmarks of whole models: vLLM's and SGLang's serving, llama-bench, PyTorch's records and TorchInductor's table.
 
+#include "models/core/secrets.h"
 #include "models/core/wording.h"
 #include "models/readers/json/json_field.h"
 #include "models/readers/results/csv_table.h"
@@ -232,9 +233,10 @@ void judgeAccuracy(const QString& word, CellBuilder& cell) {
 /// "extra_info" holds anything: what defines the work, what describes one run, and whole command lines.
 void addPytorchParameters(const Json& object, bool isNested, QStringList& parameters) {
     constexpr qsizetype longestValue = 80;
-    static const QRegularExpression noParameter("(^|_)(description|unit|output|date|time|timestamp|url|arn|path|dir|"
-                                                "version|commit|sha|branch|host|hostname|pid|uuid)$|"
-                                                "(job|run|workflow)_(id|attempt)$");
+    static const QRegularExpression noParameter(
+        "(^|_)(description|env|unit|output|date|time|timestamp|url|arn|path|dir|"
+        "version|commit|sha|branch|host|hostname|pid|uuid)$|"
+        "(job|run|workflow)_(id|attempt)$");
     static const QRegularExpression ofWorkload(
         "^(\\w+_parallel_size|batch_size|(random_)?(in|out)put_len|request_rate|max_concurrency|dtype|quantization)$");
     if (!object.is_object())
@@ -243,11 +245,11 @@ void addPytorchParameters(const Json& object, bool isNested, QStringList& parame
         const QString key = QString::fromStdString(name);
         const QString text =
             value.is_array() && key != "benchmark_values" ? QString::fromStdString(value.dump()) : scalarText(value);
-        if (value.is_object() && !isNested && !namesSecret(key))
+        if (value.is_object() && !isNested && !isSecretName(key))
             addPytorchParameters(value, true, parameters);
         else if (text.size() <= longestValue &&
                  (isNested ? ofWorkload.match(key).hasMatch() : !noParameter.match(key).hasMatch()))
-            parameters << parameterText(key, withoutSecrets(text));
+            parameters << parameterText(key, nameWithoutSecrets(text));
     }
 }
 

@@ -65,7 +65,8 @@ QString wrongElements(double count) {
 }
 
 /// Bandwidths are printed with two decimals, so those of small messages are worked out again from the time.
-void addTiming(const CollectiveTiming& timing, qint64 bytes, std::optional<double> busFactor, CellBuilder& cell) {
+/// `busFactor` is the bus bandwidth over the algorithm's, or 0 if no row shows it precisely.
+void addTiming(const CollectiveTiming& timing, qint64 bytes, double busFactor, CellBuilder& cell) {
     if (!timing.fault.isEmpty())
         cell.judge(Verdict::Fail, timing.fault);
     else if (timing.isChecked)
@@ -80,7 +81,7 @@ void addTiming(const CollectiveTiming& timing, qint64 bytes, std::optional<doubl
     const bool isCoarse = timing.algorithmBandwidth < 1 && !timing.isCpuTime;
     const double algorithm =
         isCoarse ? static_cast<double>(bytes) / timing.microseconds / 1e3 : timing.algorithmBandwidth;
-    const double bus = isCoarse && busFactor ? algorithm * *busFactor : timing.busBandwidth;
+    const double bus = isCoarse && busFactor > 0 ? algorithm * busFactor : timing.busBandwidth;
     if (bus != 0)
         cell.add(rateMetric(prefix + "busbw", "GB/s", "bus bandwidth" + suffix), bus);
     if (algorithm != 0)
@@ -110,9 +111,7 @@ void addCollectiveTest(CollectiveTest test, RunBuilder& run) {
             showsFault = showsFault || !timing.fault.isEmpty();
         }
     }
-    const auto busFactor = fastest.algorithmBandwidth >= 1
-                               ? std::optional(fastest.busBandwidth / fastest.algorithmBandwidth)
-                               : std::nullopt;
+    const double busFactor = fastest.algorithmBandwidth >= 1 ? fastest.busBandwidth / fastest.algorithmBandwidth : 0;
 
     // The footer says OK also when nothing was checked.
     CellBuilder& whole = run.cell(name);

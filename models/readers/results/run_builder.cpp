@@ -1,5 +1,6 @@
 #include "models/readers/results/run_builder.h"
 
+#include "models/core/secrets.h"
 #include "models/core/statistics.h"
 #include "models/core/wording.h"
 #include "models/readers/json/json.h"
@@ -306,28 +307,8 @@ bool isKnownUnit(const QString& unit) {
 }
 
 QString parameterText(const QString& key, const QString& value) {
-    return value.trimmed().isEmpty() || namesSecret(key) ? QString() : '/' + key.trimmed() + '=' + value.trimmed();
-}
-
-bool namesSecret(const QString& key) {
-    // A token alone, or a key alone, is everyday work in a model or a sort.
-    static const QRegularExpression secret = caseless(
-        R"((api|access|private|ssh)[-_ ]?key|secret|passw(or)?d|credential|authorization|)"
-        R"((hf|hub|auth|access|api|github|gh|ci|job|session|bearer)[-_ ]?token$|^(token|env|environ|env_vars)$)");
-    return secret.match(key).hasMatch();
-}
-
-QString withoutSecrets(QString text) {
-    static const QRegularExpression assigned =
-        caseless(R"re(((?:((api|access|private)[-_]?key|secret(_key)?|passw(or)?d)['"]?(=|: ?)|bearer |)re"
-                 R"re(--(api-key|password|token) |token['"]?(=|: ?)(?=['"]?[\w.-]{12}))['"]?)[^\s'",&]+)re");
-    static const QRegularExpression inAddress(R"((://)[^/\s@]+(?=@))");
-    static const QRegularExpression wellKnown(
-        R"(\b(hf_|gh[pousr]_|github_pat_|glpat-|sk-)(?=[\w-]*[A-Z\d])[\w-]{20,})");
-    static const QRegularExpression environment(R"((environ\()\{.*)", QRegularExpression::DotMatchesEverythingOption);
-    for (const QRegularExpression* secret : {&assigned, &inAddress, &wellKnown, &environment})
-        text.replace(*secret, "\\1…");
-    return text;
+    const bool isLeftOut = value.trimmed().isEmpty() || (isSecretName(key) && value.toInt() == 0);
+    return isLeftOut ? QString() : '/' + key.trimmed() + '=' + value.trimmed();
 }
 
 QString lastingHostName(const QString& host) {

@@ -121,9 +121,6 @@ bool isKnownUnit(const QString& unit);
 
 /// "/key=value", or nothing if the value is empty or a secret.
 QString parameterText(const QString& key, const QString& value);
-bool namesSecret(const QString& key);
-/// With the values of passwords, keys and tokens blanked.
-QString withoutSecrets(QString text);
 /// Empty for the name of a container, a cloud runner or one node of a pool, which the next run will not have.
 QString lastingHostName(const QString& host);
 /// Seconds, milliseconds or finer since 1970, told apart by size.

@@ -185,7 +185,7 @@ TEST(ResultFiles, AsvVariesItsLastParameterFastest) {
 
 TEST(ResultFiles, HyperfineFailsACommandThatExitedBadly) {
     EXPECT_THAT(sampleLines("hyperfine.json"),
-                ElementsAre("HF_TOKEN=… make -j {jobs}/jobs=4: record time=2 s lower x3",
+                ElementsAre("HF_TOKEN=[hidden] make -j {jobs}/jobs=4: record time=2 s lower x3",
                             "false: fail (a run exited with 1; a run was ended by a signal)"));
 }
 
@@ -275,6 +275,10 @@ TEST(ResultFiles, JUnitGivesVerdictsAndItsTimesOnlyDescribe) {
                 ElementsAre("Gemm::Works: pass latency_ms=1.5 ms lower", "Gemm::Works: pass test_time=0.004 s none",
                             "Gemm::Fails: fail (assert 1 == 2)", "Gemm::DISABLED_Old: skip", "test_fp8: skip (no fp8)",
                             "inner::crashes: fail (segfault)"));
+    EXPECT_THAT(
+        linesOf(
+            R"x(<testsuite><testcase name="a"><failure message="no A in environ({'B': 'c'})"/></testcase></testsuite>)x"),
+        ElementsAre("a: fail (no A in)"));
     EXPECT_TRUE(run.build.results.first().metric("test_time").describesRun());
     EXPECT_EQ(run.time, parseTimestamp("2026-05-01T08:00:00Z"));
     EXPECT_EQ(run.machine, "");
