@@ -76,7 +76,8 @@ QString withSpansHidden(const QString& text, SecretSpans spans) {
 
 bool couldBeSecret(const QString& value) {
     static const QRegularExpression plain(
-        R"(^(-?\d{0,3}|-?\d+\.\d+(e[-+]?\d+)?|true|false|on|off|yes|no|none|null|nan|\*+|\[hidden[\]-].*)$)", anyCase);
+        R"(^(-?\d{0,3}|-?\d+\.\d+(e[-+]?\d+)?|true|false|on|off|yes|no|none|null|nan|\*+|….*|\[hidden[\]-].*)$)",
+        anyCase);
     return !plain.match(value).hasMatch();
 }
 
@@ -163,9 +164,11 @@ QStringList withoutSecrets(const QStringList& words) {
 
 QString nameWithoutSecrets(const QString& name) {
     static const QRegularExpression parameter(R"(^(\d+|\D{0,9}|.{0,7})([,/:\]-]\w+=.*|\])?$)");
+    static const QRegularExpression mayNameParameter("(token|auth|key|pass)[= ]$");
     SecretSpans spans = spansThatLookSecret(name);
     std::erase_if(spans, [&](const auto& span) {
-        return parameter.match(name.mid(span.first, span.second - span.first)).hasMatch();
+        const QString value = name.mid(span.first, span.second - span.first);
+        return mayNameParameter.match(name.left(span.first).right(6)).hasMatch() && parameter.match(value).hasMatch();
     });
     return withSpansHidden(name, std::move(spans));
 }

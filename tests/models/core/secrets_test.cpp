@@ -53,6 +53,7 @@ TEST(Secrets, SharedTextNamesNobodysHomeFolder) {
 TEST(Secrets, ACellThatIsNamedAfterACommandKeepsItsParameters) {
     EXPECT_EQ(hideSecretsInJson(R"({"entry": "HF_TOKEN=sesame42 bench --token 512"})"),
               R"({"entry": "HF_TOKEN=[hidden] bench --token 512"})");
+    EXPECT_EQ(nameWithoutSecrets("DB_PASS=short bench --password 1234"), "DB_PASS=[hidden] bench --password [hidden]");
     for (const QString name :
          {"decode[token=4096]", "token=4096,batch=16", "login/auth=kerberos", "token=128/dtype=bf16"})
         EXPECT_EQ(nameWithoutSecrets(name), name);
