@@ -35,6 +35,7 @@ void printImportReport(const Context& context, const ImportReport& report) {
     if (!context.json)
         return printLine(report.text());
     printJson({{"added", report.added},
+               {"joined", report.joined},
                {"revised", report.revised},
                {"unchanged", report.unchanged},
                {"attached", report.attached},

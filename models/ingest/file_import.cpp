@@ -47,14 +47,41 @@ void importChecksumList(const Stream& stream, FileImport& imported) {
     QByteArray bytes = QByteArray::fromStdString(*text);
     QBuffer buffer(&bytes);
     buffer.open(QIODevice::ReadOnly);
-    importJson({buffer, stream.path, stream.source, stream.modified}, imported);
+    importJson({buffer, stream.path, stream.source, stream.modified}, imported, false);
+}
+
+/// At most the limit of a document, and one chunk more.
+QByteArray readUpToLimit(QIODevice& device) {
+    constexpr qint64 chunkBytes = 1 << 16;
+    QByteArray bytes;
+    for (QByteArray chunk; bytes.size() <= limits::documentBytes && !(chunk = device.read(chunkBytes)).isEmpty();)
+        bytes += chunk;
+    return bytes;
+}
+
+/// Text whose beginning does not say what it is, such as a log with a report somewhere in it.
+void importOtherText(const Stream& stream, const QString& head, FileImport& imported) {
+    QByteArray bytes = stream.bytes > limits::documentBytes ? QByteArray() : readUpToLimit(stream.device);
+    if (std::max(stream.bytes, qint64{bytes.size()}) > limits::documentBytes)
+        throw NotAReport("text that does not begin as a report, and is larger than the limit of 256 MiB");
+    const bool holdsReport = beginsLikeReport(bytes);
+    QBuffer buffer(&bytes);
+    buffer.open(QIODevice::ReadOnly);
+    try {
+        importJson({buffer, stream.path, stream.source, stream.modified}, imported, holdsReport);
+    } catch (const NotAReport&) {
+        if (head.trimmed().startsWith('{') || head.trimmed().startsWith('['))
+            throw;
+        if (bytes.trimmed().isEmpty() && stream.path.endsWith(".json", Qt::CaseInsensitive))
+            throw InputError("the file is empty");
+        throw NotAReport(describeUnreadText(head));
+    }
 }
 
 void importDocuments(const Stream& stream, const QByteArray& headBytes, FileImport& imported) {
     const QString head = decodedText(headBytes);
     const QString start = head.trimmed();
-    const bool mayBeJson = start.startsWith('{') || start.startsWith('[') ||
-                           (start.isEmpty() && stream.device.peek(headBytes.size() + 1) != headBytes);
+    const bool mayBeJson = start.startsWith('{') || start.startsWith('[');
     if (stream.bytes > limits::fileBytes && (stream.namedDirectly || beginsLikeReport(headBytes)))
         throw InputError(limits::fileTooLarge);
     if (stream.bytes > limits::fileBytes)
@@ -62,15 +89,15 @@ void importDocuments(const Stream& stream, const QByteArray& headBytes, FileImpo
     if (headBytes.startsWith("\3757zXZ") || headBytes.startsWith("BZh") || headBytes.startsWith("\x28\xB5\x2F\xFD"))
         throw NotAReport("compressed with xz, bzip2 or zstd; only zip, tar and gzip are read, so unpack it into "
                          "'nightjar import -'");
-    if (mayBeJson)
-        return importJson(stream, imported);
+    if (mayBeJson && (beginsLikeReport(headBytes) || stream.bytes > limits::documentBytes))
+        return importJson(stream, imported, beginsLikeReport(headBytes));
     if (beginsLikeBaselines(withPlainLineEnds(head)))
         return importBaselines(stream, imported);
     if (checksumListAsJson(head.section('\n', 0, 0).toUtf8()))
         return importChecksumList(stream, imported);
-    if (start.isEmpty() && stream.path.endsWith(".json", Qt::CaseInsensitive))
-        throw InputError("the file is empty");
-    throw NotAReport(describeUnreadText(head));
+    if (head.contains(QChar::Null))
+        throw NotAReport(describeUnreadText(head));
+    importOtherText(stream, head, imported);
 }
 
 class StreamImport {

@@ -35,7 +35,8 @@ struct FileImport {
         return {std::move(body), project.isEmpty() ? digest : project.toStdString() + ':' + digest, from.source};
     }
     std::size_t yield() const {
-        return report.added + report.revised + report.unchanged + report.attached + artifactFiles.size();
+        return report.added + report.joined + report.revised + report.unchanged + report.attached +
+               artifactFiles.size();
     }
 };
 

@@ -5,15 +5,31 @@
 
 namespace nightjar {
 
+QStringList warningsOf(const StoredBuild& stored, const Build& build) {
+    QStringList warnings;
+    if (!stored.warning.isEmpty())
+        warnings << stored.warning;
+    if (build.generatedAt > now() + std::chrono::days(1))
+        warnings << "its date, " + dateText(build.generatedAt) +
+                        ", is in the future, so it does not count as the latest";
+    return warnings;
+}
+
 void ImportReport::count(StoreEffect effect, const QString& noun) {
-    ++(effect == StoreEffect::Added ? added : effect == StoreEffect::Revised ? revised : unchanged);
-    if (effect == StoreEffect::Added)
+    switch (effect) {
+    case StoreEffect::Added:
+        ++added;
         ++addedByNoun[noun];
+        break;
+    case StoreEffect::Joined: ++joined; break;
+    case StoreEffect::Revised: ++revised; break;
+    case StoreEffect::Unchanged: ++unchanged; break;
+    }
 }
 
 void ImportReport::merge(const ImportReport& other) {
-    for (const auto number :
-         {&ImportReport::added, &ImportReport::revised, &ImportReport::unchanged, &ImportReport::attached})
+    for (const auto number : {&ImportReport::added, &ImportReport::joined, &ImportReport::revised,
+                              &ImportReport::unchanged, &ImportReport::attached})
         this->*number += other.*number;
     for (const auto& [noun, number] : other.addedByNoun.asKeyValueRange())
         addedByNoun[noun] += number;
@@ -28,6 +44,8 @@ QString ImportReport::additions() const {
     QStringList parts;
     for (const auto& [noun, number] : addedByNoun.asKeyValueRange())
         parts << counted(number, noun);
+    if (joined > 0)
+        parts << counted(joined, "further part") + " of a build";
     if (attached > 0)
         parts << counted(attached, "matrix file");
     return listed(parts);

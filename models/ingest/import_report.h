@@ -33,9 +33,13 @@ struct FileRemark {
     QString reason;
 };
 
+/// What the user should know about a build that was just given to the store.
+QStringList warningsOf(const StoredBuild& stored, const Build& build);
+
 /// What an import did. Counts are nights and artifacts.
 struct ImportReport {
     int added = 0;
+    int joined = 0; ///< further shards or files of a build
     int revised = 0;
     int unchanged = 0;
     int attached = 0; ///< new matrix files, which only add to the rows of a night
@@ -50,7 +54,7 @@ struct ImportReport {
 
     void count(StoreEffect effect, const QString& noun);
     void merge(const ImportReport& other);
-    bool changedAnything() const { return added + revised + attached > 0; }
+    bool changedAnything() const { return added + joined + revised + attached > 0; }
     /// "34 gate nights and 1 parity sweep"
     QString additions() const;
     /// "Added 34 gate nights and 1 parity sweep. 2 files ignored."

@@ -2,6 +2,7 @@
 
 #include "models/core/build.h"
 #include "models/core/overloaded.h"
+#include "models/core/wording.h"
 #include "models/ingest/artifact_import.h"
 #include "models/readers/aorta/matrix_reader.h"
 #include "models/readers/aorta/nightly_reader.h"
@@ -73,7 +74,9 @@ ParsedPiece parsePiece(JsonPiece piece, const Stream& stream, const FileImport& 
 class JsonImport {
 public:
     JsonImport(const Stream& stream, FileImport& imported)
-        : m_stream(stream), m_file(imported), m_splitter(stream.device) {}
+        : m_stream(stream), m_file(imported), m_splitter(stream.device) {
+        m_splitter.skipLogLines([this](const JsonPiece& line) { takeLogLine(line); });
+    }
     Q_DISABLE_COPY_MOVE(JsonImport)
     /// The parsers refer to the stream and its file.
     ~JsonImport() {
@@ -92,7 +95,7 @@ public:
             take(next.takeResult());
             m_file.onProgress();
             // Without a report so far, the rest of a long list of something else need not be read.
-            m_stopped = m_stopped || (m_reports == 0 && m_faults.size() > mostListed);
+            m_stopped = m_stopped || (!claimsToBeAReport && m_reports == 0 && m_faults.size() > mostListed);
         }
         if (!m_stopped && m_endFault)
             addFault(*m_endFault, true);
@@ -119,6 +122,14 @@ private:
             m_ended = true;
             m_endFault = error.message();
         }
+    }
+
+    void takeLogLine(const JsonPiece& line) {
+        // What is left of a report that lost its beginning may hold a failure.
+        if (beginsLikeReport(line.text) || line.text.find("\"verdict\"") != std::string::npos)
+            addFault(line.start.text() + ": not valid JSON: a part of a report, outside any document", true);
+        else if (m_logLines++ == 0)
+            m_firstLogLine = line.start;
     }
 
     void take(ParsedPiece piece) {
@@ -152,8 +163,9 @@ private:
     void storeNight(NightlyReport& night, const SourceDocument& document, const QString& place) {
         QString& lane = night.build.lane;
         lane = laneInProject(m_file.project, lane);
-        m_file.report.count(m_file.writer.addBuild(night.build, document).effect,
-                            lane + (lane == localLane ? " run" : " night"));
+        const StoredBuild stored = m_file.writer.addBuild(night.build, document);
+        m_file.report.count(stored.effect, lane + (lane == localLane ? " run" : " night"));
+        night.warnings << warningsOf(stored, night.build);
         for (const QString& warning : night.warnings)
             m_file.report.warnings.push_back({m_stream.path, place + warning});
     }
@@ -168,12 +180,15 @@ private:
 
     void conclude(bool claimsToBeAReport) {
         if (m_reports == 0) {
-            if (m_firstSyntaxFault && claimsToBeAReport)
+            if (m_firstSyntaxFault && (claimsToBeAReport || m_stream.path.endsWith(".json", Qt::CaseInsensitive)))
                 throw InputError(*m_firstSyntaxFault);
             // A log that begins with "[INFO]" is not a damaged report.
-            throw NotAReport(
-                m_firstSyntaxFault.value_or(m_firstOther.value_or("an empty array, with no nights in it")));
+            throw NotAReport(m_firstSyntaxFault.value_or(m_firstOther.value_or(
+                m_logLines > 0 ? "text that holds no report" : "an empty array, with no nights in it")));
         }
+        if (m_logLines > 0)
+            m_file.report.warnings.push_back({m_stream.path, "skipped " + counted(m_logLines, "line") +
+                                                                 " of other text, from " + m_firstLogLine.text()});
         if (m_faultCount > m_faults.size())
             m_faults.last() = QString("%1 further faults are not listed").arg(m_faultCount - mostListed);
         for (const QString& fault : m_faults)
@@ -190,6 +205,8 @@ private:
     qint64 m_pieces = 0;
     qint64 m_reports = 0;
     qint64 m_faultCount = 0;
+    qint64 m_logLines = 0;
+    TextPosition m_firstLogLine;
     QStringList m_faults;
     std::optional<QString> m_endFault;
     std::optional<QString> m_firstSyntaxFault;
@@ -198,10 +215,7 @@ private:
 
 } // namespace
 
-void importJson(const Stream& stream, FileImport& imported) {
-    constexpr qint64 headBytes = 4096;
-    const bool claimsToBeAReport =
-        stream.path.endsWith(".json", Qt::CaseInsensitive) || beginsLikeReport(stream.device.peek(headBytes));
+void importJson(const Stream& stream, FileImport& imported, bool claimsToBeAReport) {
     JsonImport(stream, imported).run(claimsToBeAReport);
 }
 

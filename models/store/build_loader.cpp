@@ -20,6 +20,7 @@ namespace {
 /// The cells of every stored matrix.json, by which rows find theirs, whichever was imported first.
 class MatrixIndex {
 public:
+    MatrixIndex() = default;
     explicit MatrixIndex(SQLite::Database& database);
 
     bool isEmpty() const { return m_byFolder.isEmpty(); }
@@ -64,15 +65,32 @@ struct TextHash : std::hash<std::string_view> {
 /// Reads the rows of one build after another. Names repeat every night, so each is decoded and kept once.
 class ResultLoader {
 public:
-    explicit ResultLoader(SQLite::Database& database)
+    explicit ResultLoader(SQLite::Database& database, MatrixIndex matrices = {})
         : m_packer(database),
-          m_matrices(database),
+          m_matrices(std::move(matrices)),
+          m_body(database, "SELECT body FROM documents WHERE id = ?"),
           m_results(database, "SELECT position, cell, recipe, verdict, reasons, error, kind, trials, "
                               "passed_count, failed_count, error_count, measurements, matrix_folder, entry, samples "
                               "FROM results WHERE build_id = ? ORDER BY position"),
           m_bounds(database, "SELECT position, metric_id, policy, observed, limit_value "
                              "FROM bounds WHERE build_id = ? ORDER BY position, ordinal") {}
 
+    BuildPart withRows(BuildPart part) {
+        Build& build = part.build;
+        if (build.lane != localLane) {
+            build.results = load(build.id);
+            return part;
+        }
+        // Local runs are few and carry fields that have no columns, so they are read from their documents.
+        sql::bound(m_body, build.id).executeStep();
+        const Build read = readNightlyReport(parseJson({m_body.getColumn(0).getString(), {}})).build;
+        build.results = read.results;
+        build.local = read.local;
+        build.identifiers = read.identifiers;
+        return part;
+    }
+
+private:
     QList<Result> load(qint64 buildId) {
         QList<Result> results;
         results.reserve(m_lastRowCount);
@@ -91,7 +109,6 @@ public:
         return results;
     }
 
-private:
     void readRow(Result& result) {
         const auto column = [&](int index) { return m_results.getColumn(index); };
         result.position = column(0).getInt();
@@ -125,6 +142,7 @@ private:
 
     MeasurementPacker m_packer;
     MatrixIndex m_matrices;
+    SQLite::Statement m_body;
     SQLite::Statement m_results;
     SQLite::Statement m_bounds;
     std::unordered_map<std::string, QString, TextHash, std::equal_to<>> m_strings;
@@ -141,8 +159,93 @@ QByteArray digestOfMatrices(SQLite::Database& database) {
 }
 
 bool isSameRevision(const Build& a, const Build& b) {
-    return std::tie(a.id, a.digest, a.revision, a.source, a.project, a.isInFuture) ==
-           std::tie(b.id, b.digest, b.revision, b.source, b.project, b.isInFuture);
+    return std::tie(a.id, a.digest, a.lane, a.source, a.project, a.isInFuture) ==
+           std::tie(b.id, b.digest, b.lane, b.source, b.project, b.isInFuture);
+}
+
+const std::string selectReports =
+    "SELECT id, lane, generated_at, revision, properties, identifiers, repository, commit_id, commit_time, error, "
+    "source, project, digest, import_id FROM builds JOIN documents USING (id) LEFT JOIN document_origins USING (id) ";
+
+StoredReports readReports(SQLite::Statement& query) {
+    const auto text = [&](int index) { return sql::text(query.getColumn(index)); };
+    StoredReports reports;
+    std::unordered_map<std::string, Properties> stacks; // shared, so that a scan can tell equal ones at a glance
+    while (query.executeStep()) {
+        BuildPart& part = reports.emplace_back();
+        Build& build = part.build;
+        build.id = query.getColumn(0).getInt64();
+        build.lane = text(1);
+        build.generatedAt = sql::time(query.getColumn(2));
+        build.revision = query.getColumn(3).getInt();
+        const auto [stack, isNew] = stacks.try_emplace(query.getColumn(4).getString());
+        if (isNew)
+            stack->second = sql::map(query.getColumn(4));
+        build.properties = stack->second;
+        build.identifiers = sql::map(query.getColumn(5));
+        build.commit = {webAddressOf(text(6)), text(7), sql::optionalTime(query.getColumn(8))};
+        build.error = text(9);
+        build.source = text(10);
+        build.project = text(11);
+        build.digest = text(12);
+        part.importId = query.getColumn(13).getInt64();
+    }
+    return reports;
+}
+
+/// Sorts things by machine, each to the first that it may have run on.
+class Machines {
+public:
+    std::size_t placeOf(const Properties& properties) {
+        auto found =
+            std::ranges::find_if(m_known, [&](const Properties& one) { return !areOtherMachines(one, properties); });
+        if (found == m_known.end())
+            found = m_known.insert(found, properties);
+        for (const auto& [key, value] : properties.asKeyValueRange()) {
+            if (!found->contains(key))
+                found->insert(key, value);
+        }
+        return static_cast<std::size_t>(found - m_known.begin());
+    }
+    const std::vector<Properties>& known() const { return m_known; }
+
+private:
+    std::vector<Properties> m_known;
+};
+
+/// In a nightly report, another GPU is a change within the lane.
+Properties machineOf(const Build& build) {
+    return build.identifiers.contains(resultFormatKey) && build.lane != localLane ? build.properties : Properties();
+}
+
+void nameLanesByMachine(std::vector<StoredReports>& builds) {
+    QHash<QString, Machines> machinesOfLane;
+    std::vector<std::pair<StoredReports*, std::size_t>> places;
+    for (StoredReports& reports : builds) {
+        Properties machine;
+        for (const BuildPart& part : reports)
+            machine.insert(machineOf(part.build));
+        if (!machineName(machine).isEmpty())
+            places.emplace_back(&reports, machinesOfLane[reports.front().build.lane].placeOf(machine));
+    }
+    for (const auto& [reports, place] : places) {
+        const std::vector<Properties>& machines = machinesOfLane[reports->front().build.lane].known();
+        if (machines.size() == 1)
+            continue;
+        const QString lane = reports->front().build.lane + '@' + machineName(machines[place]);
+        for (BuildPart& part : *reports)
+            part.build.lane = lane;
+    }
+}
+
+/// It changes whenever the joined build may.
+QString digestOfReports(const StoredReports& reports) {
+    if (reports.size() == 1)
+        return reports.front().build.digest;
+    QCryptographicHash hash(QCryptographicHash::Sha256);
+    for (const BuildPart& part : reports)
+        hash.addData((part.build.digest + part.build.source + QString::number(part.build.id)).toUtf8());
+    return hash.result().toHex();
 }
 
 /// A build that has a cell under both names keeps both.
@@ -160,6 +263,36 @@ void renameCells(Build& build, const QMap<QString, Rename>& renames) {
 
 } // namespace
 
+std::vector<StoredReports> listBuilds(SQLite::Database& database) {
+    SQLite::Statement query(database, selectReports + "ORDER BY generated_at, lane, revision");
+    std::vector<StoredReports> builds;
+    std::size_t first = 0; // of those with the lane and time at hand
+    Machines machines;
+    for (BuildPart& part : readReports(query)) {
+        const Build* before = builds.empty() ? nullptr : &builds.back().front().build;
+        if (before == nullptr || before->generatedAt != part.build.generatedAt || before->lane != part.build.lane) {
+            first = builds.size();
+            machines = {};
+        }
+        const std::size_t place = first + machines.placeOf(machineOf(part.build));
+        builds.resize(std::max(builds.size(), place + 1));
+        builds[place].push_back(std::move(part));
+    }
+    nameLanesByMachine(builds);
+    return builds;
+}
+
+StoredReports listReports(SQLite::Database& database, const QString& lane, Timestamp time) {
+    SQLite::Statement query(database, selectReports + "WHERE lane = ? AND generated_at = ? ORDER BY revision");
+    return readReports(sql::bound(query, lane, time));
+}
+
+void loadParts(SQLite::Database& database, const StoredReports& reports, BuildParts& parts) {
+    ResultLoader loader(database);
+    for (const BuildPart& report : reports)
+        parts.add(loader.withRows(report));
+}
+
 void loadBuilds(SQLite::Database& database, History& history, const History& earlier, std::optional<int> mostOfALane) {
     history.matrixDigest = digestOfMatrices(database);
     const auto& renames = history.annotations.renames;
@@ -168,49 +301,35 @@ void loadBuilds(SQLite::Database& database, History& history, const History& ear
     for (const Build* build : mayShare ? earlier.allBuilds() : BuildList())
         known.insert(build->digest, build);
 
-    // Local runs are few and carry fields that have no columns, so they are read from their documents.
-    SQLite::Statement query(
-        database,
-        "SELECT id, lane, generated_at, revision, properties, identifiers, repository, commit_id, commit_time, error, "
-        "source, CASE lane WHEN 'local' THEN body END, project, digest "
-        "FROM (SELECT *, row_number() OVER (PARTITION BY lane ORDER BY generated_at DESC) AS age FROM current_builds) "
-        "JOIN documents USING (id) LEFT JOIN document_origins USING (id) "
-        "WHERE ?1 IS NULL OR age <= ?1 OR lane = 'local' ORDER BY generated_at, lane");
-    const auto text = [&](int index) { return sql::text(query.getColumn(index)); };
-    std::optional<ResultLoader> resultLoader;
+    const std::vector<StoredReports> stored = listBuilds(database);
+    QHash<QString, int> leftInLane;
+    for (const StoredReports& reports : stored)
+        ++leftInLane[reports.front().build.lane];
+    std::optional<ResultLoader> loader;
     QList<Build> builds;
-    std::unordered_map<std::string, Properties> stacks; // shared, so that a scan can tell equal ones at a glance
-    for (sql::bound(query, mostOfALane); query.executeStep();) {
-        Build& build = builds.emplace_back();
-        const qint64 id = query.getColumn(0).getInt64();
-        const QString digest = text(13);
-        if (const Build* same = known.value(digest)) {
-            build = *same;
-        } else if (const auto body = query.getColumn(11); !body.isNull()) {
-            build = readNightlyReport(parseJson({body.getString(), {}})).build;
-        } else {
-            build.lane = text(1);
-            build.generatedAt = sql::time(query.getColumn(2));
-            const auto [stack, isNew] = stacks.try_emplace(query.getColumn(4).getString());
-            if (isNew)
-                stack->second = sql::map(query.getColumn(4));
-            build.properties = stack->second;
-            build.identifiers = sql::map(query.getColumn(5));
-            build.commit = {webAddressOf(text(6)), text(7), sql::optionalTime(query.getColumn(8))};
-            build.error = text(9);
-            build.results = (resultLoader ? *resultLoader : resultLoader.emplace(database)).load(id);
+    for (const StoredReports& reports : stored) {
+        const Build& newest = reports.back().build;
+        if (mostOfALane && leftInLane[newest.lane]-- > *mostOfALane && newest.lane != localLane)
+            continue;
+        const QString digest = digestOfReports(reports);
+        if (const Build* same = known.value(digest); same != nullptr && same->id == newest.id &&
+                                                     same->lane == newest.lane &&
+                                                     (reports.size() > 1 || same->source == newest.source)) {
+            builds << *same;
+            continue;
         }
-        build.id = id;
+        if (!loader)
+            loader.emplace(database, MatrixIndex(database));
+        BuildParts parts;
+        for (const BuildPart& report : reports)
+            parts.add(loader->withRows(report));
+        Build& build = builds.emplace_back(parts.joined());
         build.digest = digest;
-        build.revision = query.getColumn(3).getInt();
-        build.source = text(10);
-        build.project = text(12);
-        if (renames.contains(build.project) && !known.contains(digest))
+        if (renames.contains(build.project))
             renameCells(build, renames[build.project]);
     }
     history.metrics = arrangeBuilds(builds, now());
-    history.isPartial =
-        mostOfALane && builds.size() < database.execAndGet("SELECT count(*) FROM current_builds").getInt64();
+    history.isPartial = builds.size() < std::ssize(stored);
     history.builds = mayShare && std::ranges::equal(builds, earlier.builds, isSameRevision) ? earlier.builds : builds;
 }
 

@@ -1,13 +1,26 @@
 #pragma once
 
-#include "models/core/build.h"
 #include "models/core/history.h"
+#include "models/store/build_parts.h"
 
 namespace SQLite {
 class Database;
 }
 
 namespace nightjar {
+
+/// The reports of one build in the order in which they were stored, without their rows.
+using StoredReports = std::vector<BuildPart>;
+
+/// Oldest first. Where a lane's result files come from several machines, each gets a lane such as "results@h100". That
+/// is decided here, from all that is stored, so that the order of imports does not matter.
+std::vector<StoredReports> listBuilds(SQLite::Database& database);
+
+/// All that are stored under this lane and time, of any machine.
+StoredReports listReports(SQLite::Database& database, const QString& lane, Timestamp time);
+
+/// Reads their rows, and adds them to `parts`.
+void loadParts(SQLite::Database& database, const StoredReports& reports, BuildParts& parts);
 
 /// Fills in the history's builds, after its annotations: all of them, or only the newest of each lane. What `earlier`
 /// holds of the same reports is shared and not read again.

@@ -3,6 +3,7 @@
 #include "models/core/error.h"
 #include "models/readers/json/json.h"
 #include "models/readers/json/json_parser.h"
+#include "models/store/build_loader.h"
 #include "models/store/database.h"
 #include "models/store/sql_values.h"
 
@@ -11,7 +12,36 @@
 namespace nightjar {
 namespace {
 
-/// The library would write NaN and infinities as null.
+/// The ids of those that no later revision replaced.
+std::vector<qint64> standingReports(SQLite::Database& database, const StoredReports& reports) {
+    if (reports.size() == 1)
+        return {reports.front().build.id};
+    BuildParts parts;
+    loadParts(database, reports, parts);
+    std::vector<qint64> ids;
+    for (const BuildPart& part : parts.all()) {
+        if (part.replacedBy == nullptr)
+            ids.push_back(part.build.id);
+    }
+    return ids;
+}
+
+std::vector<qint64> everyReport(const StoredReports& reports) {
+    std::vector<qint64> ids;
+    for (const BuildPart& part : reports)
+        ids.push_back(part.build.id);
+    return ids;
+}
+
+Json documentWithId(SQLite::Database& database, qint64 id) {
+    SQLite::Statement query(database, "SELECT body FROM documents WHERE id = ?");
+    return sql::bound(query, id).executeStep() ? parseJson({query.getColumn(0).getString(), {}}) : Json();
+}
+
+constexpr const char* documentIsGone = "this document is no longer in the database";
+
+} // namespace
+
 Json withQuotedConstants(Json value) {
     if (value.is_number_float())
         return std::optional(value.get<double>());
@@ -22,28 +52,26 @@ Json withQuotedConstants(Json value) {
     return value;
 }
 
-} // namespace
-
 void exportNights(const QString& databasePath, const ExportOptions& options, QIODevice& output) {
     const auto write = [&](const std::string& text) {
         if (output.write(text.data(), std::ssize(text)) != std::ssize(text))
             throw EnvironmentError("cannot write the export: " + output.errorString());
     };
     withDatabase(databasePath, Access::Read, [&](SQLite::Database& database) {
-        const std::string table = options.includeSuperseded ? "builds" : "current_builds";
-        // Only the ids are sorted: sorting with the bodies would copy the whole history to a temporary file.
-        SQLite::Statement nights(database, "SELECT id FROM " + table +
-                                               " WHERE ?1 IS NULL OR lane = ?1 "
-                                               "ORDER BY generated_at, lane, revision");
         SQLite::Statement body(database, "SELECT body FROM documents WHERE id = ?");
-        sql::bound(nights, options.lane);
+        const char* separator = "\n";
         write("[");
-        for (const char* separator = "\n"; nights.executeStep(); separator = ",\n") {
-            sql::bound(body, qint64{nights.getColumn(0).getInt64()}).executeStep();
-            const std::string night = strictJsonText(body.getColumn(0).getString());
-            if (!Json::accept(night))
-                reportDamage("stored document " + sql::text(nights.getColumn(0)) + " is no longer JSON");
-            write(separator + night);
+        for (const StoredReports& reports : listBuilds(database)) {
+            if (!options.lane.isEmpty() && reports.front().build.lane != options.lane)
+                continue;
+            for (const qint64 id :
+                 options.includeSuperseded ? everyReport(reports) : standingReports(database, reports)) {
+                sql::bound(body, id).executeStep();
+                const std::string night = strictJsonText(body.getColumn(0).getString());
+                if (!Json::accept(night))
+                    reportDamage(QString("stored document %1 is no longer JSON").arg(id));
+                write(std::exchange(separator, ",\n") + night);
+            }
         }
         write("\n]\n");
     });
@@ -51,20 +79,34 @@ void exportNights(const QString& databasePath, const ExportOptions& options, QIO
 
 Json storedDocument(const QString& databasePath, qint64 documentId) {
     Json document;
-    withDatabase(databasePath, Access::Read, [&](SQLite::Database& database) {
-        SQLite::Statement query(database, "SELECT body FROM documents WHERE id = ?");
-        if (sql::bound(query, documentId).executeStep())
-            document = parseJson({query.getColumn(0).getString(), {}});
-    });
+    withDatabase(databasePath, Access::Read,
+                 [&](SQLite::Database& database) { document = documentWithId(database, documentId); });
     if (document.is_null())
-        throw InputError("this document is no longer in the database");
+        throw InputError(documentIsGone);
     return document;
 }
 
-QString indentedDocument(const QString& databasePath, qint64 documentId, std::optional<int> rowPosition) {
-    const Json document = storedDocument(databasePath, documentId);
-    return QString::fromStdString(
-        withQuotedConstants(rowPosition ? document.at("entries").at(*rowPosition) : document).dump(2));
+QString indentedDocument(const QString& databasePath, qint64 documentId, const Result* row) {
+    Json shown = Json::array();
+    withDatabase(databasePath, Access::Read, [&](SQLite::Database& database) {
+        const std::vector<StoredReports> builds = listBuilds(database);
+        const auto build =
+            std::ranges::find(builds, documentId, [](const StoredReports& one) { return one.back().build.id; });
+        const auto ids = build == builds.end() ? std::vector{documentId} : standingReports(database, *build);
+        SQLite::Statement place(database, "SELECT position FROM results WHERE build_id = ? AND cell = ?");
+        for (const qint64 id : ids) {
+            const Json document = documentWithId(database, id);
+            if (row == nullptr || document.is_null())
+                shown.push_back(document);
+            else if (ids.size() == 1) // the cell may have been renamed since
+                shown.push_back(document.at("entries").at(row->position));
+            else if (sql::bound(place, id, row->cell).executeStep())
+                shown.push_back(document.at("entries").at(place.getColumn(0).getInt()));
+        }
+    });
+    if (shown.empty() || shown.front().is_null())
+        throw InputError(documentIsGone);
+    return QString::fromStdString(withQuotedConstants(shown.size() == 1 ? shown.front() : shown).dump(2));
 }
 
 } // namespace nightjar

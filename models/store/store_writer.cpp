@@ -2,9 +2,11 @@
 
 #include "models/core/error.h"
 #include "models/core/secrets.h"
+#include "models/core/wording.h"
 #include "models/readers/aorta/nightly_reader.h"
 #include "models/readers/json/json.h"
 #include "models/readers/json/json_parser.h"
+#include "models/store/build_loader.h"
 #include "models/store/database.h"
 #include "models/store/history_loader.h"
 #include "models/store/packed_measurements.h"
@@ -50,6 +52,9 @@ struct StoreWriter::Statements {
         database, "INSERT INTO reproductions (local_build_id, cell, target_lane, target_time, outcome, explanation, "
                   "differences, next_step, command, log, local_artifact_id, target_artifact_id) VALUES (?, ?, ?, ?, ?, "
                   "?, ?, ?, ?, ?, ?, ?)"};
+    // Of the build that was last added to, since the files of a run come one after another.
+    std::unique_ptr<BuildParts> parts{};
+    std::pair<QString, Timestamp> partsOf{};
 };
 
 void StoreWriter::transact(const QString& databasePath, const std::function<void(StoreWriter&)>& work) {
@@ -84,6 +89,7 @@ void StoreWriter::allOrNothing(const std::function<void()>& work) {
     } catch (...) {
         m_sql.database.exec("ROLLBACK TO part; RELEASE part");
         m_sql.packer.reloadMetrics();
+        m_sql.parts.reset();
         throw;
     }
     m_sql.database.exec("RELEASE part");
@@ -141,17 +147,61 @@ StoreEffect StoreWriter::addBaselines(const SourceDocument& document) {
 }
 
 StoredBuild StoreWriter::addBuild(const Build& build, const SourceDocument& document) {
-    if (const auto known = findDocument(document))
-        return {*known, StoreEffect::Unchanged};
-
     sql::bound(m_sql.lastRevision, build.lane, build.generatedAt).executeStep();
-    const int revision = m_sql.lastRevision.getColumn(0).getInt() + 1;
+    const int lastRevision = m_sql.lastRevision.getColumn(0).getInt();
     m_sql.lastRevision.reset();
+    if (const auto known = findDocument(document))
+        return {*known, StoreEffect::Unchanged, lastRevision > 1 ? whatStandsInstead(*known, build) : QString()};
 
+    BuildParts* parts = lastRevision > 0 ? &partsAt(build.lane, build.generatedAt) : nullptr;
     const qint64 id = insertDocument("nightly", document);
-    sql::bound(m_sql.insertBuild, id, build.lane, build.generatedAt, revision).exec();
+    sql::bound(m_sql.insertBuild, id, build.lane, build.generatedAt, lastRevision + 1).exec();
     insertContent(id, build);
-    return {id, revision == 1 ? StoreEffect::Added : StoreEffect::Revised};
+    if (parts == nullptr)
+        return {id, StoreEffect::Added};
+
+    const bool isOfNewMachine =
+        build.identifiers.contains(resultFormatKey) &&
+        std::ranges::any_of(
+            parts->all(),
+            [&](const BuildPart& part) { return areOtherMachines(part.build.properties, build.properties); }) &&
+        std::ranges::none_of(parts->all(), [&](const BuildPart& part) {
+            return machineName(part.build.properties) == machineName(build.properties);
+        });
+    BuildPart part{build, m_importId.value_or(0)};
+    part.build.id = id;
+    part.build.source = document.source;
+    const auto [isRevision, failuresGone] = parts->add(std::move(part));
+    if (!isRevision)
+        return {id, isOfNewMachine ? StoreEffect::Added : StoreEffect::Joined};
+    return {id, StoreEffect::Revised,
+            failuresGone.isEmpty() ? QString()
+                                   : "it replaces an earlier revision of " + build.label() + ", in which " +
+                                         listedBriefly(failuresGone) + " failed"};
+}
+
+BuildParts& StoreWriter::partsAt(const QString& lane, Timestamp time) {
+    if (!m_sql.parts || m_sql.partsOf != std::pair(lane, time)) {
+        m_sql.parts = std::make_unique<BuildParts>();
+        m_sql.partsOf = {lane, time};
+        loadParts(m_sql.database, listReports(m_sql.database, lane, time), *m_sql.parts);
+    }
+    return *m_sql.parts;
+}
+
+QString StoreWriter::whatStandsInstead(qint64 id, const Build& build) {
+    const auto& parts = partsAt(build.lane, build.generatedAt).all();
+    const auto own = std::ranges::find(parts, id, [](const BuildPart& part) { return part.build.id; });
+    const BuildPart* standing = own == parts.end() ? nullptr : own->replacedBy;
+    if (standing == nullptr)
+        return {};
+    while (standing->replacedBy != nullptr)
+        standing = standing->replacedBy;
+    return "it is an older revision of " + build.label() + "; the later one from " + standing->build.source +
+           " stands" +
+           (standing->importId > 0 && standing->importId != own->importId
+                ? QString(", until 'nightjar imports --remove %1' takes it away").arg(standing->importId)
+                : QString());
 }
 
 std::vector<Artifact> StoreWriter::artifacts(std::optional<qint64> id) {

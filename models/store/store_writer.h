@@ -13,7 +13,14 @@ class Database;
 
 namespace nightjar {
 
-enum class StoreEffect { Added, Revised, Unchanged };
+class BuildParts;
+
+enum class StoreEffect {
+    Added,
+    Joined, ///< a further part of a stored build
+    Revised,
+    Unchanged,
+};
 
 /// A document as it came in.
 struct SourceDocument {
@@ -25,6 +32,7 @@ struct SourceDocument {
 struct StoredBuild {
     qint64 id = 0;
     StoreEffect effect = StoreEffect::Added;
+    QString warning{}; ///< it takes a failure away, or a later revision stands instead
 };
 
 struct IncomingPart {
@@ -68,6 +76,8 @@ private:
     struct Statements;
     explicit StoreWriter(Statements& statements) : m_sql(statements) {}
 
+    BuildParts& partsAt(const QString& lane, Timestamp time);
+    QString whatStandsInstead(qint64 id, const Build& build);
     std::optional<qint64> findDocument(const SourceDocument& document);
     qint64 insertDocument(const QString& kind, const SourceDocument& document);
     void insertContent(qint64 buildId, const Build& build);

@@ -13,9 +13,9 @@ ALTER TABLE builds ADD COLUMN repository TEXT;
 -- Both are JSON objects of texts.
 ALTER TABLE builds ADD COLUMN properties TEXT;
 ALTER TABLE builds ADD COLUMN identifiers TEXT;
-CREATE VIEW current_builds AS
-    SELECT * FROM builds AS b
-    WHERE revision = (SELECT max(revision) FROM builds WHERE lane = b.lane AND generated_at = b.generated_at);
+-- Reports with one lane and time may be shards as well as revisions, so which of them stand is worked out on loading.
+-- For a report made from a result file, this is the digest of what the file said, whatever time the report was given.
+ALTER TABLE builds ADD COLUMN file_digest TEXT;
 
 DROP TABLE bounds;
 DROP TABLE results;

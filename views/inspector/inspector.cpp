@@ -139,9 +139,8 @@ void Inspector::showRawJson() {
     const Result* result = build != nullptr ? build->find(selection.cell) : nullptr;
     const Artifact* artifact = m_workspace.selectedArtifact();
     const qint64 document = artifact != nullptr ? artifact->mainDocumentId() : selection.buildId;
-    const auto row = result != nullptr ? std::optional(result->position) : std::nullopt;
     try {
-        m_raw->setPlainText(document == 0 ? QString() : indentedDocument(m_workspace.databasePath(), document, row));
+        m_raw->setPlainText(document == 0 ? QString() : indentedDocument(m_workspace.databasePath(), document, result));
     } catch (const Error& error) {
         m_raw->setPlainText(error.message());
     }

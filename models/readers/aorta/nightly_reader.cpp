@@ -1,5 +1,6 @@
 #include "models/readers/aorta/nightly_reader.h"
 
+#include "models/core/error.h"
 #include "models/core/metric.h"
 #include "models/core/statistics.h"
 #include "models/readers/aorta/conventions.h"
@@ -13,6 +14,31 @@
 
 namespace nightjar {
 namespace {
+
+/// Faults in what a report can do without. They must not cost its verdicts.
+class Oddities {
+public:
+    /// If `read` throws, what it was reading is left out.
+    template <typename Read>
+    void tolerate(const Read& read) {
+        try {
+            read();
+        } catch (const InputError& error) {
+            if (m_count++ == 0)
+                m_first = error.message();
+        }
+    }
+
+    QStringList warnings() const {
+        if (m_count == 0)
+            return {};
+        return {m_first + "; it is not used" + (m_count > 1 ? QString(", nor are %1 more").arg(m_count - 1) : "")};
+    }
+
+private:
+    int m_count = 0;
+    QString m_first;
+};
 
 /// How one row's step times were taken.
 struct StepTiming {
@@ -101,29 +127,35 @@ std::optional<double> takenDuration(const JsonField& field) {
     return value == 0 ? std::nullopt : value;
 }
 
-void readMeasurements(const JsonField& row, Result& result) {
+void readMeasurements(const JsonField& row, Result& result, Oddities& oddities) {
     const JsonField metrics = row["metrics"];
     const JsonField summary = metrics["summary"];
-    const QString source = metrics["step_time_source"].text();
-    const auto mean = source == "missing" ? std::nullopt : takenDuration(metrics["mean_step_time_ms"]);
     StepTiming timing;
-    if (mean) {
-        const JsonField p50 = summary["step_time_p50"];
-        timing = {source,
-                  meanIncludesStartUp(*mean, p50.isObject() || p50.isArray() ? std::nullopt : p50.number(), source)};
+    oddities.tolerate([&] {
+        const QString source = metrics["step_time_source"].text();
+        const auto mean = source == "missing" ? std::nullopt : takenDuration(metrics["mean_step_time_ms"]);
+        if (!mean)
+            return;
+        std::optional<double> p50;
+        Oddities().tolerate([&] { p50 = summary["step_time_p50"].number(); }); // it is judged with the other metrics
+        timing = {source, meanIncludesStartUp(*mean, p50, source)};
         result.measurements.add(metricOfRow(stepTimeMetric, timing), *mean);
-    }
-    if (const auto seconds = takenDuration(metrics["mean_wall_clock_sec"]))
-        result.measurements.add(aortaMetric(wallClockMetric), *seconds);
-    if (const auto seconds = takenDuration(row["duration_sec"]))
-        result.measurements.add(aortaMetric(entryDurationMetric), *seconds);
+    });
+    const auto addDuration = [&](const JsonField& field, const QString& name) {
+        oddities.tolerate([&] {
+            if (const auto seconds = takenDuration(field))
+                result.measurements.add(aortaMetric(name), *seconds);
+        });
+    };
+    addDuration(metrics["mean_wall_clock_sec"], wallClockMetric);
+    addDuration(row["duration_sec"], entryDurationMetric);
 
     for (const JsonField& member : summary.members()) {
         const QString name = member.key();
         const bool isShadowed =
             (name == stepTimeMetric || name == wallClockMetric || name == entryDurationMetric) && result.measured(name);
         if (!isShadowed)
-            readMeasurement(member, metricOfRow(name, timing), result);
+            oddities.tolerate([&] { readMeasurement(member, metricOfRow(name, timing), result); });
     }
 }
 
@@ -149,12 +181,19 @@ void addProperties(const JsonField& object, const QString& prefix, Properties& p
     }
 }
 
-void readHeader(const JsonField& header, Build& build) {
-    // 7.10 as a number would come back as "7.1".
-    for (const char* key : {"rocm", "torch", "hip", "base_image", "head_sha", "lane"})
-        header[key].text();
+void readHeader(const JsonField& header, Build& build, Oddities& oddities) {
+    header["lane"].text();
     Properties& properties = build.properties;
     addProperties(header, {}, properties);
+    // 7.10 as a number would come back as "7.1".
+    for (const char* key : {"rocm", "torch", "hip", "base_image", "head_sha"}) {
+        const QString stated = properties.take(key);
+        oddities.tolerate([&] {
+            header[key].text();
+            if (!stated.isEmpty())
+                properties.insert(key, stated);
+        });
+    }
     const auto takeFirst = [&](std::initializer_list<const char*> keys) {
         QString first;
         for (const char* key : keys) {
@@ -169,24 +208,27 @@ void readHeader(const JsonField& header, Build& build) {
                     takeFirst({"head_sha", "commit", "sha", "git_sha", "commit_sha", "git_commit"}).toLower(),
                     parseTimestamp(takeFirst({"commit_time", "commit_date"}))};
 
-    static const QRegularExpression namesTheRun(QRegularExpression::anchoredPattern(
-        "amd_aorta_version|wheel_file|(.*_)?(run|job|build|pipeline)_(id|number|url)|date|time|timestamp"));
+    static const QRegularExpression namesTheRun(
+        QRegularExpression::anchoredPattern("amd_aorta_version|wheel_file|result_format|dated_by|(.*_)?(run|job|build|"
+                                            "pipeline)_(id|number|url)|date|time|timestamp"));
     for (const QString& key : properties.keys().filter(namesTheRun))
         build.identifiers.insert(key, properties.take(key));
     if (build.commit.repository.isEmpty() && build.identifiers.contains(aortaVersionKey))
         build.commit.repository = aortaRepository;
 }
 
-std::vector<Bound> readBounds(const JsonField& deltas) {
-    std::vector<Bound> bounds;
-    if (const JsonField step = deltas["mean_step_time_ms"]; !step.isAbsent())
-        bounds.push_back({stepTimeMetric, "max", step["observed"].anyNumber(), step["max"].number()});
+void readBounds(const JsonField& deltas, std::vector<Bound>& bounds, Oddities& oddities) {
+    oddities.tolerate([&] {
+        if (const JsonField step = deltas["mean_step_time_ms"]; !step.isAbsent())
+            bounds.push_back({stepTimeMetric, "max", step["observed"].anyNumber(), step["max"].number()});
+    });
     const JsonField metrics = deltas["metrics"];
     for (const JsonField& bound : metrics.members()) {
-        bounds.push_back(
-            {bound.key(), bound["policy"].text().toLower(), bound["observed"].anyNumber(), bound["value"].number()});
+        oddities.tolerate([&] {
+            bounds.push_back({bound.key(), bound["policy"].text().toLower(), bound["observed"].anyNumber(),
+                              bound["value"].number()});
+        });
     }
-    return bounds;
 }
 
 std::optional<Trials> readTrials(const JsonField& row) {
@@ -238,25 +280,35 @@ void readOrigin(const Json& document, Build& build) {
         build.properties.insert("runner", build.local->runnerVersion);
 }
 
-Result readResult(const JsonField& row, bool isLocal) {
+Verdict readVerdict(const JsonField& field) {
+    static const QHash<QString, Verdict> otherWords{
+        {"passed", Verdict::Pass}, {"failed", Verdict::Fail},  {"failure", Verdict::Fail}, {"error", Verdict::Fail},
+        {"crash", Verdict::Fail},  {"timeout", Verdict::Fail}, {"skipped", Verdict::Skip}};
+    const QString word = field.required().text();
+    if (const auto verdict = fromName<Verdict>(word))
+        return *verdict;
+    const auto found = otherWords.constFind(word.trimmed().toLower());
+    if (found == otherWords.constEnd())
+        field.failExpecting("pass, fail, record or skip");
+    return *found;
+}
+
+Result readResult(const JsonField& row, bool isLocal, Oddities& oddities) {
     Result result;
     result.entry = row["entry"].required().text().trimmed();
     if (result.entry.isEmpty())
         row["entry"].failExpecting("a name");
     result.cell = cellKey(result.entry, row["cell"].text().trimmed());
 
-    const auto verdict = fromName<Verdict>(row["verdict"].required().text());
-    if (!verdict)
-        row["verdict"].failExpecting("pass, fail, record or skip");
-    result.verdict = *verdict;
-    result.recipe = row["recipe"].text();
+    result.verdict = readVerdict(row["verdict"]);
     if (const JsonField path = row["matrix_path"]; path.isText())
         result.matrixFolder = matrixFolderOf(path.text());
-    result.reasons = row["reasons"].texts();
-    result.error = row["error"].text();
-    result.bounds = readBounds(row["deltas"]);
-    result.trials = readTrials(row);
-    readMeasurements(row, result);
+    oddities.tolerate([&] { result.recipe = row["recipe"].text(); });
+    oddities.tolerate([&] { result.reasons = row["reasons"].texts(); });
+    oddities.tolerate([&] { result.error = row["error"].text(); });
+    oddities.tolerate([&] { readBounds(row["deltas"], result.bounds, oddities); });
+    oddities.tolerate([&] { result.trials = readTrials(row); });
+    oddities.tolerate([&] { readMeasurements(row, result, oddities); });
     result.kind = wordOr(row["row_kind"], kindOfRow(result));
     for (Bound& bound : result.bounds)
         bound.definition = result.measured(bound.metric) ? &result.metric(bound.metric) : &aortaMetric(bound.metric);
@@ -265,11 +317,11 @@ Result readResult(const JsonField& row, bool isLocal) {
     return result;
 }
 
-void readRows(const Json& document, const JsonField& entries, NightlyReport& report) {
+void readRows(const Json& document, const JsonField& entries, NightlyReport& report, Oddities& oddities) {
     QHash<QString, int> positionOfCell;
     int position = -1;
     for (const JsonField& row : entries.required().items()) {
-        Result result = readResult(row.required(), report.build.lane == localLane);
+        Result result = readResult(row.required(), report.build.lane == localLane, oddities);
         result.position = ++position;
         const int first = positionOfCell.value(result.cell, position);
         if (first == position) {
@@ -315,15 +367,21 @@ NightlyReport readNightlyReport(const Json& document) {
     build.generatedAt = *time;
 
     build.place = *time;
-    readHeader(root["build"], build);
-    build.error = root["error"].text();
+    Oddities oddities;
+    readHeader(root["build"], build, oddities);
+    // In whatever form it is given, it says that the run went wrong.
+    if (const JsonField error = root["error"]; !error.isAbsent() && document.at("error") != false)
+        build.error = error.isText() ? error.text() : QString::fromStdString(document.at("error").dump());
     if (build.lane == localLane)
         readOrigin(document, build);
 
-    if (const auto version = root["schema_version"].number(); version && *version > 1)
-        report.warnings << QString("schema_version %1 is newer than 1; only the known keys are used").arg(*version);
-    readRows(document, root["entries"], report);
-    checkSummary(root["summary"], report);
+    oddities.tolerate([&] {
+        if (const auto version = root["schema_version"].number(); version && *version > 1)
+            report.warnings << QString("schema_version %1 is newer than 1; only the known keys are used").arg(*version);
+    });
+    readRows(document, root["entries"], report, oddities);
+    oddities.tolerate([&] { checkSummary(root["summary"], report); });
+    report.warnings << oddities.warnings();
     return report;
 }
 

@@ -15,6 +15,14 @@ bool isJsonSpace(char c) {
     return c == ' ' || c == '\n' || c == '\r' || c == '\t';
 }
 
+/// An object or an array of them, unlike "[INFO]", "[1/5]" and Python's "{'loss': 0.3}".
+bool beginsDocument(std::string_view text) {
+    const auto next = text.find_first_not_of(" \n\r\t", 1);
+    const std::string_view followers = text.starts_with('{') ? "\"{}" : "{[]";
+    return (text.starts_with('{') || text.starts_with('[')) &&
+           (next == std::string_view::npos || followers.find(text[next]) != std::string_view::npos);
+}
+
 /// Finds where a value ends, a byte at a time, without judging what is inside it.
 class ValueScanner {
 public:
@@ -110,6 +118,8 @@ JsonSplitter::JsonSplitter(QIODevice& input, qint64 chunkBytes) : m_input(input)
 std::optional<JsonPiece> JsonSplitter::next() {
     while (const auto c = peekPastSpace()) {
         if (m_state == State::BetweenDocuments) {
+            if (m_onLogLine && skipLogLine())
+                continue;
             if (c != '[')
                 return readValue();
             consume(1);
@@ -159,6 +169,35 @@ bool JsonSplitter::refill() {
             chunk = m_utf8.encode(QString(m_utf16->decode(chunk)));
         m_buffer = chunk.toStdString();
     }
+    return true;
+}
+
+std::string_view JsonSplitter::lookAhead() {
+    constexpr std::size_t wantedBytes = 4096;
+    for (bool hasMore = true; hasMore && m_buffer.size() - m_offset < wantedBytes;) {
+        const std::string rest = m_buffer.substr(m_offset);
+        hasMore = refill();
+        m_buffer.insert(0, rest);
+    }
+    return std::string_view(m_buffer).substr(m_offset, wantedBytes);
+}
+
+bool JsonSplitter::skipLogLine() {
+    const std::string_view ahead = lookAhead();
+    if (beginsDocument(ahead))
+        return false;
+    // A report may follow a prefix on its line, and a progress bar ends in a carriage return.
+    std::size_t end = 1;
+    while (end < ahead.size() && ahead[end] != '\n' && ahead[end] != '\r') {
+        const bool opens = ahead.substr(end).starts_with("{\"") || ahead.substr(end).starts_with("[{\"") ||
+                           ahead.substr(end).starts_with("{\n  \"");
+        if (opens && ahead.substr(end).find("\"generated_at\"") != std::string_view::npos &&
+            ahead.substr(0, end).find('"') == std::string_view::npos)
+            break;
+        ++end;
+    }
+    m_onLogLine({std::string(ahead.substr(0, end)), m_position});
+    consume(end);
     return true;
 }
 

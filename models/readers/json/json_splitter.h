@@ -3,6 +3,7 @@
 #include <QString>
 #include <QStringConverter>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,6 +35,9 @@ public:
 
     explicit JsonSplitter(QIODevice& input, qint64 chunkBytes = 1 << 18);
 
+    /// From now on, lines between documents that are no JSON are given to `onLine`, and are no fault.
+    void skipLogLines(std::function<void(const JsonPiece&)> onLine) { m_onLogLine = std::move(onLine); }
+
     /// Nothing at the end of the stream. Throws InputError, naming the line and column.
     std::optional<JsonPiece> next();
 
@@ -41,6 +45,8 @@ private:
     enum class State { BetweenDocuments, BeforeFirstItem, AfterItem };
 
     bool refill();
+    std::string_view lookAhead();
+    bool skipLogLine();
     std::optional<char> peekPastSpace();
     void consume(std::size_t bytes);
     JsonPiece readValue();
@@ -56,6 +62,7 @@ private:
     qint64 m_bytesRead = 0;
     TextPosition m_position;
     State m_state = State::BetweenDocuments;
+    std::function<void(const JsonPiece&)> m_onLogLine;
 };
 
 } // namespace nightjar

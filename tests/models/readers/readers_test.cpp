@@ -3,6 +3,8 @@
 #include "models/readers/artifacts/artifact_readers.h"
 #include "tests/support/synthetic_sweep.h"
 
+#include <QRegularExpression>
+
 #include <random>
 
 namespace nightjar::test {
@@ -62,8 +64,8 @@ TEST(NightlyReader, AReportWithoutALaneIsTheGates) {
 
 TEST(NightlyReader, NamesTheFieldAtFault) {
     Json report = night(0, {row(smokeCell, "pass", 1), row(inferenceCell, "pass", 1, {{"tokens_per_sec", "n/a"}})});
-    EXPECT_EQ(errorOf([&] { buildOf(report); }),
-              "entries[1].metrics.summary.tokens_per_sec: expected a number, found \"n/a\"");
+    EXPECT_EQ(readNightlyReport(report).warnings.join('|'),
+              "entries[1].metrics.summary.tokens_per_sec: expected a number, found \"n/a\"; it is not used");
     report["entries"][0]["verdict"] = "green";
     EXPECT_THAT(errorOf([&] { buildOf(report); }), Says("entries[0].verdict: expected pass, fail, record or skip"));
 }
@@ -84,8 +86,18 @@ TEST(NightlyReader, BelievesTheRowsOverTheSummary) {
     EXPECT_THAT(read.warnings, testing::ElementsAre(Says("summary.fail says 0")));
 }
 
-TEST(NightlyReader, JunkAnywhereIsReadOrRefusedWithAMessage) {
-    EXPECT_GT(refusalsOfJunk(night(0, {checksumFailureRow()}), readNightlyReport), 200);
+TEST(NightlyReader, JunkCostsAFailureOnlyWhereItNamesTheNightOrTheCell) {
+    const Json clean = night(0, {checksumFailureRow()});
+    const QRegularExpression essential(R"(^(generated_at|build(\.lane)?|entries(\[0\](\.(entry|cell|verdict))?)?): )");
+    const auto read = [&](const Json& damaged) {
+        try {
+            EXPECT_EQ(readNightlyReport(damaged).build.status(), BuildStatus::Failing) << damaged;
+        } catch (const InputError& error) {
+            EXPECT_TRUE(!damaged.contains("entries") || essential.match(error.message()).hasMatch()) << error.what();
+            throw;
+        }
+    };
+    EXPECT_GT(refusalsOfJunk(clean, read), 0);
 }
 
 TEST(ParityReader, PutsPointsInModelOrder) {

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "models/core/build.h"
+
+#include <deque>
+
+// Several reports may have one lane and time: revisions of a night, its shards, or the files of one run.
+namespace nightjar {
+
+/// Among the identifiers of a build that was read from result files.
+inline const QString resultFormatKey = QStringLiteral("result_format");
+
+/// What is unknown differs from nothing.
+bool areOtherMachines(const Properties& first, const Properties& second);
+/// "h100-80gb-hbm3"; empty if the properties name no machine.
+QString machineName(const Properties& properties);
+
+/// One stored report.
+struct BuildPart {
+    Build build;
+    qint64 importId = 0;
+    const BuildPart* replacedBy = nullptr;
+};
+
+/// The reports of one lane and time. A report replaces an earlier one whose cells it gives again, and stands beside
+/// any other. Only a result for the same cell takes a failure away.
+class BuildParts {
+public:
+    BuildParts() = default;
+    Q_DISABLE_COPY_MOVE(BuildParts)
+    ~BuildParts() = default;
+
+    struct Change {
+        bool isRevision = false;
+        QStringList failuresGone{}; ///< their cells
+    };
+    /// In the order in which they were stored.
+    Change add(BuildPart part);
+
+    const std::deque<BuildPart>& all() const { return m_parts; }
+    /// The parts that stand, as one build with the id of the newest.
+    Build joined() const;
+
+private:
+    std::deque<BuildPart> m_parts;
+};
+
+} // namespace nightjar
