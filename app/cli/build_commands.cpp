@@ -9,6 +9,7 @@
 #include "models/core/wording.h"
 #include "models/readers/json/json.h"
 #include "models/report/json_reports.h"
+#include "models/report/result_list.h"
 #include "models/report/suggested_bounds.h"
 #include "models/report/tables/comparison_tables.h"
 #include "models/store/history_loader.h"
@@ -63,6 +64,30 @@ public:
 private:
     QString m_lane;
     bool m_withSources = false;
+};
+
+class ResultsCommand : public Command {
+public:
+    void declare(Arguments& arguments) override {
+        arguments.text("--build", m_selector, "A date, a commit prefix, PROPERTY=VALUE or latest");
+        arguments.text("--lane", m_lane, "The lane; by default the gate, else the only one");
+    }
+
+    ExitCode run(const Context& context) override {
+        const HistoryPtr history = loadHistory(context.databasePath);
+        const Build& build = *selectBuilds(*history, m_selector, m_lane).back();
+        if (context.json) {
+            printJson(resultsJson(history->annotations, build));
+        } else {
+            printMessage(dotted({build.lane, minuteText(build.generatedAt), build.commit.shortId()}));
+            printTable(resultsTable(history->annotations, build));
+        }
+        return ExitCode::Fine;
+    }
+
+private:
+    QString m_selector = "latest";
+    QString m_lane;
 };
 
 class SeriesCommand : public Command {
@@ -186,6 +211,7 @@ private:
 
 void addBuildCommands(Commands& commands) {
     commands.add<BuildsCommand>("builds", "List the builds, oldest first");
+    commands.add<ResultsCommand>("results", "List every value of one build");
     commands.add<SeriesCommand>("series", "List one metric of one cell over the builds");
     commands.add<CompareCommand>("compare", "Compare two builds or two versions, cell by cell");
     commands.add<BoundsCommand>("bounds", "Suggest baselines from each series' measured noise");

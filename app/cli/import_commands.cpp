@@ -4,6 +4,7 @@
 #include "models/core/secrets.h"
 #include "models/ingest/import_report.h"
 #include "models/ingest/importer.h"
+#include "models/ingest/result_import.h"
 #include "models/ingest/sources.h"
 #include "models/readers/json/json.h"
 #include "models/report/standing_text.h"
@@ -45,6 +46,32 @@ void printImportReport(const Context& context, const ImportReport& report) {
                {"waiting", remarksJson(report.waiting)}});
 }
 
+/// What `import` and `source add` both take.
+class ResultArguments {
+public:
+    void declare(Arguments& arguments) {
+        arguments.text("--lane", m_options.lane,
+                       "The lane, for files that name none; for result files 'results' by default");
+        arguments.text("--repository", m_options.repository, "Where the commits link to, for files that do not say");
+        arguments.repeatedText("--set", m_properties, "A property that the files lack, such as gpu=H100");
+        arguments.text("--format", m_options.format, "Read every file as this format, instead of recognising it");
+        arguments.repeatedText("--column", m_columns,
+                               "What a table's column holds: HEADER=USE, or HEADER=value:UNIT:lower|higher");
+    }
+
+    ResultOptions options() const {
+        ResultOptions options = m_options;
+        options.properties = propertiesOf(m_properties);
+        options.columns = columnsOf(m_columns);
+        return options;
+    }
+
+private:
+    ResultOptions m_options;
+    QStringList m_properties;
+    QStringList m_columns;
+};
+
 class ImportCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
@@ -52,6 +79,10 @@ public:
         arguments.flag("--sample", m_withSample, "Import the bundled sample");
         arguments.text("--project", m_options.project,
                        "The project or machine that it belongs to, which has lanes of its own");
+        arguments.text("--commit", m_commit, "The commit, for files that state none");
+        arguments.text("--time", m_time,
+                       "When they ran, for files that do not say; by default their modification time");
+        m_results.declare(arguments);
         arguments.text("--token-env", m_options.web.tokenVariable,
                        "The environment variable with a bearer token for the URL");
         arguments.seconds("--timeout", m_timeoutSeconds, "Seconds that a server may stay silent; 30 by default");
@@ -67,6 +98,11 @@ public:
         if (!m_options.web.tokenVariable.isEmpty() && std::ranges::count_if(m_paths, isUrl) != 1)
             throw InputError("--token-env goes with exactly one URL, so that no other host is sent the token");
         m_options.web.timeoutSeconds = m_timeoutSeconds.value_or(m_options.web.timeoutSeconds);
+        m_options.results = m_results.options();
+        m_options.results.commit = m_commit;
+        m_options.results.time = parseTimestamp(m_time);
+        if (!m_time.isEmpty() && !m_options.results.time)
+            throw InputError("'" + m_time + "' is no time; write it as 2026-08-26 or 2026-08-26T16:02:34Z");
         const ImportReport report = importPaths(context.databasePath, m_paths, m_options);
         printImportReport(context, report);
         return report.rejected.empty() ? ExitCode::Fine : ExitCode::BadInput;
@@ -75,6 +111,9 @@ public:
 private:
     QStringList m_paths;
     bool m_withSample = false;
+    QString m_commit;
+    QString m_time;
+    ResultArguments m_results;
     ImportOptions m_options;
     std::optional<double> m_timeoutSeconds;
 };
@@ -87,6 +126,7 @@ public:
         arguments.text("LOCATION", m_source.location, "A folder, a file or an http(s) URL");
         arguments.text("--project", m_source.project,
                        "The project or machine that it belongs to, which has lanes of its own");
+        m_results.declare(arguments);
         arguments.text("--token-env", m_source.tokenVariable,
                        "The environment variable with a bearer token for the URL");
     }
@@ -95,6 +135,7 @@ public:
         if (m_action != "list" && m_source.location.isEmpty())
             throw InputError("name the folder or URL");
         if (m_action == "add") {
+            m_source.options = m_results.options();
             addSource(context.databasePath, m_source);
             printMessage("Added. 'nightjar sync' and the window read it from now on.");
         } else if (m_action == "remove") {
@@ -105,6 +146,7 @@ public:
         for (const Source& source : sources) {
             list.push_back({{"location", source.location},
                             {"project", source.project},
+                            {"options", Json::parse(optionsText(source.options))},
                             {"token_env", source.tokenVariable},
                             {"allowed", isOwnSource(source)},
                             {"checked_at", source.checkedAt ? isoText(*source.checkedAt) : QString()},
@@ -120,6 +162,7 @@ public:
 private:
     QString m_action = "list";
     Source m_source;
+    ResultArguments m_results;
 };
 
 class SyncCommand : public Command {
@@ -227,8 +270,8 @@ private:
 } // namespace
 
 void addImportCommands(Commands& commands) {
-    commands.add<ImportCommand>("import",
-                                "Store reports and artifacts from files, folders, archives, URLs or standard input");
+    commands.add<ImportCommand>(
+        "import", "Store results, reports and artifacts from files, folders, archives, URLs or standard input");
     commands.add<SourceCommand>("source", "List, add or remove the folders and URLs that are kept current");
     commands.add<SyncCommand>("sync", "Import what is new in the sources");
     commands.add<ImportsCommand>("imports", "List the imports, or remove one");

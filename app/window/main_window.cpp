@@ -9,6 +9,7 @@
 #include "views/overview/overview_page.h"
 #include "views/parity/parity_page.h"
 #include "views/runs/runs_page.h"
+#include "views/sources/columns_dialog.h"
 #include "views/start/start_page.h"
 #include "views/trends/trends_page.h"
 #include "views/verdicts/verdicts_page.h"
@@ -162,6 +163,13 @@ void MainWindow::connectImport() {
                                                                               : Mark::None;
         m_notice->showMessage(mark, result.text(), report.remarks());
     });
+    connect(&m_keeper, &StoreKeeper::columnsWanted, this,
+            [this](const UnassignedTable& table, const QStringList& paths) {
+                auto* dialog = new ColumnsDialog(table, this);
+                connect(dialog, &QDialog::accepted, this,
+                        [=, this] { m_keeper.assignColumns(table, dialog->columns(), paths); });
+                dialog->open();
+            });
 }
 
 void MainWindow::openDatabase(const QString& path) {

@@ -2,6 +2,7 @@
 
 #include "models/core/secrets.h"
 #include "models/ingest/json_import.h"
+#include "models/ingest/result_import.h"
 #include "models/readers/aorta/baselines_file.h"
 #include "models/readers/archives.h"
 #include "models/readers/artifacts/artifact_readers.h"
@@ -36,8 +37,9 @@ QString wholeText(const Stream& stream) {
 void importBaselines(const Stream& stream, FileImport& imported) {
     const std::string text = withoutSecrets(withPlainLineEnds(wholeText(stream))).toStdString();
     readBaselines(text); // only to refuse a damaged one
-    imported.report.count(imported.writer.addBaselines(imported.document(text, contentDigest(text), stream)),
-                          "baselines file");
+    imported.report.count(
+        imported.writer.addBaselines(documentInProject(imported.project, text, contentDigest(text), stream.source)),
+        "baselines file");
 }
 
 void importChecksumList(const Stream& stream, FileImport& imported) {
@@ -59,22 +61,30 @@ QByteArray readUpToLimit(QIODevice& device) {
     return bytes;
 }
 
-/// Text whose beginning does not say what it is, such as a log with a report somewhere in it.
-void importOtherText(const Stream& stream, const QString& head, FileImport& imported) {
+/// Text whose beginning does not show it to be a report: a result file, or a log with a report somewhere in it.
+void importOtherText(const Stream& stream, const QByteArray& headBytes, FileImport& imported) {
     QByteArray bytes = stream.bytes > limits::documentBytes ? QByteArray() : readUpToLimit(stream.device);
-    if (std::max(stream.bytes, qint64{bytes.size()}) > limits::documentBytes)
-        throw NotAReport("text that does not begin as a report, and is larger than the limit of 256 MiB");
+    if (std::max(stream.bytes, qint64{bytes.size()}) > limits::documentBytes) {
+        const QString cause = "larger than the limit of 256 MiB for a result file or a log";
+        if (mayBeResultFile(headBytes, {}))
+            throw InputError(cause);
+        throw NotAReport(cause);
+    }
     const bool holdsReport = beginsLikeReport(bytes);
+    const bool isReport = holdsReport && bytes.contains("\"generated_at\"") && bytes.contains("\"verdict\"");
+    if ((!isReport || !imported.options.format.isEmpty()) && importResultFile(stream, bytes, imported))
+        return;
+    const QString head = decodedText(headBytes);
+    const bool mayBeJson = head.trimmed().startsWith('{') || head.trimmed().startsWith('[');
     QBuffer buffer(&bytes);
     buffer.open(QIODevice::ReadOnly);
     try {
         importJson({buffer, stream.path, stream.source, stream.modified}, imported, holdsReport);
-    } catch (const NotAReport&) {
-        if (head.trimmed().startsWith('{') || head.trimmed().startsWith('['))
-            throw;
+    } catch (const NotAReport& error) {
         if (bytes.trimmed().isEmpty() && stream.path.endsWith(".json", Qt::CaseInsensitive))
             throw InputError("the file is empty");
-        throw NotAReport(describeUnreadText(head));
+        throw NotAReport((mayBeJson ? error.message() : describeUnreadText(head)) +
+                         (stream.namedDirectly ? ". " + expectedFormatsText() : QString()));
     }
 }
 
@@ -89,15 +99,18 @@ void importDocuments(const Stream& stream, const QByteArray& headBytes, FileImpo
     if (headBytes.startsWith("\3757zXZ") || headBytes.startsWith("BZh") || headBytes.startsWith("\x28\xB5\x2F\xFD"))
         throw NotAReport("compressed with xz, bzip2 or zstd; only zip, tar and gzip are read, so unpack it into "
                          "'nightjar import -'");
-    if (mayBeJson && (beginsLikeReport(headBytes) || stream.bytes > limits::documentBytes))
+    if (!imported.options.format.isEmpty())
+        return importOtherText(stream, headBytes, imported);
+    if (mayBeJson && (beginsLikeReport(headBytes) || stream.bytes > limits::documentBytes) &&
+        !mayBeResultFile(headBytes, {}))
         return importJson(stream, imported, beginsLikeReport(headBytes));
     if (beginsLikeBaselines(withPlainLineEnds(head)))
         return importBaselines(stream, imported);
     if (checksumListAsJson(head.section('\n', 0, 0).toUtf8()))
         return importChecksumList(stream, imported);
     if (head.contains(QChar::Null))
-        throw NotAReport(describeUnreadText(head));
-    importOtherText(stream, head, imported);
+        throw NotAReport(describeUnreadText(head) + (stream.namedDirectly ? ". " + expectedFormatsText() : QString()));
+    importOtherText(stream, headBytes, imported);
 }
 
 class StreamImport {
@@ -173,15 +186,15 @@ private:
 
 } // namespace
 
-FileImport importFile(const InputFile& file, StoreWriter& writer, const QString& project,
+FileImport importFile(const InputFile& file, StoreWriter& writer, const QString& project, const ResultOptions& options,
                       const std::function<void(qint64)>& onBytesRead) {
     QFile own(file.path);
     QFile& device = file.copy ? *file.copy : own;
-    FileImport imported{writer, project, [&] { onBytesRead(device.pos()); }};
+    FileImport imported{writer, project, options, [&] { onBytesRead(device.pos()); }, file.rootLength};
     if (writer.isOwnFile(file.path)) {
         (file.namedDirectly ? imported.report.rejected : imported.report.ignored)
             .push_back({file.path, "the database itself"});
-        return {writer, project, {}, imported.report};
+        return {writer, project, options, {}, 0, imported.report};
     }
     try {
         if (!(file.copy ? device.seek(0) : device.open(QIODevice::ReadOnly)))
@@ -193,7 +206,7 @@ FileImport importFile(const InputFile& file, StoreWriter& writer, const QString&
         imported.onProgress = {};
         return imported;
     } catch (const InputError& error) {
-        FileImport nothing{writer, project, {}};
+        FileImport nothing{writer, project, options};
         nothing.report.rejected.push_back({file.path, error.message()});
         return nothing;
     }

@@ -2,6 +2,7 @@
 
 #include "models/core/error.h"
 #include "models/ingest/artifact_import.h"
+#include "models/ingest/found_runs.h"
 #include "models/ingest/import_report.h"
 #include "models/ingest/input_files.h"
 
@@ -24,19 +25,18 @@ struct Stream {
 struct FileImport {
     StoreWriter& writer;
     QString project;
-    std::function<void()> onProgress; ///< may throw to stop
+    const ResultOptions& options;
+    std::function<void()> onProgress{}; ///< may throw to stop
+    qsizetype rootLength = 0;           ///< see InputFile
     ImportReport report{};
     std::vector<FoundFile> artifactFiles{}; ///< they may belong with those of other files
+    std::vector<FoundRun> runs{};           ///< and so may these
     QStringList folders{};                  ///< in archives
     QStringList unfinishedFiles{};
 
-    /// The same content in two projects is two documents.
-    SourceDocument document(std::string body, const std::string& digest, const Stream& from) const {
-        return {std::move(body), project.isEmpty() ? digest : project.toStdString() + ':' + digest, from.source};
-    }
     std::size_t yield() const {
         return report.added + report.joined + report.revised + report.unchanged + report.attached +
-               artifactFiles.size();
+               artifactFiles.size() + runs.size();
     }
 };
 
@@ -48,7 +48,7 @@ public:
 
 /// Tells what a file is from its content, and reads it, or each of its members. A file that cannot be used leaves
 /// nothing but a remark. `onBytesRead` may throw to stop.
-FileImport importFile(const InputFile& file, StoreWriter& writer, const QString& project,
+FileImport importFile(const InputFile& file, StoreWriter& writer, const QString& project, const ResultOptions& options,
                       const std::function<void(qint64)>& onBytesRead);
 
 } // namespace nightjar

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/store/result_options.h"
 #include "models/store/store_writer.h"
 
 #include <QMap>
@@ -48,8 +49,9 @@ struct ImportReport {
     std::vector<FileRemark> ignored;
     std::vector<FileRemark> rejected;
     std::vector<FileRemark> warnings;
-    std::vector<FileRemark> waiting; ///< a source's files that seem to be still being written
-    bool wasUnreachable = false;     ///< a server or folder, which is among the rejected
+    std::vector<FileRemark> waiting;         ///< a source's files that seem to be still being written
+    std::vector<UnassignedTable> unassigned; ///< they are among the rejected or waiting
+    bool wasUnreachable = false;             ///< a server or folder, which is among the rejected
     bool cancelled = false;
 
     void count(StoreEffect effect, const QString& noun);

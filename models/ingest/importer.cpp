@@ -4,6 +4,8 @@
 #include "models/core/wording.h"
 #include "models/ingest/artifact_import.h"
 #include "models/ingest/file_import.h"
+#include "models/ingest/result_import.h"
+#include "models/ingest/run_storing.h"
 #include "models/readers/artifacts/sweep_assembly.h"
 #include "models/store/store_writer.h"
 
@@ -79,6 +81,7 @@ SeenFiles ListingImport::run(const InputListing& listing, StoreWriter& writer, I
     qint64 bytesBefore = 0;
     SeenFiles seen;
     std::vector<FoundFile> artifactFiles;
+    std::vector<FoundRun> runs;
     QStringList folders = listing.folders;
     QStringList unfinished;
     for (const InputFile& file : listing.files) {
@@ -86,7 +89,7 @@ SeenFiles ListingImport::run(const InputListing& listing, StoreWriter& writer, I
             announceProgress(observer, {file.path, bytesBefore + bytes, bytesTotal});
         };
         onBytesRead(0);
-        FileImport imported = importFile(file, writer, project, onBytesRead);
+        FileImport imported = importFile(file, writer, project, options, onBytesRead);
         const auto standsAlone = [](const FoundFile& found) {
             return std::holds_alternative<std::monostate>(found.content);
         };
@@ -97,10 +100,14 @@ SeenFiles ListingImport::run(const InputListing& listing, StoreWriter& writer, I
             imported.report.waiting = std::exchange(imported.report.rejected, {});
         report.merge(imported.report);
         std::ranges::move(imported.artifactFiles, std::back_inserter(artifactFiles));
+        std::ranges::move(imported.runs, std::back_inserter(runs));
         folders << imported.folders;
         unfinished << imported.unfinishedFiles;
         bytesBefore += file.bytes;
     }
+
+    storeRuns(std::move(runs), project, options, writer, report,
+              [&](const FoundRun& run) { announceProgress(observer, {run.path, bytesTotal, bytesTotal}); });
 
     const QSet<QString> launchFolders = launchFoldersOf(folders, unfinished, artifactFiles);
     std::vector<FoundArtifact> artifacts = gatherArtifacts(std::move(artifactFiles), launchFolders);
@@ -114,11 +121,14 @@ SeenFiles ListingImport::run(const InputListing& listing, StoreWriter& writer, I
 }
 
 ImportReport importPaths(const QString& databasePath, const QStringList& paths, const ImportOptions& options) {
-    const ListingImport import{originOf(paths), checkedProject(options.project), false, options.observer};
+    const ListingImport import{originOf(paths), checkedProject(options.project), false, options.observer,
+                               checkedOptions(options.results)};
     ImportReport report;
     try {
         const InputListing listing = gatherInput(paths, options, report);
         StoreWriter::transact(databasePath, [&](StoreWriter& writer) { import.run(listing, writer, report); });
+        if (!report.changedAnything() && report.unchanged == 0 && !report.ignored.empty() && report.rejected.empty())
+            report.warnings.push_back({import.origin, "no file was understood. " + expectedFormatsText()});
     } catch (const ImportCancelled&) {
         report = {};
         report.cancelled = true;

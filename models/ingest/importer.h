@@ -16,15 +16,15 @@ struct ListingImport {
     /// waits.
     bool mayBeUnfinished = false;
     ImportObserver observer{};
+    ResultOptions options{};
 
     /// Gives the files that need not be read again until they change. Throws ImportCancelled.
     SeenFiles run(const InputListing& listing, StoreWriter& writer, ImportReport& report) const;
 };
 
-class StoreWriter;
-
 struct ImportOptions {
     QString project{};
+    ResultOptions results{};
     WebAccess web{};
     ImportObserver observer{};
 };

@@ -24,9 +24,13 @@ bool isLinkLoop(const QString& path) {
     return ::stat(QFile::encodeName(path), &status) != 0 && errno == ELOOP;
 }
 
-InputFile inputFileOf(const QFileInfo& info, bool namedDirectly) {
-    return {info.filePath(), info.size(), namedDirectly,
-            Timestamp(std::chrono::milliseconds(info.lastModified().toMSecsSinceEpoch()))};
+InputFile inputFileOf(const QFileInfo& info, bool namedDirectly, qsizetype rootLength) {
+    return {info.filePath(),
+            info.size(),
+            namedDirectly,
+            Timestamp(std::chrono::milliseconds(info.lastModified().toMSecsSinceEpoch())),
+            {},
+            rootLength};
 }
 
 InputFile spooled(const QString& path) {
@@ -46,6 +50,7 @@ struct FolderWalk {
     InputListing listing{};
     QSet<QString> visited{};
     QStringList above{};
+    qsizetype rootLength = 0;
 
     void add(const QFileInfo& folder) {
         onFolder(folder.filePath());
@@ -69,7 +74,7 @@ struct FolderWalk {
             else if (entry.isDir())
                 add(entry);
             else if (entry.isFile())
-                listing.files.push_back(inputFileOf(entry, false));
+                listing.files.push_back(inputFileOf(entry, false, rootLength));
             else if (isLinkLoop(entry.filePath()))
                 report.rejected.push_back({entry.filePath(), "a link loop"});
             else
@@ -99,6 +104,7 @@ InputListing listInputFiles(const QStringList& paths, ImportReport& report,
     FolderWalk walk{report, onFolder};
     for (const QString& path : paths) {
         const QFileInfo info(path);
+        walk.rootLength = path.size();
         try {
             if (path != standardInputPath && !info.exists())
                 throw InputError(isLinkLoop(path) ? "a link loop" : "no such file or folder");
@@ -107,7 +113,7 @@ InputListing listInputFiles(const QStringList& paths, ImportReport& report,
             else if (info.isDir())
                 walk.add(info);
             else
-                walk.listing.files.push_back(inputFileOf(info, true));
+                walk.listing.files.push_back(inputFileOf(info, true, path.lastIndexOf('/') + 1));
         } catch (const InputError& error) {
             report.rejected.push_back({path, error.message()});
         }

@@ -19,6 +19,7 @@ struct InputFile {
     bool namedDirectly = false; ///< rather than found in a folder
     Timestamp modified = now();
     std::shared_ptr<QFile> copy{}; ///< holds what came from a URL or a pipe
+    qsizetype rootLength = 0;      ///< of the folder that was named, or that it lies in, at the start of `path`
 
     /// As it is kept with what it held: an absolute path, a URL or a phrase.
     QString sourceName() const;

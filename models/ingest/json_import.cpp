@@ -4,12 +4,14 @@
 #include "models/core/overloaded.h"
 #include "models/core/wording.h"
 #include "models/ingest/artifact_import.h"
+#include "models/ingest/result_import.h"
 #include "models/readers/aorta/matrix_reader.h"
 #include "models/readers/aorta/nightly_reader.h"
 #include "models/readers/json/json.h"
 #include "models/readers/json/json_parser.h"
 #include "models/readers/json/json_secrets.h"
 #include "models/readers/look_alikes.h"
+#include "models/store/documents.h"
 
 #include <QIODevice>
 #include <QtConcurrentRun>
@@ -53,9 +55,14 @@ ParsedPiece parsePiece(JsonPiece piece, const Stream& stream, const FileImport& 
                                              (piece.text.ends_with('}') || (isOneLine && piece.start.column == 1))};
         return parsed;
     }
-    parsed.document = imported.document(std::move(piece.text), contentDigest(json), stream);
+    const auto keepAs = [&](std::string text) {
+        parsed.document = documentInProject(imported.project, std::move(text), contentDigest(json), stream.source);
+    };
+    keepAs(std::move(piece.text));
     try {
         if (isNightlyReport(json)) {
+            if (supplyWhatIsLacking(json, imported.options))
+                keepAs(withQuotedConstants(json).dump());
             parsed.content = readNightlyReport(json);
         } else if (auto file = readArtifactFile(json, parsed.document, stream.modified)) {
             parsed.content = std::move(*file);

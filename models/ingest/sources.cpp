@@ -4,6 +4,7 @@
 #include "models/core/error.h"
 #include "models/core/secrets.h"
 #include "models/ingest/importer.h"
+#include "models/ingest/result_import.h"
 #include "models/store/source_secrets.h"
 #include "models/store/store_writer.h"
 
@@ -66,7 +67,7 @@ SyncResult syncSource(const QString& databasePath, Source source, const SyncOpti
     }
     StoreWriter::transact(databasePath, [&](StoreWriter& writer) {
         const SeenFiles read =
-            ListingImport{shown, source.project, !isWeb, options.observer}.run(listing, writer, report);
+            ListingImport{shown, source.project, !isWeb, options.observer, source.options}.run(listing, writer, report);
         // An answer with a fault is asked for again, so that the fault goes on being reported.
         if (fetched)
             source.validators = report.rejected.empty() ? fetched->validators : Validators();
@@ -91,6 +92,8 @@ Source addSource(const QString& databasePath, Source source) {
     else if (!source.tokenVariable.isEmpty())
         throw InputError("a folder needs no token");
     source.location = keepSecretsOf(storedLocation(source.location));
+
+    source.options = checkedOptions(source.options);
 
     QSettings settings;
     if (!settings.contains(consentKeySetting))

@@ -17,7 +17,7 @@ QString describeUnreadDocument(const Json& document) {
             return QString("an artifact of %1 \"%2\", which Nightjar does not read")
                 .arg(key, document.at(key).get<QString>().left(80));
     }
-    return R"(JSON, but neither a nightly report (with "generated_at" and "entries") nor a parity artifact)";
+    return R"(JSON, but neither a nightly report (with "generated_at" and "entries") nor in another known format)";
 }
 
 QString describeUnreadText(const QString& head) {
@@ -33,7 +33,7 @@ QString describeUnreadText(const QString& head) {
         return "a database; open it with --db or File > Open Database";
     if (head.startsWith("version https://git-lfs"))
         return "a Git LFS pointer; fetch the file itself with 'git lfs pull'";
-    return head.trimmed().isEmpty() ? "the file is empty" : "not JSON: it does not begin with '{' or '['";
+    return head.trimmed().isEmpty() ? "the file is empty" : "not JSON, and in no other known format";
 }
 
 bool beginsLikeReport(QByteArrayView head) {

@@ -8,6 +8,7 @@
 #include "models/core/statistics.h"
 #include "models/core/wording.h"
 #include "models/readers/aorta/conventions.h"
+#include "models/store/build_parts.h"
 
 namespace nightjar {
 namespace {
@@ -59,7 +60,8 @@ doc::Table versionsTable(const Build& build) {
         if (!version.isEmpty())
             table.rows.push_back({name, doc::code(version)});
     };
-    table.rows.push_back({"time", minuteText(build.generatedAt)});
+    const QString datedBy = build.identifiers.value(datedByKey);
+    table.rows.push_back({"time", minuteText(build.generatedAt) + (datedBy.isEmpty() ? QString() : ", by " + datedBy)});
     for (const QString& key : inUsualOrder(build.properties.keys()))
         add(propertyLabel(key), build.properties.value(key));
     add("AORTA", build.identifiers.value(aortaVersionKey));

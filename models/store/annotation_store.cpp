@@ -2,6 +2,7 @@
 
 #include "models/core/overloaded.h"
 #include "models/core/secrets.h"
+#include "models/store/build_loader.h"
 #include "models/store/database.h"
 #include "models/store/sql_values.h"
 
@@ -96,11 +97,12 @@ void writeAnchors(SQLite::Database& database, const std::vector<FindingAnchor>& 
 
 Annotations loadAnnotations(SQLite::Database& database) {
     Annotations annotations;
+    CurrentLanes lanes(database);
     SQLite::Statement anchors(database, "SELECT id, lane, kind, first_seen, cells, provisional, is_part, parent_id "
                                         "FROM finding_anchors ORDER BY id");
     while (anchors.executeStep()) {
         const auto column = [&](int index) { return anchors.getColumn(index); };
-        annotations.anchors.push_back({sql::text(column(0)), sql::text(column(1)),
+        annotations.anchors.push_back({sql::text(column(0)), lanes.of(sql::text(column(1)), sql::time(column(3))),
                                        fromName<FindingKind>(sql::text(column(2))).value_or(FindingKind::Failure),
                                        sql::time(column(3)), sql::list(column(4)), column(5).getInt() != 0,
                                        column(6).getInt() != 0, sql::text(column(7))});
@@ -109,8 +111,10 @@ Annotations loadAnnotations(SQLite::Database& database) {
                                       "metric, cells FROM edits WHERE NOT undone ORDER BY id");
     while (edits.executeStep()) {
         const auto text = [&](int index) { return sql::text(edits.getColumn(index)); };
-        annotations.apply(editOfRow({text(0), text(1), text(2), text(3), text(4), text(5),
-                                     sql::time(edits.getColumn(6)), text(7), text(8), sql::list(edits.getColumn(9))}));
+        const Timestamp time = sql::time(edits.getColumn(6));
+        const QString lane = text(0) == "exclude" || text(0) == "include" ? lanes.of(text(5), time) : text(5);
+        annotations.apply(editOfRow({text(0), text(1), text(2), text(3), text(4), lane, time, text(7), text(8),
+                                     sql::list(edits.getColumn(9))}));
     }
     for (FindingAnchor& anchor : annotations.anchors)
         anchor.cells = annotations.withJoinedNames(anchor.cells);

@@ -165,7 +165,8 @@ bool isSameRevision(const Build& a, const Build& b) {
 
 const std::string selectReports =
     "SELECT id, lane, generated_at, revision, properties, identifiers, repository, commit_id, commit_time, error, "
-    "source, project, digest, import_id FROM builds JOIN documents USING (id) LEFT JOIN document_origins USING (id) ";
+    "source, project, digest, import_id, file_digest "
+    "FROM builds JOIN documents USING (id) LEFT JOIN document_origins USING (id) ";
 
 StoredReports readReports(SQLite::Statement& query) {
     const auto text = [&](int index) { return sql::text(query.getColumn(index)); };
@@ -189,6 +190,7 @@ StoredReports readReports(SQLite::Statement& query) {
         build.project = text(11);
         build.digest = text(12);
         part.importId = query.getColumn(13).getInt64();
+        part.fileDigest = text(14);
     }
     return reports;
 }
@@ -213,11 +215,6 @@ private:
     std::vector<Properties> m_known;
 };
 
-/// In a nightly report, another GPU is a change within the lane.
-Properties machineOf(const Build& build) {
-    return build.identifiers.contains(resultFormatKey) && build.lane != localLane ? build.properties : Properties();
-}
-
 void nameLanesByMachine(std::vector<StoredReports>& builds) {
     QHash<QString, Machines> machinesOfLane;
     std::vector<std::pair<StoredReports*, std::size_t>> places;
@@ -225,7 +222,7 @@ void nameLanesByMachine(std::vector<StoredReports>& builds) {
         Properties machine;
         for (const BuildPart& part : reports)
             machine.insert(machineOf(part.build));
-        if (!machineName(machine).isEmpty())
+        if (!machine.isEmpty())
             places.emplace_back(&reports, machinesOfLane[reports.front().build.lane].placeOf(machine));
     }
     for (const auto& [reports, place] : places) {
@@ -282,9 +279,28 @@ std::vector<StoredReports> listBuilds(SQLite::Database& database) {
     return builds;
 }
 
+QString CurrentLanes::of(const QString& notedLane, Timestamp buildTime) {
+    if (!m_lanesAt) {
+        m_lanesAt.emplace();
+        for (const StoredReports& reports : listBuilds(m_database))
+            (*m_lanesAt)[reports.front().build.generatedAt] << reports.front().build.lane;
+    }
+    const QStringList& lanes = (*m_lanesAt)[buildTime];
+    const auto isIt = [&](const QString& lane) {
+        return lane.section('@', 0, 0) == notedLane || lane == notedLane.section('@', 0, 0);
+    };
+    const auto found = std::ranges::find_if(lanes, isIt);
+    return lanes.contains(notedLane) || found == lanes.end() ? notedLane : *found;
+}
+
 StoredReports listReports(SQLite::Database& database, const QString& lane, Timestamp time) {
     SQLite::Statement query(database, selectReports + "WHERE lane = ? AND generated_at = ? ORDER BY revision");
     return readReports(sql::bound(query, lane, time));
+}
+
+StoredReports listResultReports(SQLite::Database& database, const QString& lane) {
+    SQLite::Statement query(database, selectReports + "WHERE lane = ? AND file_digest IS NOT NULL ORDER BY id");
+    return readReports(sql::bound(query, lane));
 }
 
 void loadParts(SQLite::Database& database, const StoredReports& reports, BuildParts& parts) {

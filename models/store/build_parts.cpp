@@ -13,7 +13,7 @@ namespace nightjar {
 namespace {
 
 /// The first that both sides state decides.
-constexpr std::array machineKeys{"machine", "gpu", "cpu"};
+const std::array machineKeys{QStringLiteral("machine"), QStringLiteral("gpu")};
 
 /// Tools differ in whether they name the maker.
 QString modelName(const QString& text) {
@@ -37,7 +37,7 @@ bool mayBeRevision(const BuildPart& newer, const BuildPart& older) {
     if (isOfResultFile(a) || isOfResultFile(b)) {
         return newer.importId != older.importId &&
                a.identifiers.value(resultFormatKey) == b.identifiers.value(resultFormatKey) &&
-               !areOtherMachines(a.properties, b.properties);
+               !areOtherMachines(machineOf(a), machineOf(b));
     }
     return std::ranges::none_of(propertyChanges(b.properties, a.properties), [](const PropertyChange& change) {
         return QStringList{"shard", "machine", "host", "hostname", "node", "gpu"}.contains(change.key);
@@ -179,19 +179,43 @@ Properties joinedTexts(const BuildList& parts, Properties Build::* member) {
 
 } // namespace
 
-bool areOtherMachines(const Properties& first, const Properties& second) {
-    for (const char* key : machineKeys) {
-        const QString a = first.value(key);
-        const QString b = second.value(key);
-        if (!a.isEmpty() && !b.isEmpty())
-            return a != b && modelName(a) != modelName(b);
-    }
-    return false;
+Properties machineOf(const Build& build) {
+    if (!isOfResultFile(build) || build.lane == localLane)
+        return {};
+    Properties machine = machineIn(build.identifiers);
+    machine.insert(machineIn(build.properties));
+    return machine;
 }
 
-QString machineName(const Properties& properties) {
-    const auto key = std::ranges::find_if(machineKeys, [&](const char* one) { return properties.contains(one); });
-    return key == machineKeys.end() ? QString() : modelName(properties.value(*key));
+Properties machineIn(Properties properties) {
+    properties.removeIf([](Properties::iterator one) {
+        return !one.key().startsWith(machineKeyPrefix) &&
+               std::ranges::find(machineKeys, one.key()) == machineKeys.end();
+    });
+    return properties;
+}
+
+bool areOtherMachines(const Properties& first, const Properties& second) {
+    const auto differs = [&](const QString& key) {
+        const QString a = first.value(key);
+        const QString b = second.value(key, a);
+        return a != b && modelName(a) != modelName(b);
+    };
+    for (const QString& key : machineKeys) {
+        if (first.contains(key) && second.contains(key))
+            return differs(key);
+    }
+    return std::any_of(first.keyBegin(), first.keyEnd(), differs);
+}
+
+QString machineName(const Properties& machine) {
+    for (const QString& key : machineKeys) {
+        if (machine.contains(key))
+            return modelName(machine.value(key));
+    }
+    QStringList names = machine.values();
+    names.removeDuplicates();
+    return modelName(names.join(' '));
 }
 
 BuildParts::Change BuildParts::add(BuildPart part) {

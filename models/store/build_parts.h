@@ -7,18 +7,27 @@
 // Several reports may have one lane and time: revisions of a night, its shards, or the files of one run.
 namespace nightjar {
 
-/// Among the identifiers of a build that was read from result files.
+// Among the identifiers of a build that was read from result files.
 inline const QString resultFormatKey = QStringLiteral("result_format");
+inline const QString datedByKey = QStringLiteral("dated_by");
+/// The format's name follows. Tools name one machine in different ways, so each is compared only with itself.
+inline const QString machineKeyPrefix = QStringLiteral("machine_in_");
 
-/// What is unknown differs from nothing.
+/// What a build from result files says of its machine. Nothing for a nightly report, where another GPU is a change
+/// within the lane.
+Properties machineOf(const Build& build);
+/// Those that name a machine.
+Properties machineIn(Properties properties);
+/// The property "machine" decides, else "gpu", else what the tools call it. What is unknown differs from nothing.
 bool areOtherMachines(const Properties& first, const Properties& second);
-/// "h100-80gb-hbm3"; empty if the properties name no machine.
-QString machineName(const Properties& properties);
+/// "h100-80gb-hbm3"
+QString machineName(const Properties& machine);
 
 /// One stored report.
 struct BuildPart {
     Build build;
     qint64 importId = 0;
+    QString fileDigest{};
     const BuildPart* replacedBy = nullptr;
 };
 

@@ -17,7 +17,7 @@ std::vector<Source> loadSources(const QString& databasePath) {
     std::vector<Source> sources;
     withDatabase(databasePath, Access::Read, [&](SQLite::Database& database) {
         SQLite::Statement query(database, "SELECT location, project, token_variable, id, consent, etag, last_modified, "
-                                          "checked_at, problem FROM sources ORDER BY id");
+                                          "checked_at, problem, options FROM sources ORDER BY id");
         const auto text = [&](int index) { return sql::text(query.getColumn(index)); };
         while (query.executeStep()) {
             const auto checkedAt = sql::optionalTime(query.getColumn(7));
@@ -28,7 +28,8 @@ std::vector<Source> loadSources(const QString& databasePath) {
                                text(4),
                                {text(5), text(6)},
                                checkedAt,
-                               text(8)});
+                               text(8),
+                               optionsOfText(query.getColumn(9).getString())});
         }
     });
     return sources;
@@ -50,8 +51,11 @@ void storeSource(const QString& databasePath, const Source& source) {
     withDatabase(databasePath, Access::Write, [&](SQLite::Database& database) {
         deleteSource(database, source.location);
         SQLite::Statement insert(
-            database, "INSERT INTO sources (location, project, token_variable, consent) VALUES (?, ?, ?, ?)");
-        sql::bound(insert, source.location, source.project, source.tokenVariable, source.consent).exec();
+            database,
+            "INSERT INTO sources (location, project, token_variable, consent, options) VALUES (?, ?, ?, ?, ?)");
+        sql::bound(insert, source.location, source.project, source.tokenVariable, source.consent,
+                   optionsText(source.options))
+            .exec();
     });
 }
 

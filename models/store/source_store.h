@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/core/timestamp.h"
+#include "models/store/result_options.h"
 
 #include <QHash>
 
@@ -28,6 +29,7 @@ struct Source {
     Validators validators{};
     std::optional<Timestamp> checkedAt{};
     QString problem{};
+    ResultOptions options{};
 };
 
 /// A file of a source, as it was when it was read.

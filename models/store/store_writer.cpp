@@ -29,6 +29,11 @@ void keepThroughputMetrics(Json& report) {
 
 } // namespace
 
+SourceDocument documentInProject(const QString& project, std::string body, const std::string& digest,
+                                 const QString& source) {
+    return {std::move(body), project.isEmpty() ? digest : project.toStdString() + ':' + digest, source};
+}
+
 struct StoreWriter::Statements {
     SQLite::Database& database;
     MeasurementPacker packer{database};
@@ -38,8 +43,8 @@ struct StoreWriter::Statements {
     SQLite::Statement insertOrigin{database, "INSERT INTO document_origins (id, import_id, project) VALUES (?, ?, ?)"};
     SQLite::Statement lastRevision{database,
                                    "SELECT ifnull(max(revision), 0) FROM builds WHERE lane = ? AND generated_at = ?"};
-    SQLite::Statement insertBuild{database,
-                                  "INSERT INTO builds (id, lane, generated_at, revision) VALUES (?, ?, ?, ?)"};
+    SQLite::Statement insertBuild{
+        database, "INSERT INTO builds (id, lane, generated_at, revision, file_digest) VALUES (?, ?, ?, ?, ?)"};
     SQLite::Statement describeBuild{database, "UPDATE builds SET properties = ?, identifiers = ?, repository = ?, "
                                               "commit_id = ?, commit_time = ?, error = ? WHERE id = ?"};
     SQLite::Statement insertResult{
@@ -151,23 +156,19 @@ StoredBuild StoreWriter::addBuild(const Build& build, const SourceDocument& docu
     const int lastRevision = m_sql.lastRevision.getColumn(0).getInt();
     m_sql.lastRevision.reset();
     if (const auto known = findDocument(document))
-        return {*known, StoreEffect::Unchanged, lastRevision > 1 ? whatStandsInstead(*known, build) : QString()};
+        return {*known, StoreEffect::Unchanged,
+                lastRevision > 1 ? whatStandsInstead(*known, build.lane, build.generatedAt) : QString()};
 
     BuildParts* parts = lastRevision > 0 ? &partsAt(build.lane, build.generatedAt) : nullptr;
     const qint64 id = insertDocument("nightly", document);
-    sql::bound(m_sql.insertBuild, id, build.lane, build.generatedAt, lastRevision + 1).exec();
+    sql::bound(m_sql.insertBuild, id, build.lane, build.generatedAt, lastRevision + 1, document.fileDigest).exec();
     insertContent(id, build);
     if (parts == nullptr)
         return {id, StoreEffect::Added};
 
-    const bool isOfNewMachine =
-        build.identifiers.contains(resultFormatKey) &&
-        std::ranges::any_of(
-            parts->all(),
-            [&](const BuildPart& part) { return areOtherMachines(part.build.properties, build.properties); }) &&
-        std::ranges::none_of(parts->all(), [&](const BuildPart& part) {
-            return machineName(part.build.properties) == machineName(build.properties);
-        });
+    const Properties machine = machineOf(build);
+    const bool isOfNewMachine = std::ranges::all_of(
+        parts->all(), [&](const BuildPart& part) { return areOtherMachines(machineOf(part.build), machine); });
     BuildPart part{build, m_importId.value_or(0)};
     part.build.id = id;
     part.build.source = document.source;
@@ -189,15 +190,15 @@ BuildParts& StoreWriter::partsAt(const QString& lane, Timestamp time) {
     return *m_sql.parts;
 }
 
-QString StoreWriter::whatStandsInstead(qint64 id, const Build& build) {
-    const auto& parts = partsAt(build.lane, build.generatedAt).all();
+QString StoreWriter::whatStandsInstead(qint64 id, const QString& lane, Timestamp time) {
+    const auto& parts = partsAt(lane, time).all();
     const auto own = std::ranges::find(parts, id, [](const BuildPart& part) { return part.build.id; });
     const BuildPart* standing = own == parts.end() ? nullptr : own->replacedBy;
     if (standing == nullptr)
         return {};
     while (standing->replacedBy != nullptr)
         standing = standing->replacedBy;
-    return "it is an older revision of " + build.label() + "; the later one from " + standing->build.source +
+    return "it is an older revision of " + own->build.label() + "; the later one from " + standing->build.source +
            " stands" +
            (standing->importId > 0 && standing->importId != own->importId
                 ? QString(", until 'nightjar imports --remove %1' takes it away").arg(standing->importId)

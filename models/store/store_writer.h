@@ -27,7 +27,12 @@ struct SourceDocument {
     std::string body;
     std::string digest;
     QString source;
+    QString fileDigest{}; ///< for a report that was made from a result file, what that file is known by
 };
+
+/// The same content in two projects is two documents.
+SourceDocument documentInProject(const QString& project, std::string body, const std::string& digest,
+                                 const QString& source);
 
 struct StoredBuild {
     qint64 id = 0;
@@ -58,6 +63,8 @@ public:
     void endImport(const QString& added);
 
     StoredBuild addBuild(const Build& build, const SourceDocument& document);
+    /// A sentence if a later revision has replaced this stored report, else nothing.
+    QString whatStandsInstead(qint64 id, const QString& lane, Timestamp time);
     StoreEffect addMatrix(const SourceDocument& document);
     /// They become the project's, also if an earlier import stored them.
     StoreEffect addBaselines(const SourceDocument& document);
@@ -77,7 +84,6 @@ private:
     explicit StoreWriter(Statements& statements) : m_sql(statements) {}
 
     BuildParts& partsAt(const QString& lane, Timestamp time);
-    QString whatStandsInstead(qint64 id, const Build& build);
     std::optional<qint64> findDocument(const SourceDocument& document);
     qint64 insertDocument(const QString& kind, const SourceDocument& document);
     void insertContent(qint64 buildId, const Build& build);

@@ -18,6 +18,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
+StoreJob::Result importResult(const QString& databasePath, const QStringList& paths, const ImportObserver& observer) {
+    const ImportReport report = importPaths(databasePath, paths, {.observer = observer});
+    return {.report = report,
+            .message = paths == samplePaths() && !report.cancelled ? sampleCredit() : QString(),
+            .paths = paths};
+}
+
 StoreJob::Result syncResult(const QString& databasePath, const SyncOptions& options) {
     const SyncResult result = syncSources(databasePath, options);
     if (const ImportReport& report = result.report;
@@ -126,9 +133,17 @@ void StoreKeeper::restart() {
 }
 
 void StoreKeeper::importPaths(const QStringList& paths) {
-    m_task.start({"Importing", [database = databasePath(), paths](const ImportObserver& observer) -> StoreJob::Result {
-                      const ImportReport report = nightjar::importPaths(database, paths, {.observer = observer});
-                      return {report, paths == samplePaths() && !report.cancelled ? sampleCredit() : QString()};
+    m_task.start({"Importing", [database = databasePath(), paths](const ImportObserver& observer) {
+                      return importResult(database, paths, observer);
+                  }});
+}
+
+void StoreKeeper::assignColumns(const UnassignedTable& table, const std::vector<ColumnAssignment>& columns,
+                                const QStringList& paths) {
+    m_task.start({"Importing", [database = databasePath(), table, columns, paths](const ImportObserver& observer) {
+                      rememberColumns(database, table, columns);
+                      return paths.isEmpty() ? syncResult(database, {.observer = observer})
+                                             : importResult(database, paths, observer);
                   }});
 }
 
@@ -196,6 +211,8 @@ void StoreKeeper::onFinished(const StoreJob::Result& result, bool wasBackground)
         emit reported(result);
     if (!wasBackground || result.report.changedAnything())
         m_workspace.reload();
+    if (!wasBackground && !result.report.unassigned.empty())
+        emit columnsWanted(result.report.unassigned.front(), result.paths);
 }
 
 void StoreKeeper::watch(const QStringList& folders) {

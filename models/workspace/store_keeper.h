@@ -19,6 +19,7 @@ struct StoreJob {
         QString message{};                    ///< instead of the report's own text
         std::optional<QStringList> folders{}; ///< of a sync: those to watch
         QString error{};
+        QStringList paths{}; ///< of an import
 
         QString text() const { return !error.isEmpty() ? error : !message.isEmpty() ? message : report.text(); }
     };
@@ -74,6 +75,9 @@ public:
     /// Call when another database has been opened.
     void restart();
     void importPaths(const QStringList& paths);
+    /// Keeps them for such tables, and reads again the paths or, without any, the sources.
+    void assignColumns(const UnassignedTable& table, const std::vector<ColumnAssignment>& columns,
+                       const QStringList& paths);
     void refresh();
     void addSource(const Source& source);
     void removeSource(const QString& location);
@@ -83,6 +87,8 @@ public:
 signals:
     /// Not emitted for a background sync without news.
     void reported(const nightjar::StoreJob::Result& result);
+    /// Only after something that the user asked for.
+    void columnsWanted(const nightjar::UnassignedTable& table, const QStringList& paths);
 
 private:
     void syncInBackground(bool foldersOnly);

@@ -17,6 +17,17 @@ ALTER TABLE builds ADD COLUMN identifiers TEXT;
 -- For a report made from a result file, this is the digest of what the file said, whatever time the report was given.
 ALTER TABLE builds ADD COLUMN file_digest TEXT;
 
+-- What a source's files lack, as a JSON object.
+ALTER TABLE sources ADD COLUMN options TEXT;
+
+-- How the user assigned the columns of a table that was ambiguous.
+CREATE TABLE table_columns (
+    file_name TEXT NOT NULL,             -- without what changes from night to night
+    headers   TEXT NOT NULL,             -- a JSON array
+    options   TEXT NOT NULL,             -- as those of a source
+    PRIMARY KEY (file_name, headers)
+) WITHOUT ROWID;
+
 DROP TABLE bounds;
 DROP TABLE results;
 DROP TABLE metric_names;

@@ -48,8 +48,8 @@ void StartPage::setState(State state) {
     m_advice->setText(
         state == State::Unreadable
             ? "This database could not be opened, and was left as it is. File > Open Database chooses another."
-            : "This database is empty. Import nightly reports (one night, a history such as data.json, "
-              "a results folder or a CI artifact)\nand parity sweeps, or drop them on this window.");
+            : "This database is empty. Drop a folder of results on this window: nightly reports, the files of\n"
+              "benchmark tools, JUnit XML, CSV tables, a data.js history or parity sweeps.");
     for (QWidget* child : findChildren<QWidget*>(Qt::FindDirectChildrenOnly))
         child->setVisible(state != State::Loading);
 }

@@ -208,9 +208,9 @@ void readHeader(const JsonField& header, Build& build, Oddities& oddities) {
                     takeFirst({"head_sha", "commit", "sha", "git_sha", "commit_sha", "git_commit"}).toLower(),
                     parseTimestamp(takeFirst({"commit_time", "commit_date"}))};
 
-    static const QRegularExpression namesTheRun(
-        QRegularExpression::anchoredPattern("amd_aorta_version|wheel_file|result_format|dated_by|(.*_)?(run|job|build|"
-                                            "pipeline)_(id|number|url)|date|time|timestamp"));
+    static const QRegularExpression namesTheRun(QRegularExpression::anchoredPattern(
+        "amd_aorta_version|wheel_file|result_format|dated_by|machine_in_.*|(.*_)?(run|job|build|"
+        "pipeline)_(id|number|url)|date|time|timestamp"));
     for (const QString& key : properties.keys().filter(namesTheRun))
         build.identifiers.insert(key, properties.take(key));
     if (build.commit.repository.isEmpty() && build.identifiers.contains(aortaVersionKey))
