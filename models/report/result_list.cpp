@@ -38,7 +38,7 @@ Json resultsJson(const Annotations& annotations, const Build& build) {
         list.push_back({{"cell", row.cell},
                         {"metric", metric.name},
                         {"value", value},
-                        {"unit", value ? Json(metric.unit.toStdString()) : Json()},
+                        {"unit", value ? Json(metric.unit == u"µs" ? "us" : metric.unit.toStdString()) : Json()},
                         {"direction", nameOf(metric.direction)},
                         {"verdict", nameOf(row.verdict)},
                         {"samples", samples},

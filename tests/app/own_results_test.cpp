@@ -24,18 +24,18 @@ std::string actionHistory(int first, int last) {
 } // namespace
 
 TEST_F(CliTest, ResultsListsTheValuesAndVerdictsOfOneRun) {
-    scratch.write("in/a.csv", "name,latency_ms\ngemm,1.5\ngemm,2.5\ngemm,9\n");
+    scratch.write("in/a.csv", "name,latency_us\ngemm,1.5\ngemm,2.5\ngemm,9\n");
     scratch.write("in/junit.xml", R"(<testsuite><testcase classname="t" name="a"><failure/></testcase></testsuite>)");
     ASSERT_EQ(run({"import", scratch.path("in"), "--commit", "abcdef12", "--time", "2020-03-01", "--set", "cuda=13.1"})
                   .exitCode,
               0);
     const Json results = run({"results", "--build", "cuda=13.1", "--json"}).json();
     ASSERT_EQ(results.size(), 2U);
-    EXPECT_EQ(results[0], Json::parse(R"({"cell": "gemm", "metric": "latency_ms", "value": 2.5, "unit": "ms",
+    EXPECT_EQ(results[0], Json::parse(R"({"cell": "gemm", "metric": "latency_us", "value": 2.5, "unit": "us",
         "direction": "lower", "verdict": "record", "samples": 3, "reasons": []})"));
     EXPECT_EQ(results[1]["metric"], nullptr);
     EXPECT_EQ(results[1]["verdict"], "fail");
-    EXPECT_THAT(run({"results"}).output, Says("2.500 ms"));
+    EXPECT_THAT(run({"results"}).output, Says("2.500 µs"));
     EXPECT_EQ(run({"check", "--max-age", "none"}).exitCode, 1);
     EXPECT_EQ(run({"import", scratch.path("in"), "--time", "soon"}).exitCode, 2);
 }
