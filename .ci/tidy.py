@@ -20,7 +20,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "nightjar-tidy"
-GENERATED = re.compile(r"/(mocs_compilation|qrc_\w+|build_info)\.cpp$")
+GENERATED = re.compile(r"/(mocs_compilation|qrc_\w+)\.cpp$|build_info")
 # A unity batch includes .cpp files on purpose.
 TIDY = ["clang-tidy-22", "--quiet", "--checks=-bugprone-suspicious-include", "--extra-arg=-Wno-error"]
 

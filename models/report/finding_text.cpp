@@ -15,6 +15,10 @@ namespace nightjar {
 namespace {
 
 QString fromToText(Metric info, const FindingItem& item) {
+    // A loss is shown in full only if it takes all its digits to see the change.
+    constexpr double plainChangePercent = 1;
+    if (info.role == Role::Quality && std::abs(item.changePercent().value_or(0)) >= plainChangePercent)
+        info.direction = Direction::Lower;
     // Benchmark tools give seconds in nanoseconds, and microseconds in seconds.
     constexpr double longest = 1e5;
     constexpr double shortest = 0.01;
@@ -45,6 +49,13 @@ QString percentRangeText(const ItemGroup& group) {
     return least == most ? most : least.chopped(1) + "–" + most;
 }
 
+/// For cells that are too many to name, the one that moved far more than others.
+QString standOutText(const Analysis& analysis, const ItemGroup& group) {
+    const auto size = [](const FindingItem* item) { return std::abs(item->changePercent().value_or(0)); };
+    const auto [least, most] = std::ranges::minmax(group, {}, size);
+    return group.size() > 2 && size(most) > 2 * size(least) ? ", most in " + analysis.shortName(most->cell) : QString();
+}
+
 /// "tokens_per_sec fell 16% in inference_offline (3,990 → 3,347 tokens/s)"
 QString metricClause(const Analysis& analysis, const ItemGroup& group) {
     const FindingItem& lead = *group.front();
@@ -70,7 +81,7 @@ QString metricClause(const Analysis& analysis, const ItemGroup& group) {
     const QString verb =
         lead.gradualUntil != nullptr ? (rose ? " crept up " : " crept down ") : (rose ? " rose " : " fell ");
     return lead.metric + (lead.includesStartUp ? " (includes start-up)" : "") + verb + percentRangeText(group) + where +
-           (group.size() == 1 ? " (" + fromToText(info, lead) + ')' : QString());
+           (group.size() == 1 ? " (" + fromToText(info, lead) + ')' : standOutText(analysis, group));
 }
 
 QString clauseOf(const Analysis& analysis, const Finding& finding, const ItemGroup& group) {
@@ -150,7 +161,10 @@ QString verdictHeadline(const Analysis& analysis, const Finding& finding, const 
         verb = finding.isActive() ? (one ? " is flaky" : " are flaky") : (one ? " was flaky" : " were flaky");
     const QString& remark = all.front()->remark;
     const bool sameRemark = std::ranges::all_of(all, [&](const FindingItem* item) { return item->remark == remark; });
-    return cellsText(analysis, all) + verb + (sameRemark && !remark.isEmpty() ? ": " + abridged(remark) : QString());
+    const bool needsExample = finding.kind == FindingKind::Missing && all.size() > 2;
+    return cellsText(analysis, all) + verb +
+           (needsExample ? ", such as " + analysis.shortName(all.front()->cell) : QString()) +
+           (sameRemark && !remark.isEmpty() ? ": " + abridged(remark) : QString());
 }
 
 QString propertyChangeText(const PropertyChange& change) {
