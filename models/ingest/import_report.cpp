@@ -36,6 +36,7 @@ void ImportReport::merge(const ImportReport& other) {
     for (const auto list :
          {&ImportReport::ignored, &ImportReport::rejected, &ImportReport::warnings, &ImportReport::waiting})
         (this->*list).insert((this->*list).end(), (other.*list).begin(), (other.*list).end());
+    resultLanes << other.resultLanes;
     unassigned.insert(unassigned.end(), other.unassigned.begin(), other.unassigned.end());
     wasUnreachable = wasUnreachable || other.wasUnreachable;
     cancelled = cancelled || other.cancelled;

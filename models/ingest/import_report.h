@@ -45,6 +45,7 @@ struct ImportReport {
     int unchanged = 0;
     int attached = 0; ///< new matrix files, which only add to the rows of a night
     QMap<QString, int> addedByNoun;
+    QStringList resultLanes;         ///< that result files added to
     std::vector<qint64> artifactIds; ///< of those that the files belong to, new or not
     std::vector<FileRemark> ignored;
     std::vector<FileRemark> rejected;

@@ -1,17 +1,19 @@
 #include "models/ingest/result_import.h"
 
 #include "models/core/secrets.h"
+#include "models/core/wording.h"
 #include "models/readers/aorta/nightly_reader.h"
 #include "models/readers/json/json.h"
+#include "models/readers/json/json_splitter.h"
 #include "models/readers/results/report_writer.h"
 #include "models/store/build_parts.h"
 
+#include <QBuffer>
 #include <QCryptographicHash>
 #include <QDir>
 #include <QRegularExpression>
 
 #include <algorithm>
-#include <cmath>
 
 namespace nightjar {
 namespace {
@@ -69,6 +71,32 @@ std::optional<ResultFile> readWithColumns(ResultInput input, FileImport& importe
         if (table)
             askForColumns({input.path, error.message(), table->suggestion, table->firstRows}, imported.report);
         throw;
+    }
+}
+
+/// For JSON that a tool printed among other lines. Nothing unless that makes it a result file.
+std::optional<ResultFile> readAmongLogLines(ResultInput input) {
+    QByteArray documents;
+    QBuffer buffer(&input.bytes);
+    buffer.open(QIODevice::ReadOnly);
+    JsonSplitter splitter(buffer);
+    qint64 lines = 0;
+    bool skippedJson = false;
+    splitter.skipLogLines([&](const JsonPiece& line) {
+        ++lines;
+        skippedJson = skippedJson || line.text.find("\":") != std::string::npos;
+    });
+    try {
+        while (const auto piece = splitter.next())
+            documents.append(piece->text).append('\n');
+        buffer.close();
+        input.bytes = documents;
+        auto file = lines > 0 && !skippedJson && !documents.isEmpty() ? readResultFile(input) : std::nullopt;
+        if (file)
+            file->warnings << "skipped " + counted(lines, "line") + " of other text";
+        return file;
+    } catch (const InputError&) {
+        return std::nullopt; // its places would not be those of the file
     }
 }
 
@@ -226,7 +254,16 @@ bool importResultFile(const Stream& stream, const QByteArray& bytes, FileImport&
     ResultInput input{bytes, stream.path, imported.options.format};
     if (QFileInfo(stream.source).isAbsolute())
         input.sibling = [&](const QString& relativePath) { return fileBeside(stream.source, relativePath); };
-    std::optional<ResultFile> file = readWithColumns(std::move(input), imported);
+    std::optional<ResultFile> file;
+    try {
+        file = readWithColumns(input, imported);
+    } catch (const InputError&) {
+        file = readAmongLogLines(input);
+        if (!file)
+            throw;
+    }
+    if (!file)
+        file = readAmongLogLines(input);
     if (!file)
         return false;
     for (const QString& warning : std::as_const(file->warnings))

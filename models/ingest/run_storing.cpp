@@ -217,6 +217,8 @@ public:
         }
         m_report.count(effects.contains(StoreEffect::Revised) ? StoreEffect::Revised : *effects.begin(),
                        name + " build");
+        if (!m_report.resultLanes.contains(name))
+            m_report.resultLanes << name;
         if (dating > Dating::File)
             remarkOnce(datingText(dating),
                        {group.dated->path, "it states no time, so its build is dated " + minuteText(time) + ", by " +

@@ -117,6 +117,7 @@ StoreKeeper::StoreKeeper(Workspace& workspace, QObject* parent) : QObject(parent
         syncInBackground(false);
     });
     connect(&m_task, &ImportTask::finished, this, &StoreKeeper::onFinished);
+    connect(&workspace, &Workspace::historyChanged, this, &StoreKeeper::showImportedLane, Qt::QueuedConnection);
     m_folderPoll.start(2min);
     m_webPoll.start(1h);
 }
@@ -128,6 +129,7 @@ const QString& StoreKeeper::databasePath() const {
 void StoreKeeper::restart() {
     m_task.cancel();
     m_toldProblems.clear();
+    m_lanesToShow.clear();
     watch({});
     syncInBackground(false);
 }
@@ -209,10 +211,26 @@ void StoreKeeper::onFinished(const StoreJob::Result& result, bool wasBackground)
     m_toldProblems << problems;
     if (!wasBackground || result.report.changedAnything() || !problems.isEmpty())
         emit reported(result);
+    if (!wasBackground)
+        m_lanesToShow = result.paths.isEmpty() ? QStringList() : result.report.resultLanes;
     if (!wasBackground || result.report.changedAnything())
         m_workspace.reload();
     if (!wasBackground && !result.report.unassigned.empty())
         emit columnsWanted(result.report.unassigned.front(), result.paths);
+}
+
+/// Results that were dropped on the window must not stay hidden behind another lane.
+void StoreKeeper::showImportedLane() {
+    if (m_lanesToShow.isEmpty())
+        return;
+    const auto wasImported = [this](const Lane& lane) { return m_lanesToShow.contains(lane.name.section('@', 0, 0)); };
+    const std::vector<Lane> lanes = m_workspace.history().lanes();
+    const auto first = std::ranges::find_if(lanes, wasImported);
+    if (first == lanes.end())
+        return;
+    if (!wasImported(m_workspace.filter().lane))
+        m_workspace.setFilter({.lane = *first});
+    m_lanesToShow.clear();
 }
 
 void StoreKeeper::watch(const QStringList& folders) {

@@ -93,6 +93,7 @@ signals:
 private:
     void syncInBackground(bool foldersOnly);
     void onFinished(const StoreJob::Result& result, bool wasBackground);
+    void showImportedLane();
     void watch(const QStringList& folders);
 
     Workspace& m_workspace;
@@ -102,6 +103,7 @@ private:
     QTimer m_folderPoll; ///< for what the system does not announce: network file systems, and files rewritten in place
     QTimer m_webPoll;
     QStringList m_toldProblems;
+    QStringList m_lanesToShow; ///< once the history has them
 };
 
 } // namespace nightjar

@@ -67,6 +67,12 @@ TEST_F(WindowTest, AHistoryAtAUrlIsSyncedWithoutDuplicates) {
     EXPECT_THAT(text("Sources status"), Says("Added 1 kernels build. 2 already stored."));
 }
 
+TEST_F(WindowTest, DroppedResultsComeIntoViewBesideAnotherLane) {
+    importAndWait(storyNights());
+    drop(scratch.write("data.js", actionHistory(0, 5)));
+    EXPECT_TRUE(eventually([&] { return window.workspace().filter().lane.name == "kernels"; }));
+}
+
 TEST_F(WindowTest, ADroppedFolderAsksOnceForItsColumnsAndThenHasAHistory) {
     for (const int day : {1, 2, 3})
         scratch.write(QString("in/gemm-2020-03-0%1.csv").arg(day),

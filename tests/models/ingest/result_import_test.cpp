@@ -216,6 +216,13 @@ TEST_F(ResultImport, WhatIsNotUnderstoodOrDamagedIsNamed) {
     EXPECT_EQ(importFolder().rejected.size(), 2U);
 }
 
+TEST_F(ResultImport, LogLinesAroundAResultFileAreSkipped) {
+    write("in/before.txt", "[INFO] starting\n" + timing(1.5));
+    write("in/after.json", timing(2.5, "attention") + "\nDone.\n");
+    EXPECT_THAT(importFolder({.time = start}).remarks(), ElementsAre(Says("skipped 1 line"), Says("skipped 1 line")));
+    EXPECT_THAT(contents(), ElementsAre("1.5 2.5"));
+}
+
 TEST_F(ResultImport, ColumnsAreAssignedOnceForFilesOfOneName) {
     const ImportReport asked = import(write("gemm-1.csv", "N,Triton\n128,1.5\n"));
     EXPECT_THAT(asked.remarks(), ElementsAre(testing::AllOf(Says("'Triton'"), Says("--column"))));
