@@ -54,24 +54,33 @@ void assumeSetupsOfOutages(const MutableBuilds& runs) {
     std::ranges::for_each(runs, carryOver);
 }
 
+/// Another suite that reaches a commit late is no rerun.
+bool repeatsCells(const Build& build, const MutableBuilds& earlier) {
+    const auto hasRun = [&](const Result& row) {
+        return std::ranges::any_of(earlier, [&](const Build* other) { return other->find(row.cell) != nullptr; });
+    };
+    return !earlier.empty() && (build.sharesRowsWith(*earlier.back()) ||
+                                2 * std::ranges::count_if(build.results, hasRun) >= build.results.size());
+}
+
 void orderByCode(const MutableBuilds& lane) {
-    QSet<QString> seen;
+    QHash<QString, MutableBuilds> seen;
     QString newest;
     std::optional<Timestamp> committed;
     std::vector<std::pair<std::optional<Timestamp>, Build*>> byCommitTime;
     std::vector<Timestamp> places;
     for (Build* build : lane) {
         const QString& commit = build->commit.id;
-        build->rerunsOlderCode = commit != newest && seen.contains(commit);
+        build->rerunsOlderCode = commit != newest && repeatsCells(*build, seen.value(commit));
         if (build->rerunsOlderCode)
             continue;
         // A build that states no commit time stays behind the one that it followed.
         if (build->commit.time && (!committed || build->commit.time >= committed) && !commit.isEmpty())
             committed = build->commit.time;
-        if (!commit.isEmpty() && (!build->commit.time || build->commit.time == committed))
+        if (!commit.isEmpty() && !seen.contains(commit) && (!build->commit.time || build->commit.time == committed))
             newest = commit;
         if (!commit.isEmpty())
-            seen.insert(commit);
+            seen[commit].push_back(build);
         byCommitTime.emplace_back(build->commit.time ? build->commit.time : committed, build);
         places.push_back(build->generatedAt);
     }

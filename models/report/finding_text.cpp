@@ -14,17 +14,12 @@
 namespace nightjar {
 namespace {
 
-QString fromToText(Metric info, const FindingItem& item) {
-    // A loss is shown in full only if it takes all its digits to see the change.
-    constexpr double plainChangePercent = 1;
-    if (info.role == Role::Quality && std::abs(item.changePercent().value_or(0)) >= plainChangePercent)
-        info.direction = Direction::Lower;
-    // Benchmark tools give seconds in nanoseconds, and microseconds in seconds.
+/// In a unit that suits `like`, since benchmark tools give seconds in nanoseconds, and microseconds in seconds.
+QString readableText(Metric info, std::optional<double> value, std::optional<double> like, bool withUnit = true) {
     constexpr double longest = 1e5;
     constexpr double shortest = 0.01;
     double factor = 1;
-    if (const double size = std::abs(item.before.value_or(1));
-        info.isNoisy() && item.after && size > 0 && (size >= longest || size < shortest)) {
+    if (const double size = std::abs(like.value_or(1)); info.isNoisy() && (size >= longest || size < shortest)) {
         const QString own = info.unit;
         for (const char* unit : {"ns", "µs", "ms", "s"}) {
             if (const auto to = unitFactor(own, unit); to && size * *to >= 1) {
@@ -33,11 +28,17 @@ QString fromToText(Metric info, const FindingItem& item) {
             }
         }
     }
-    const auto scaled = [factor](std::optional<double> value) {
-        return value ? std::optional(*value * factor) : value;
-    };
-    return valueText(Metric{.direction = info.direction, .role = info.role}, scaled(item.before)) + " → " +
-           valueText(info, scaled(item.after));
+    if (!withUnit)
+        info.unit.clear();
+    return valueText(info, value ? std::optional(*value * factor) : value);
+}
+
+QString fromToText(Metric info, const FindingItem& item) {
+    // A loss is shown in full only if it takes all its digits to see the change.
+    constexpr double plainChangePercent = 1;
+    if (info.role == Role::Quality && std::abs(item.changePercent().value_or(0)) >= plainChangePercent)
+        info.direction = Direction::Lower;
+    return readableText(info, item.before, item.before, false) + " → " + readableText(info, item.after, item.before);
 }
 
 QString percentRangeText(const ItemGroup& group) {
@@ -246,7 +247,7 @@ QString movedOnText(const Analysis& analysis, const Finding& finding) {
     const Metric& info = lead.info();
     return lead.latest
                ? "It has moved again since: " + analysis.shortName(lead.cell) + " is now at " +
-                     valueText(info, lead.latest) +
+                     readableText(info, lead.latest, lead.latest) +
                      (info.isFingerprint() ? QString(".")
                                            : " (" + changeText(info, lead.before, lead.latest) + " from before).")
                : QString();
@@ -311,13 +312,18 @@ QString notMeasuredText(const Analysis& analysis, const Finding& finding) {
 /// Since when, and what went unobserved.
 QString whenText(const Analysis& analysis, const Finding& finding) {
     const Episode& episode = finding.episode;
-    const QString first = dateText(episode.firstSeen->generatedAt);
+    const bool isOneDay = episode.lastGood != nullptr &&
+                          utcDate(episode.lastGood->generatedAt) == utcDate(episode.firstSeen->generatedAt);
+    const auto timeText = [&](const Build* build) {
+        return isOneDay ? minuteText(build->generatedAt) : dateText(build->generatedAt);
+    };
+    const QString first = timeText(episode.firstSeen);
     if (episode.lastGood == nullptr) {
         const QString never = finding.kind == FindingKind::Outage ? "nothing ran before it" : "never seen passing";
         return "First seen " + first + "; " + never + " in the " + finding.lane.name + " lane" +
                (finding.kind != FindingKind::Outage && episode.recovered != nullptr ? " before that." : ".");
     }
-    const QString lastGood = dateText(episode.lastGood->generatedAt);
+    const QString lastGood = timeText(episode.lastGood);
     if (const Build* until = finding.gradualUntil())
         return "Gradually, from about " + lastGood + " to " + dateText(until->generatedAt) + '.';
     if (episode.lastGood->place != episode.lastGood->generatedAt ||

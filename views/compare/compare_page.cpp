@@ -21,7 +21,8 @@
 namespace nightjar {
 namespace {
 
-/// The two sides of the first lane's newest change of stack, else its two newest builds.
+/// The two sides of the first lane's newest change of stack, else its newest build and the last that ran any of its
+/// cells.
 std::pair<QString, QString> defaultSides(const History& history) {
     const Lane lane = history.lanes().front();
     const BuildList builds = history.inLane(lane);
@@ -35,7 +36,13 @@ std::pair<QString, QString> defaultSides(const History& history) {
                 return {selector + versionIn(before, key), selector + versionIn(after, key)};
         }
     }
-    return {exactSelectorFor(*builds[builds.size() > 1 ? builds.size() - 2 : 0]), exactSelectorFor(*builds.back())};
+    const auto sharesCells = [&](const Build* build) {
+        return std::ranges::any_of(builds.back()->results,
+                                   [&](const Result& row) { return build->find(row.cell) != nullptr; });
+    };
+    const auto before = std::find_if(builds.rbegin() + 1, builds.rend(), sharesCells);
+    return {exactSelectorFor(before != builds.rend() ? **before : *builds[builds.size() > 1 ? builds.size() - 2 : 0]),
+            exactSelectorFor(*builds.back())};
 }
 
 } // namespace

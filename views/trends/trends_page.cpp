@@ -141,7 +141,11 @@ void TrendsPage::listMetrics() {
         m_metrics->setItemData(i, plainToolTip(dotted({metric.label, metric.unit, directionText(metric.direction)})),
                                Qt::ToolTipRole);
     }
-    m_metrics->setCurrentIndex(std::max(0, static_cast<int>(metrics.indexOf(m_metric))));
+    auto shown = std::ranges::find(metrics, m_metric);
+    if (shown == metrics.end())
+        shown = std::ranges::find_if(
+            metrics, [this](const QString& name) { return workspace().history().metric(name).isNoisy(); });
+    m_metrics->setCurrentIndex(shown == metrics.end() ? 0 : static_cast<int>(shown - metrics.begin()));
     m_metrics->view()->setMinimumWidth(m_metrics->view()->sizeHintForColumn(0));
 }
 

@@ -164,4 +164,16 @@ TEST(Copies, AMeanOfWholeTicksMayComeAgainByChance) {
     EXPECT_EQ(findings(8576.61803398), 1U);
 }
 
+TEST(CommitLane, ASuiteThatReachesEachCommitLateIsStillJudged) {
+    std::vector<Json> nights;
+    for (int commit = 1; commit <= 20; ++commit) {
+        nights.push_back(night(2 * commit, {row("quick::a", "pass", around(5, commit))}, {.sha = shaOfDay(commit)}));
+        nights.push_back(night(2 * commit + 1, {row("slow::b", "pass", around(commit < 15 ? 10 : 20, commit))},
+                               {.sha = shaOfDay(commit - 1)}));
+    }
+    const auto analysis = analysisOf(nights);
+    ASSERT_EQ(analysis->findings.size(), 1U);
+    EXPECT_EQ(analysis->findings[0].kind, FindingKind::Regression);
+}
+
 } // namespace nightjar::test
