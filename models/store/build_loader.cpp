@@ -282,7 +282,9 @@ std::vector<StoredReports> listBuilds(SQLite::Database& database) {
 QString CurrentLanes::of(const QString& notedLane, Timestamp buildTime) {
     if (!m_lanesAt) {
         m_lanesAt.emplace();
-        for (const StoredReports& reports : listBuilds(m_database))
+        SQLite::Statement ofResultFiles(m_database, "SELECT 1 FROM builds WHERE instr(identifiers, ?)");
+        const bool mayBeDivided = sql::bound(ofResultFiles, resultFormatKey).executeStep();
+        for (const StoredReports& reports : mayBeDivided ? listBuilds(m_database) : std::vector<StoredReports>())
             (*m_lanesAt)[reports.front().build.generatedAt] << reports.front().build.lane;
     }
     const QStringList& lanes = (*m_lanesAt)[buildTime];

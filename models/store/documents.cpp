@@ -89,7 +89,11 @@ Json storedDocument(const QString& databasePath, qint64 documentId) {
 QString indentedDocument(const QString& databasePath, qint64 documentId, const Result* row) {
     Json shown = Json::array();
     withDatabase(databasePath, Access::Read, [&](SQLite::Database& database) {
-        const std::vector<StoredReports> builds = listBuilds(database);
+        SQLite::Statement others(database,
+                                 "SELECT 1 FROM builds AS own JOIN builds AS other USING (lane, generated_at) "
+                                 "WHERE own.id = ? AND other.id != own.id");
+        const auto builds =
+            sql::bound(others, documentId).executeStep() ? listBuilds(database) : std::vector<StoredReports>();
         const auto build =
             std::ranges::find(builds, documentId, [](const StoredReports& one) { return one.back().build.id; });
         const auto ids = build == builds.end() ? std::vector{documentId} : standingReports(database, *build);

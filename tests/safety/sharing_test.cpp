@@ -49,7 +49,7 @@ TEST_F(Sharing, TheyAgreeOnWhoMigratesIt) {
     const QString old = scratch.path("old.sqlite");
     makeOldDatabase(old, 1);
     const QString before = contentOf(old);
-    importAtOnce(old, querySql(old, "SELECT DISTINCT lane, generated_at FROM builds").size());
+    importAtOnce(old, querySql(old, "SELECT DISTINCT lane || generated_at FROM builds").size());
     EXPECT_EQ(contentOf(old + ".schema4.backup"), before);
 }
 

@@ -65,12 +65,19 @@ def load_plainly(path: Path, database: Path) -> None:
         connection.executemany("INSERT INTO results VALUES (?, ?, ?)", values_in(path))
 
 
+def processor_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def compare(title: str, nightjar: list[str], path: Path, database: Path, repeats: int) -> None:
     print(title)
     for name, command in {"nightjar": nightjar, "python": [sys.executable, __file__, "--peer", str(path)]}.items():
+        before = processor_seconds()
         seconds, memory = zip(*(measure(command, database) for _ in range(repeats)), strict=True)
-        spread = f"{min(seconds):.2f} to {max(seconds):.2f}"
-        print(f"  {name:9}{statistics.median(seconds):6.2f} s ({spread}), {max(memory):.0f} MB", flush=True)
+        processor = (processor_seconds() - before) / repeats
+        clock = f"{statistics.median(seconds):6.2f} s ({min(seconds):.2f} to {max(seconds):.2f})"
+        print(f"  {name:9}{clock}, {processor:.2f} s of processor time, {max(memory):.0f} MB", flush=True)
 
 
 def main() -> None:
@@ -89,7 +96,7 @@ def main() -> None:
         write_small_files(files, arguments.files)
         history = arguments.history or history
         # Each run gets an empty cache of fits.
-        script = 'XDG_CACHE_HOME=$(mktemp -dp "$1"); export XDG_CACHE_HOME; "$0" import "$2" --db "$3" && "$0" findings --db "$3"'
+        script = 'export XDG_CACHE_HOME="$(mktemp -dp "$1")"; "$0" import "$2" --db "$3" && "$0" findings --db "$3"'
         to_findings = ["/bin/sh", "-c", script, arguments.nightjar, folder, str(history)]
         compare(f"{history.name}, from import to findings", to_findings, history, database, arguments.repeats)
         importing = [arguments.nightjar, "import", str(files), "--db"]
