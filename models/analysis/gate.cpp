@@ -32,6 +32,35 @@ const Build* lostGpuOf(const BuildList& runs, const Annotations& annotations) {
     return nullptr;
 }
 
+/// The lane and those of its machines, if it has been divided by machine. Without a name, if that is all there is.
+QStringList lanesOfMachines(const History& history, const QString& name) {
+    QStringList lanes;
+    QSet<QString> families;
+    for (const Lane& lane : history.lanes()) {
+        const QString family = lane.name.section('@', 0, 0);
+        if (name.isEmpty() ? lane.name != localLane : family == name) {
+            lanes << lane.name;
+            families << family;
+        }
+    }
+    return families.size() == 1 && lanes.join(' ').contains('@') ? lanes : QStringList();
+}
+
+/// With the build and the age of the one that stands worst, and the findings of all.
+Standing together(std::vector<Standing> standings) {
+    std::ranges::stable_sort(standings, {}, [](const Standing& one) {
+        return std::tuple(!one.latestFails(), !one.isStale, one.passes(), one.latest == nullptr);
+    });
+    Standing all = standings.front();
+    for (const Standing& other : std::span(standings).subspan(1)) {
+        std::ranges::copy_if(other.problems, std::back_inserter(all.problems),
+                             [](const Finding* finding) { return !finding->artifacts; });
+        std::ranges::copy(other.unconfirmed, std::back_inserter(all.unconfirmed));
+        std::ranges::copy(other.misdated, std::back_inserter(all.misdated));
+    }
+    return all;
+}
+
 } // namespace
 
 bool isOverdue(const BuildList& lane, Timestamp today) {
@@ -94,7 +123,12 @@ Standing checkLane(const Analysis& analysis, const QString& name, Timestamp toda
     // Sweeps and kernel checks can be judged with no build beside them.
     if (name.isEmpty() && history.builds.empty() && std::ranges::any_of(history.artifacts, &Artifact::isRepeatable))
         return standingOf(analysis, {}, today, maxAge);
-    Standing standing = standingOf(analysis, requireLane(history, name).back()->lane, today, maxAge);
+    std::vector<Standing> ofMachines;
+    for (const QString& lane : lanesOfMachines(history, name))
+        ofMachines.push_back(standingOf(analysis, lane, today, maxAge));
+    Standing standing = ofMachines.empty()
+                            ? standingOf(analysis, requireLane(history, name).back()->lane, today, maxAge)
+                            : together(std::move(ofMachines));
     if (standing.latest == nullptr && standing.misdated.empty())
         throw InputError(
             "the lane '" + standing.lane +

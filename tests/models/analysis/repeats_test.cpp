@@ -1,3 +1,4 @@
+#include "models/analysis/gate.h"
 #include "models/analysis/parameters.h"
 #include "models/analysis/renames.h"
 #include "models/analysis/series.h"
@@ -174,6 +175,15 @@ TEST(CommitLane, ASuiteThatReachesEachCommitLateIsStillJudged) {
     const auto analysis = analysisOf(nights);
     ASSERT_EQ(analysis->findings.size(), 1U);
     EXPECT_EQ(analysis->findings[0].kind, FindingKind::Regression);
+}
+
+TEST(Machines, ALanePassesOnlyIfAllItsMachinesDo) {
+    History history = historyOf({night(0, {row(smokeCell, "fail", 5)}), night(1, {row(smokeCell, "pass", 5)})});
+    history.builds[0].lane = "results@h100";
+    history.builds[1].lane = "results";
+    const auto analysis = analyse(std::make_shared<History>(history));
+    for (const char* name : {"", "results"})
+        EXPECT_EQ(checkLane(*analysis, name, history.builds[1].generatedAt).problems.size(), 1U) << name;
 }
 
 } // namespace nightjar::test

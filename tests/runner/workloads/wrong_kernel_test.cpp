@@ -78,7 +78,8 @@ struct RowSwapper : CpuDevice {
 
     TensorScan scan(std::span<const Bf16> values) override {
         std::vector seen(values.begin(), values.end());
-        if (++scans >= first_swapped && scans <= last_swapped && seen.size() >= 2 * row_width)
+        ++scans;
+        if (scans >= first_swapped && scans <= last_swapped && seen.size() >= 2 * row_width)
             std::ranges::swap_ranges(std::span(seen).first(row_width), std::span(seen).last(row_width));
         return CpuDevice::scan(seen);
     }
