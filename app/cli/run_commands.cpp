@@ -17,7 +17,9 @@
 
 #include <QEventLoop>
 #include <QProcess>
+#include <QTimer>
 
+#include <csignal>
 #include <cstdio>
 
 namespace nightjar::cli {
@@ -70,13 +72,38 @@ ExitCode printDryRun(const Context& context, const Experiment& experiment) {
     return ExitCode::Fine;
 }
 
-ExitCode runAndPrint(const Context& context, const Experiment& experiment, const HistoryPtr& history) {
-    Job job(experiment, context.databasePath);
+volatile std::sig_atomic_t runInterrupted = 0;
+
+/// Ctrl-C and its like cancel the job, so that it cleans up. A second one ends the program at once.
+void carryOut(Job& job, const HistoryPtr& history) {
+    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+        const auto before = std::signal(number, [](int caught) {
+            runInterrupted = 1;
+            std::signal(caught, SIG_DFL);
+        });
+        if (number == SIGHUP && before == SIG_IGN) // as under nohup
+            std::signal(number, SIG_IGN);
+    }
+    QTimer watch;
+    QObject::connect(&watch, &QTimer::timeout, [&] {
+        if (runInterrupted == 0)
+            return;
+        watch.stop();
+        job.cancel();
+    });
+    watch.start(std::chrono::milliseconds(100));
     QEventLoop loop;
     QObject::connect(&job, &Job::finished, &loop, &QEventLoop::quit, Qt::QueuedConnection);
     QObject::connect(&job, &Job::logged, [](const QString& text) { std::fputs(qUtf8Printable(text), stderr); });
     job.start(history);
     loop.exec();
+    if (job.record().state == RunRecord::State::Cancelled)
+        throw EnvironmentError(("Cancelled. " + job.record().problem).trimmed());
+}
+
+ExitCode runAndPrint(const Context& context, const Experiment& experiment, const HistoryPtr& history) {
+    Job job(experiment, context.databasePath);
+    carryOut(job, history);
 
     const Reproduction& run = job.record().run;
     const OwnResult own = ownResultOf(job.record());
@@ -124,7 +151,7 @@ public:
         arguments.count("--trials", m_options.trials, "Number of trials");
         arguments.seed("--seed", m_options.seed, "Seed of the weights and inputs");
         arguments.seconds("--timeout", m_options.timeoutSeconds,
-                          "Seconds after which the run counts as hung; 300 a trial, or 1800 with --original");
+                          "Seconds after which the run counts as hung; 300 a trial, or the nightly's with --original");
     }
 
     ExitCode run(const Context& context) override {

@@ -18,7 +18,7 @@ constexpr std::chrono::milliseconds graceBeforeKill(3000);
 
 ChildProcess::ChildProcess(QObject* parent) : QObject(parent) {
     m_process.setChildProcessModifier([] {
-        ::setpgid(0, 0);
+        ::setsid();
         // Its own group misses the terminal's Ctrl-C, and nothing else tells it if we are killed.
         ::prctl(PR_SET_PDEATHSIG, SIGTERM);
     });
@@ -45,6 +45,10 @@ ChildProcess::~ChildProcess() {
     m_process.disconnect(this);
     if (m_process.state() == QProcess::NotRunning)
         return;
+    if (m_endsWithInput) {
+        closeInput();
+        m_process.waitForFinished(static_cast<int>(graceBeforeKill.count()));
+    }
     signalGroup(SIGTERM);
     m_process.waitForFinished(static_cast<int>(graceBeforeKill.count()));
     signalGroup(SIGKILL);
@@ -62,13 +66,24 @@ void ChildProcess::start(const Launch& launch) {
         return;
     m_group = m_process.processId();
     m_process.write(launch.input);
-    m_process.closeWriteChannel();
+    m_endsWithInput = launch.keepsInputOpen;
+    if (!m_endsWithInput)
+        closeInput();
     m_watchdog.start(
         static_cast<int>(std::min<double>(1000 * launch.giveUpAfter.count(), std::numeric_limits<int>::max())));
 }
 
 void ChildProcess::cancel() {
     stop(ChildExit::Cause::Cancelled);
+}
+
+void ChildProcess::send(const QByteArray& input) {
+    if (m_process.state() == QProcess::Running)
+        m_process.write(input);
+}
+
+void ChildProcess::closeInput() {
+    m_process.closeWriteChannel();
 }
 
 void ChildProcess::stop(ChildExit::Cause cause) {

@@ -15,6 +15,7 @@ struct Launch {
     QMap<QString, QString> variables{}; ///< on top of our own
     QString folder{};
     QByteArray input{};
+    bool keepsInputOpen = false; ///< for a program that ends by itself once its input does
 };
 
 struct ChildExit {
@@ -24,7 +25,8 @@ struct ChildExit {
     QString detail{};
 };
 
-/// One start of a program, in a process group of its own. Nothing of that group outlives this object.
+/// One start of a program, in a process group of its own. Nothing of that group outlives this object. It has no
+/// terminal, so a program that wants to ask a question fails at once.
 class ChildProcess : public QObject {
     Q_OBJECT
 
@@ -34,6 +36,9 @@ public:
 
     void start(const Launch& launch);
     void cancel();
+    /// These are for a launch that keeps its input open.
+    void send(const QByteArray& input);
+    void closeInput();
 
 signals:
     /// Standard output, a line at a time.
@@ -55,6 +60,7 @@ private:
     QStringDecoder m_logDecoder{QStringDecoder::Utf8};
     QString m_unfinishedLog;
     qint64 m_group = 0;
+    bool m_endsWithInput = false;
     std::optional<ChildExit::Cause> m_stopCause;
 };
 

@@ -69,9 +69,9 @@ ChildProcess& Execution::launch(const Launch& launch, std::function<void(const C
     connect(m_process, &ChildProcess::ended, this,
             [this, program = launch.command.first(), onEnd = std::move(onEnd)](const ChildExit& exit) {
                 if (exit.cause == ChildExit::Cause::Cancelled)
-                    endEarly({RunRecord::State::Cancelled});
+                    emit ended({RunRecord::State::Cancelled});
                 else if (exit.cause == ChildExit::Cause::FailedToStart)
-                    endEarly({RunRecord::State::CouldNotRun, program + " could not be started: " + exit.detail});
+                    emit ended({RunRecord::State::CouldNotRun, program + " could not be started: " + exit.detail});
                 else
                     onEnd(exit);
             });

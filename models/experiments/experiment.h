@@ -49,7 +49,7 @@ public:
     virtual void start() = 0;
     /// What runs or ran, with the program's full path and any secrets.
     virtual QStringList commandLine() const = 0;
-    void cancel();
+    virtual void cancel();
 
 signals:
     void progressed(const nightjar::RunProgress& progress);
@@ -59,7 +59,6 @@ signals:
 protected:
     /// Passes the program's standard error on. `onEnd` is not called after a cancel or a failure to start.
     ChildProcess& launch(const Launch& launch, std::function<void(const ChildExit&)> onEnd);
-    virtual void endEarly(const Ending& ending) { emit ended(ending); }
     /// Of the program launched last.
     QString lastLoggedLine() const;
 

@@ -568,6 +568,42 @@ Reproduction judgeAbRun(const Observation& observed, const RunOptions& options, 
     return conclusion;
 }
 
+SideComparison compareRuns(const Observation& observed, const BuildList& a, const BuildList& b) {
+    const auto cleanRows = [&](const BuildList& runs) {
+        Rows clean;
+        for (const Build* run : runs) {
+            if (const Result* row = run->find(observed.cell); row->verdict == Verdict::Pass)
+                clean.push_back(row);
+        }
+        return clean;
+    };
+    const Rows cleanA = cleanRows(a);
+    const Rows cleanB = cleanRows(b);
+    const bool allClean = cleanA.size() == a.size() && cleanB.size() == b.size();
+    const QString failures = QString("A failed in %1 of %2, and B in %3.")
+                                 .arg(a.size() - cleanA.size())
+                                 .arg(counted(std::ssize(a), "run"))
+                                 .arg(b.size() - cleanB.size());
+    if (observed.symptom.kind == Symptom::Kind::FailedTrial) {
+        const bool sameFault =
+            observed.symptom.fault != Fault::Unknown && std::ranges::all_of(b, [&](const Build* run) {
+                return symptomOf(*run, observed.cell).fault == observed.symptom.fault;
+            });
+        if (sameFault && cleanA.size() == a.size())
+            return {Outcome::Reproduced,
+                    failures + " The fault is the nightly's: " + faultText(observed.symptom.fault) + '.'};
+        return {allClean ? Outcome::NotReproduced : Outcome::Inconclusive,
+                failures + (allClean ? " A rare failure may still have been missed." : "")};
+    }
+    if (!allClean)
+        return {Outcome::Inconclusive, failures};
+    QStringList sentences;
+    const Outcome outcome = compareSides(observed.symptom, cleanA, cleanB, sentences);
+    if (observed.symptom.kind == Symptom::Kind::ChangedBits)
+        sentences.removeLast(); // so few runs say nothing of speed
+    return {outcome, sentences.join(' ')};
+}
+
 bool canBeBaseline(const Build& run, const QString& cell) {
     const Result* row = run.find(cell);
     return row != nullptr && run.local && row->verdict == Verdict::Pass && !run.hasInjectedFault();

@@ -18,6 +18,13 @@ Reproduction judgeRun(const History& history, const Observation& observed, const
 /// loaded its last good and first bad stacks, on one kind of hardware.
 Reproduction judgeAbRun(const Observation& observed, const RunOptions& options, const BuildList& a, const BuildList& b);
 
+/// What the runs of two sides show of the symptom, whatever the sides are.
+struct SideComparison {
+    Outcome outcome = Outcome::Inconclusive; ///< Reproduced if B has the symptom and A lacks it
+    QString explanation{};
+};
+SideComparison compareRuns(const Observation& observed, const BuildList& a, const BuildList& b);
+
 /// A local run that passed without an injected fault.
 bool canBeBaseline(const Build& run, const QString& cell);
 
