@@ -36,7 +36,12 @@ if(NIGHTJAR_QUICK)
     set_source_files_properties(${detector_files} PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
-# Its inner loop is vectorised only where a comparison need not trap.
+# So is the weighing of a bisection's samples.
+if(NIGHTJAR_QUICK)
+    set_source_files_properties(experiments/bisection/evidence.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+endif()
+
+# This file's inner loop is vectorised only where a comparison need not trap.
 set_property(SOURCE analysis/detection/staircase.cpp APPEND PROPERTY COMPILE_OPTIONS -fopenmp-simd -fno-trapping-math)
 set_source_files_properties(analysis/detection/staircase.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -13,6 +13,7 @@ enum class ExitCode { Fine = 0, FoundFailure = 1, BadInput = 2, CouldNotRun = 3 
 struct Context {
     QString databasePath;
     bool json = false;
+    QStringList program{}; ///< what follows "--", for the commands that run one
 };
 
 class Command {
@@ -51,5 +52,6 @@ void addFindingCommands(Commands& commands);
 void addEditCommands(Commands& commands);
 void addArtifactCommands(Commands& commands);
 void addRunCommands(Commands& commands);
+void addExperimentCommands(Commands& commands);
 
 } // namespace nightjar::cli

@@ -45,6 +45,19 @@ int runCommand(Command& command, const Context& context, char* programName) {
     return static_cast<int>(command.run(context));
 }
 
+/// Gives the number of arguments that are left. The parser would split a word such as "[1,2]" into two.
+int takeProgram(CLI::App& app, int argc, char** argv, QStringList& program) {
+    const QStringList words(argv, argv + argc);
+    const auto command = std::ranges::find_if(words, [&](const QString& word) {
+        return !app.get_subcommands([&](const CLI::App* one) { return one->get_name() == word.toStdString(); }).empty();
+    });
+    const qsizetype dashes = words.indexOf("--");
+    if (dashes <= command - words.begin() || (*command != "record" && *command != "bisect"))
+        return argc;
+    program = words.mid(dashes + 1);
+    return static_cast<int>(dashes);
+}
+
 int parseAndRun(int argc, char** argv) {
     CLI::App app("Nightjar explores nightly GPU results. Without a command, it opens its window.", "nightjar");
     app.set_version_flag("--version", runner::version_text("nightjar"));
@@ -60,7 +73,7 @@ int parseAndRun(int argc, char** argv) {
 
     Commands commands(app, context);
     for (const auto add : {addImportCommands, addBuildCommands, addFindingCommands, addEditCommands,
-                           addArtifactCommands, addRunCommands})
+                           addArtifactCommands, addRunCommands, addExperimentCommands})
         add(commands);
     // It quotes the arguments that it cannot place.
     app.failure_message([argc, argv](const CLI::App* failed, const CLI::Error& error) {
@@ -69,7 +82,7 @@ int parseAndRun(int argc, char** argv) {
         return secrets.hide(QString::fromStdString(CLI::FailureMessage::simple(failed, error))).toStdString();
     });
     try {
-        app.parse(argc, argv);
+        app.parse(takeProgram(app, argc, argv, context.program), argv);
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : static_cast<int>(ExitCode::BadInput);
     }

@@ -1,5 +1,6 @@
 // Getting results into the database, and out again.
-#include "app/cli/command.h"
+#include "app/cli/import_commands.h"
+
 #include "app/cli/output.h"
 #include "models/core/secrets.h"
 #include "models/ingest/import_report.h"
@@ -28,22 +29,6 @@ Json remarksJson(const std::vector<FileRemark>& remarks) {
         list.push_back(
             {{"path", withoutSecrets(remark.path).toStdString()}, {"reason", withoutSecrets(remark.reason)}});
     return list;
-}
-
-void printImportReport(const Context& context, const ImportReport& report) {
-    for (const QString& remark : report.remarks())
-        printMessage(remark);
-    if (!context.json)
-        return printLine(report.text());
-    printJson({{"added", report.added},
-               {"joined", report.joined},
-               {"revised", report.revised},
-               {"unchanged", report.unchanged},
-               {"attached", report.attached},
-               {"ignored", remarksJson(report.ignored)},
-               {"rejected", remarksJson(report.rejected)},
-               {"warnings", remarksJson(report.warnings)},
-               {"waiting", remarksJson(report.waiting)}});
 }
 
 /// What `import` and `source add` both take.
@@ -268,6 +253,22 @@ private:
 };
 
 } // namespace
+
+void printImportReport(const Context& context, const ImportReport& report) {
+    for (const QString& remark : report.remarks())
+        printMessage(remark);
+    if (!context.json)
+        return printLine(report.text());
+    printJson({{"added", report.added},
+               {"joined", report.joined},
+               {"revised", report.revised},
+               {"unchanged", report.unchanged},
+               {"attached", report.attached},
+               {"ignored", remarksJson(report.ignored)},
+               {"rejected", remarksJson(report.rejected)},
+               {"warnings", remarksJson(report.warnings)},
+               {"waiting", remarksJson(report.waiting)}});
+}
 
 void addImportCommands(Commands& commands) {
     commands.add<ImportCommand>(

@@ -1,5 +1,6 @@
 // Running something here.
 #include "app/cli/command.h"
+#include "app/cli/experiment_commands.h"
 #include "app/cli/output.h"
 #include "models/analysis/artifacts/assessment.h"
 #include "models/analysis/catalog.h"
@@ -161,6 +162,11 @@ public:
             throw InputError("a finding or an artifact names what it is about; leave --build out");
         const AnalysisPtr analysis = isId ? loadAnalysis(context.databasePath) : nullptr;
         const HistoryPtr history = analysis ? analysis->history : loadHistory(context.databasePath);
+        if (const Finding* finding = analysis && isPlain() ? analysis->findingWithId(m_name) : nullptr) {
+            if (const auto command = commandToReproduce(context.databasePath, *history, *finding))
+                return compareCommits(context, *history, *finding,
+                                      {.command = *command, .timeoutSeconds = m_options.timeoutSeconds}, m_dryRun);
+        }
         const Experiment experiment = plan(analysis.get(), *history);
         return m_dryRun ? printDryRun(context, experiment) : runAndPrint(context, experiment, history);
     }
@@ -171,6 +177,13 @@ private:
         QStringList variables;
         QString libraryFolder;
     };
+
+    /// No option asks for the native runner or for a target.
+    bool isPlain() const {
+        return !m_options.environment.target && m_options.environment.description().isEmpty() && !m_options.second &&
+               !m_options.ranks && !m_options.trials && !m_options.seed && !m_options.untilFailure &&
+               (m_options.backend + m_options.scale + m_options.inject + m_options.launcher).isEmpty();
+    }
 
     /// `analysis` is null unless the name is an id.
     Experiment plan(const Analysis* analysis, const History& history) {

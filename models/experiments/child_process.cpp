@@ -118,6 +118,8 @@ void ChildProcess::onFinished(int code, QProcess::ExitStatus status) {
     m_grace.stop();
     signalGroup(SIGKILL);
     m_group = 0;
+    if (const QByteArray lastLine = m_process.readAllStandardOutput(); !lastLine.isEmpty())
+        emit printed(lastLine);
     passLogOn();
     const auto natural = status == QProcess::CrashExit ? ChildExit::Cause::Crashed : ChildExit::Cause::Exited;
     emit ended({m_stopCause.value_or(natural), code});

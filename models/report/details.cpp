@@ -3,6 +3,7 @@
 #include "models/analysis/series.h"
 #include "models/core/metric.h"
 #include "models/core/wording.h"
+#include "models/report/bisection_report.h"
 #include "models/report/finding_summary.h"
 #include "models/report/finding_text.h"
 #include "models/report/sections.h"
@@ -83,7 +84,7 @@ void addFindingLinks(doc::Document& out, const Analysis& analysis, const Build& 
 }
 
 void addRunOutcome(doc::Document& out, const History& history, const Build& build, const QString& cell) {
-    if (const Reproduction* run = history.latestReproduction(build, cell)) {
+    if (const Reproduction* run = history.latestReproduction(build, cell); run != nullptr && run->localBuildId != 0) {
         out.heading("Local run");
         out.paragraph(doc::strong(capitalised(outcomeText(run->outcome)) + '.') + " " + run->explanation);
     }
@@ -153,10 +154,13 @@ doc::Document findingDetails(const Analysis& analysis, const Finding& finding) {
     const Episode& episode = finding.episode;
     doc::Document out;
     out.paragraph(doc::strong(headlineOf(analysis, finding) + '.'));
+    addCulprits(out, *analysis.history, finding);
     for (const QString& sentence : sentencesOf(analysis, finding))
         out.paragraph(sentence);
     if (episode.lastGood != nullptr && finding.gradualUntil() == nullptr && !finding.items.empty())
         out.paragraph(commitRangeText(*episode.lastGood, *episode.firstSeen));
+    addCommitsOfRange(out, *analysis.history, finding);
+    addComparedCommits(out, *analysis.history, finding);
     addTriage(out, finding.triage);
     if (finding.kind == FindingKind::Regression || finding.kind == FindingKind::Improvement)
         out.paragraph(

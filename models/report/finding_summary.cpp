@@ -2,6 +2,7 @@
 
 #include "models/core/wording.h"
 #include "models/experiments/symptom.h"
+#include "models/report/bisection_report.h"
 #include "models/report/finding_text.h"
 #include "models/report/result_summary.h"
 #include "models/report/sections.h"
@@ -65,6 +66,7 @@ doc::Document summariseFinding(const SummaryContext& context, const Finding& fin
     out.title(
         (finding.isProvisional() ? "Provisional " + kindText(finding.kind) : capitalised(kindText(finding.kind))) +
         ", " + firstSeenText(finding) + ": " + headlineOf(context.analysis, finding));
+    addCulprits(out, context.history(), finding);
     out.list(sentencesOf(context.analysis, finding));
     addLaneWarnings(out, context.analysis, finding.lane.name);
     addTriage(out, finding.triage);
@@ -93,7 +95,10 @@ doc::Document summariseFinding(const SummaryContext& context, const Finding& fin
     else
         out.table(versionsTable(*episode.firstSeen));
 
-    if (const auto observed = observationOf(finding, context.nativeCells)) {
+    addCommitsOfRange(out, context.history(), finding);
+
+    if (const auto observed = observationOf(finding, context.nativeCells);
+        observed && !addComparedCommits(out, context.history(), finding)) {
         out.heading("Reproduce");
         addReproduceCommands(out, context, *episode.firstSeen, observed->cell, finding.id);
         addLocalOutcome(out, context.history(), *episode.firstSeen, observed->cell);

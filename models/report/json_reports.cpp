@@ -7,6 +7,7 @@
 #include "models/analysis/versions.h"
 #include "models/core/artifact_date.h"
 #include "models/core/overloaded.h"
+#include "models/report/bisection_report.h"
 #include "models/report/finding_summary.h"
 #include "models/report/finding_text.h"
 #include "models/report/standing_text.h"
@@ -245,6 +246,9 @@ Json findingJson(const Analysis& analysis, const Finding& finding) {
               {"reopened", finding.whyReopened}};
     if (finding.artifacts)
         json["date_from"] = nameOf(dateOriginOf(*finding.artifacts->members.front()));
+    if (const auto bisection = bisectionOf(*analysis.history, finding);
+        bisection && !bisection->request.comparesEndsOnly)
+        json["culprits"] = culpritsJson(*bisection, bisection->standing());
     if (!finding.lane.setup.isEmpty())
         json["setup"] = finding.lane.setup;
     if (finding.artifacts)

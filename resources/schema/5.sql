@@ -85,3 +85,25 @@ UPDATE edits SET build_time = ifnull(
      WHERE imported_at <= edits.made_at AND lane = (SELECT lane FROM finding_anchors WHERE id = edits.finding_id)),
     made_at)
 WHERE action IN ('triage', 'split');
+
+-- A bisection, or an A/B run of two commits. Its command is here only to be shown: what runs comes from the settings.
+CREATE TABLE experiments (
+    id         TEXT PRIMARY KEY,
+    started_at INTEGER NOT NULL,
+    document   TEXT NOT NULL           -- a JSON object: the request, each stage's candidates, and the conclusion
+) WITHOUT ROWID;
+
+CREATE TABLE experiment_steps (
+    id            INTEGER PRIMARY KEY,
+    experiment_id TEXT NOT NULL REFERENCES experiments (id) ON DELETE CASCADE,
+    stage         INTEGER NOT NULL,
+    candidate     INTEGER NOT NULL,    -- among the stage's
+    kind          TEXT NOT NULL,
+    value         REAL,                -- or the text 'NaN'
+    problem       TEXT,
+    seconds       REAL NOT NULL
+);
+CREATE INDEX experiment_steps_by_experiment ON experiment_steps (experiment_id);
+CREATE TRIGGER experiments_insert AFTER INSERT ON experiments BEGIN UPDATE store_state SET generation = generation + 1; END;
+CREATE TRIGGER experiments_update AFTER UPDATE ON experiments BEGIN UPDATE store_state SET generation = generation + 1; END;
+CREATE TRIGGER experiment_steps_insert AFTER INSERT ON experiment_steps BEGIN UPDATE store_state SET generation = generation + 1; END;

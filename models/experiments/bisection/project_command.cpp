@@ -1,0 +1,144 @@
+#include "models/experiments/bisection/project_command.h"
+
+#include "models/readers/aorta/nightly_reader.h"
+#include "models/readers/json/json.h"
+#include "models/readers/limits.h"
+#include "models/readers/results/result_file.h"
+
+#include <QCryptographicHash>
+#include <QDateTime>
+#include <QDir>
+#include <QRegularExpression>
+#include <QSettings>
+
+namespace nightjar {
+namespace {
+
+bool readWholeOutput(const ResultInput& input, CommandRun& run) {
+    if (const Json json = Json::parse(input.bytes, nullptr, false); json.is_object() && json.contains("generated_at")) {
+        run.results = readNightlyReport(json).build;
+        run.format = "report";
+    } else if (auto file = readResultFile(input)) {
+        run.results = std::move(file->runs.back().build);
+        run.format = file->format;
+    }
+    return run.results.has_value();
+}
+
+/// What a command prints is a log as much as a result, so its JSON may stand between other lines.
+void readPrinted(const QByteArray& printed, CommandRun& run) {
+    static const QRegularExpression jsonAmongLines(R"(^(\[\s*\{|\{\s*")(?s:.*)[\]}]\s*$)",
+                                                   QRegularExpression::MultilineOption);
+    const QByteArray json = jsonAmongLines.match(QString::fromUtf8(printed)).captured().toUtf8();
+    for (const QByteArray& text : {printed, json}) {
+        try {
+            if (mayBeResultFile(text, "output") && readWholeOutput({text, "output"}, run)) {
+                run.unreadable.clear();
+                return;
+            }
+        } catch (const InputError& error) {
+            run.unreadable = "what it printed cannot be read: " + error.message();
+        }
+    }
+}
+
+void readWritten(const QString& path, const QString& name, CommandRun& run) {
+    QFile file(path);
+    try {
+        if (!file.open(QIODevice::ReadOnly))
+            throw InputError(file.errorString());
+        if (!readWholeOutput({file.read(limits::documentBytes + 1), path}, run))
+            throw InputError("it is in no known format");
+    } catch (const InputError& error) {
+        run.unreadable = name + " cannot be read: " + error.message();
+    }
+}
+
+} // namespace
+
+ProjectCommand ProjectCommand::withSecretsHidden() const {
+    Shell shell;
+    Secrets& secrets = shell.secrets();
+    secrets.learn(words + QStringList{setup});
+    return {secrets.hide(words), repository, folder, secrets.hide(setup), output};
+}
+
+bool ProjectCommand::lacksSecrets() const {
+    return (words.join(' ') + setup).contains(hiddenMark);
+}
+
+QString commandKey(const QString& databasePath, const QString& lane) {
+    const QFileInfo file(databasePath);
+    // The machines of a lane, as in "results@h100", share its command.
+    const QString name =
+        (file.exists() ? file.canonicalFilePath() : file.absoluteFilePath()) + '\n' + lane.section('@', 0, 0);
+    return QCryptographicHash::hash(name.toUtf8(), QCryptographicHash::Sha256).toHex().left(16);
+}
+
+void saveCommand(const QString& key, const ProjectCommand& command) {
+    const ProjectCommand saved = command.withSecretsHidden();
+    QSettings settings;
+    settings.beginGroup("commands/" + key);
+    settings.setValue("words", saved.words);
+    settings.setValue("repository", saved.repository);
+    settings.setValue("folder", saved.folder);
+    settings.setValue("setup", saved.setup);
+    settings.setValue("output", saved.output);
+    settings.sync();
+    if (settings.status() != QSettings::NoError)
+        throw EnvironmentError(settings.fileName() + ": cannot write the settings");
+}
+
+std::optional<ProjectCommand> loadCommand(const QString& key) {
+    QSettings settings;
+    settings.beginGroup("commands/" + key);
+    const auto text = [&](const char* name) { return settings.value(name).toString(); };
+    const ProjectCommand command{settings.value("words").toStringList(), text("repository"), text("folder"),
+                                 text("setup"), text("output")};
+    return command.words.isEmpty() ? std::nullopt : std::optional(command);
+}
+
+void forgetCommand(const QString& key) {
+    QSettings().remove("commands/" + key);
+}
+
+QStringList knownRepositories() {
+    QSettings settings;
+    settings.beginGroup("commands");
+    QStringList repositories;
+    for (const QString& key : settings.childGroups())
+        repositories << settings.value(key + "/repository").toString();
+    repositories.removeDuplicates();
+    repositories.removeIf([](const QString& folder) { return folder.isEmpty() || !QDir(folder).exists(); });
+    return repositories;
+}
+
+CommandRun runAndRead(Shell& shell, const Launch& launch, const QString& output, Shell::Echo echo) {
+    const QString path = QDir(launch.folder).absoluteFilePath(output);
+    const auto stamp = [&] { return QFileInfo(path).metadataChangeTime(); };
+    const QDateTime before = stamp();
+    CommandRun run{shell.run(launch, echo)};
+    if (output.isEmpty())
+        readPrinted(run.program.printed, run);
+    else if (!QFileInfo(path).isFile() || stamp() == before)
+        run.unreadable = "it did not write " + output;
+    else
+        readWritten(path, output, run);
+    run.unreadable = shell.secrets().hide(run.unreadable);
+    return run;
+}
+
+Result commandRow(const ProgramRun& program) {
+    Result row;
+    row.cell = row.entry = commandCell;
+    row.verdict = program.succeeded() ? Verdict::Pass : Verdict::Fail;
+    // The time to a failure is no measurement, and would look like a gain.
+    if (program.succeeded())
+        row.measurements.add(intern({wallTimeMetric, "s", Direction::Lower, Role::Timing, "wall time"}),
+                             program.seconds);
+    else
+        row.reasons << program.endText();
+    return row;
+}
+
+} // namespace nightjar

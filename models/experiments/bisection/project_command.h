@@ -1,0 +1,48 @@
+#pragma once
+
+#include "models/core/build.h"
+#include "models/experiments/bisection/shell.h"
+
+namespace nightjar {
+
+/// The row, and its metric, that stand for the command as a whole.
+inline const QString commandCell = QStringLiteral("command");
+inline const QString wallTimeMetric = QStringLiteral("wall_time");
+
+/// How a project's results are made. Like a target it is one of the user's settings, and never part of a database: a
+/// file from someone else must not choose a program.
+struct ProjectCommand {
+    QStringList words{};
+    QString repository{}; ///< the top of the user's checkout; empty if there is none
+    QString folder{};     ///< where it runs: relative to the repository or, without one, a full path
+    QString setup{};      ///< shell text that builds the code first
+    QString output{};     ///< the file that it writes; empty if it prints its results
+
+    ProjectCommand withSecretsHidden() const;
+    bool lacksSecrets() const;
+};
+
+/// The key under which a lane's command is saved. `lane` is as a build has it, with its project.
+QString commandKey(const QString& databasePath, const QString& lane);
+/// Without its secrets. Throws EnvironmentError.
+void saveCommand(const QString& key, const ProjectCommand& command);
+std::optional<ProjectCommand> loadCommand(const QString& key);
+void forgetCommand(const QString& key);
+/// Those of all saved commands.
+QStringList knownRepositories();
+
+struct CommandRun {
+    ProgramRun program{};
+    std::optional<Build> results{};
+    QString format{};     ///< of the results
+    QString unreadable{}; ///< why there are none, where some were to be expected
+};
+
+/// Runs `launch`, and reads what it prints or, if `output` is named, what this run wrote there. Throws Stopped.
+CommandRun runAndRead(Shell& shell, const Launch& launch, const QString& output,
+                      Shell::Echo echo = Shell::Echo::Errors);
+
+/// The verdict that its exit gives and, if it succeeded, its wall time.
+Result commandRow(const ProgramRun& program);
+
+} // namespace nightjar

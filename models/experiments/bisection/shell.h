@@ -1,0 +1,50 @@
+#pragma once
+
+#include "models/core/secrets.h"
+#include "models/experiments/child_process.h"
+
+#include <atomic>
+#include <functional>
+
+namespace nightjar {
+
+/// Thrown once the user has asked to stop, and the program that ran has ended.
+struct Stopped : std::exception {};
+
+struct ProgramRun {
+    ChildExit exit{};
+    QByteArray printed{};
+    QString logTail{}; ///< the end of its standard error, with secrets hidden
+    double seconds = 0;
+
+    bool succeeded() const { return exit.cause == ChildExit::Cause::Exited && exit.code == 0; }
+    bool foundDiskFull() const;
+    /// Why it says nothing about the code that it ran: it was killed, could not start or found the disk full. Empty
+    /// if it ran to its own end, which a crash is.
+    QString accident() const;
+    /// "exit code 2: no such file"
+    QString endText() const;
+};
+
+/// Runs programs one after the other, and waits for each. It blocks, so the window uses it on a worker thread.
+class Shell {
+public:
+    enum class Echo { Nothing, Errors, Everything };
+
+    /// `stop` may be set from any thread, or by a signal handler. `log` is called with secrets hidden.
+    explicit Shell(const std::atomic<bool>* stop = nullptr, std::function<void(const QString&)> log = {});
+
+    /// The program is looked for in the launch's own PATH and folder, and inherits no GIT_DIR or the like. Without
+    /// `giveUpAfter` it may take any time. Throws Stopped.
+    ProgramRun run(Launch launch, Echo echo = Echo::Errors);
+    void log(const QString& line) const;
+    /// Those of the environment, and of every command so far.
+    Secrets& secrets() { return m_secrets; }
+
+private:
+    const std::atomic<bool>* m_stop;
+    std::function<void(const QString&)> m_log;
+    Secrets m_secrets;
+};
+
+} // namespace nightjar

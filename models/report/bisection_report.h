@@ -1,0 +1,29 @@
+#pragma once
+
+#include "models/experiments/bisection/bisection.h"
+#include "models/report/document.h"
+
+#include <nlohmann/json_fwd.hpp>
+
+// What a bisection found, for the terminal, the window and a finding's summary.
+namespace nightjar {
+
+/// "running", "interrupted", or its outcome.
+QString stateText(const Bisection& bisection);
+/// "3fa9c1d2..77b0e4aa"
+QString rangeText(const Bisection& bisection);
+
+nlohmann::ordered_json culpritsJson(const Bisection& bisection, const Conclusion& conclusion);
+nlohmann::ordered_json bisectionJson(const Bisection& bisection);
+QStringList bisectionLines(const Bisection& bisection);
+doc::Document bisectionDetails(const Bisection& bisection);
+
+// These add nothing where there is nothing to say.
+/// What a bisection narrowed the finding down to.
+void addCulprits(doc::Document& out, const History& history, const Finding& finding);
+/// Until there is a culprit, the commits that may be one, if their repository is at hand.
+void addCommitsOfRange(doc::Document& out, const History& history, const Finding& finding);
+/// The outcome of an experiment on its commits that did not narrow it down. True if there was any experiment.
+bool addComparedCommits(doc::Document& out, const History& history, const Finding& finding);
+
+} // namespace nightjar

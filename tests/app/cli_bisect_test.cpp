@@ -1,0 +1,173 @@
+#include "tests/app/cli_fixture.h"
+#include "tests/support/git_repository.h"
+
+#include <QDirIterator>
+
+#include <csignal>
+
+namespace nightjar::test {
+
+class Bisect : public CliTest {
+protected:
+    void SetUp() override { QDir::setCurrent(repository.path()); }
+    void TearDown() override {
+        QDir::setCurrent(m_folderBefore);
+        EXPECT_FALSE(QDir(qEnvironmentVariable("XDG_CACHE_HOME") + "/nightjar/work").exists());
+    }
+
+    QStringList wholeRange() const {
+        return {"bisect", "--json", "--good", repository.commits.first(), "--bad", "HEAD"};
+    }
+
+    Json bisect(const QStringList& more = {"--", "sh", "bench.sh"}) const {
+        const CommandResult result = run(wholeRange() + more);
+        EXPECT_EQ(result.exitCode, 0) << result.errors.toStdString();
+        return result.json();
+    }
+
+    /// The numbers of the commits.
+    std::vector<qsizetype> numbers(const Json& list, const char* key = nullptr) const {
+        std::vector<qsizetype> found;
+        for (const Json& item : list)
+            found.push_back(repository.commits.indexOf((key != nullptr ? item.at(key) : item).get<QString>()));
+        return found;
+    }
+    std::vector<qsizetype> culprits(const Json& result) const { return numbers(result["culprits"], "first_bad"); }
+
+    QStringList filesOfCheckout() const {
+        QStringList files;
+        for (QDirIterator all(repository.path(), QDir::Files | QDir::Hidden, QDirIterator::Subdirectories);
+             all.hasNext();)
+            files << all.next() + QString::number(all.fileInfo().lastModified().toMSecsSinceEpoch());
+        files.sort();
+        return files;
+    }
+
+    GitRepository repository{scratch};
+
+private:
+    QString m_folderBefore = QDir::currentPath();
+};
+
+TEST_F(Bisect, GoesFromRecordedNightsToTheIssue) {
+    for (int night = 0; night < 14; ++night) {
+        repository.commit(night == 10 ? 6 : 1, [](int i) { return i >= 12 ? "ms=13" : "ms=10"; });
+        ASSERT_EQ(run({"record", "--time", QString("2026-08-%1").arg(10 + night), "--", "sh", "bench.sh"}).exitCode, 0);
+    }
+    const QString id = run({"findings", "--json"}).json().at(0)["id"].get<QString>();
+    EXPECT_THAT(run({"summary", id}).output, testing::AllOf(Says("6 commits in between"), Says("Change 14")));
+    const Json compared = run({"reproduce", id, "--json"}).json();
+    EXPECT_EQ(compared["outcome"], "reproduced");
+    EXPECT_EQ(compared["factors"][0]["effect"], "causes");
+
+    const Json result = run({"bisect", id, "--json"}).json();
+    EXPECT_THAT(culprits(result), testing::ElementsAre(12));
+    EXPECT_NEAR(result["culprits"][0]["change_pct"].get<double>(), 30, 1e-6);
+    const QString lead = run({"summary", id}).output.section("\n## ", 0, 0);
+    EXPECT_THAT(lead, testing::AllOf(Says("Change 12"), Says("+30%"), Says("nightjar bisect --repo"),
+                                     Says("https://example.org/acme/kernels/commit/" + repository.commits[12])));
+    EXPECT_EQ(run({"experiments", "--json"}).json().size(), 2U);
+}
+
+TEST_F(Bisect, RecordsAnExitCodeAndNeverASecretOrAStaleFile) {
+    repository.commit(1, [](int) { return ""; });
+    EXPECT_EQ(run({"record", "--repeat", "3", "--", "true", "--token", "s3cr3t-v4lue"}).exitCode, 0);
+    const Json value = run({"results", "--json"}).json().at(0);
+    EXPECT_EQ(value["metric"], "wall_time");
+    EXPECT_EQ(value["samples"], 3);
+    for (const QString& file :
+         {scratch.database(), qEnvironmentVariable("XDG_CONFIG_HOME") + "/nightjar/nightjar.conf"})
+        EXPECT_THAT(readFile(file).toStdString(),
+                    testing::AllOf(testing::HasSubstr("--token"), testing::Not(testing::HasSubstr("s3cr3t"))));
+
+    EXPECT_EQ(run({"record", "--", "false"}).exitCode, 1);
+    EXPECT_EQ(run({"results", "--json"}).json().at(0)["verdict"], "fail");
+    scratch.write("repo/old.json", R"([{"name": "gemm", "unit": "ms", "value": 1}])");
+    EXPECT_THAT(run({"record", "--output", "old.json", "--", "true"}).errors, Says("did not write old.json"));
+    EXPECT_EQ(run({"record", "--setup", "false", "--", "true"}).exitCode, 3);
+    EXPECT_EQ(run({"record", "--", "./missing"}).exitCode, 3);
+    EXPECT_EQ(run({"builds", "--json"}).json().size(), 2U);
+
+    EXPECT_EQ(run({"record", "--", "echo", R"([{"name":"gemm","unit":"ms","value":2}])"}).exitCode, 0);
+    EXPECT_EQ(run({"results", "--json"}).json().at(0)["value"], 2);
+}
+
+TEST_F(Bisect, BuildsEachCommitOnceAndLeavesTheCheckoutAlone) {
+    repository.commit(12, [](int i) { return i >= 7 ? "ms=12" : ""; });
+    scratch.write("repo/state", "ms=99");
+    const QStringList before = filesOfCheckout();
+    const QString log = scratch.path("log");
+    const Json result =
+        bisect({"--setup", "git rev-parse HEAD >>" + log, "--output", repository.path() + "/out.json", "--", "sh", "-c",
+                "echo >>" + log + ".runs; cd " + repository.path() + " && sh bench.sh | tail -1 >out.json"});
+    EXPECT_THAT(culprits(result), testing::ElementsAre(7));
+    EXPECT_EQ(result["runs"], readFile(log + ".runs").size());
+    EXPECT_EQ(QString(readFile(log)).split('\n').removeDuplicates(), 0);
+    EXPECT_EQ(filesOfCheckout(), before);
+}
+
+TEST_F(Bisect, BlamesNoCommitForAnAccident) {
+    const std::map<int, std::string> accidents{{4, "unbuildable=1"},
+                                               {5, "exit 125"},
+                                               {6, "kill -9 $$"},
+                                               {7, "echo No space left on device >&2; exit 1"},
+                                               {8, "exec ./missing"}};
+    repository.commit(12, [&](int i) { return accidents.contains(i) ? accidents.at(i) : i > 8 ? "exit 1" : "exit 0"; });
+    const Json result = bisect({"--setup", "! grep -q unbuildable state", "--", "sh", "bench.sh"});
+    EXPECT_EQ(result["outcome"], "range");
+    EXPECT_TRUE(result["culprits"].empty());
+    EXPECT_THAT(numbers(result["candidates"]), testing::ElementsAre(4, 5, 6, 7, 8, 9));
+    EXPECT_THAT(numbers(result["skipped"]), testing::ElementsAre(4, 5, 6, 7, 8));
+    EXPECT_THAT(
+        QString::fromStdString(result["skip_reasons"].dump()),
+        testing::AllOf(Says("set-up failed"), Says("125"), Says("killed"), Says("disk full"), Says("not be started")));
+}
+
+TEST_F(Bisect, GoesIntoAMerge) {
+    repository.commit(3, [](int) { return ""; });
+    repository.git({"checkout", "-q", "-b", "side"});
+    repository.commit(5, [](int i) { return i >= 5 ? "kill -SEGV $$" : ""; });
+    repository.git({"checkout", "-q", "main"});
+    repository.commit(2, [](int) { return ""; });
+    repository.git({"merge", "-q", "--no-edit", "side"});
+    EXPECT_THAT(culprits(bisect()), testing::ElementsAre(5));
+}
+
+TEST_F(Bisect, SaysWhenThereIsNothingToFind) {
+    repository.commit(4, [](int) { return ""; });
+    EXPECT_EQ(bisect()["outcome"], "not_reproduced");
+    EXPECT_EQ(bisect({"--", "false"})["outcome"], "inconclusive");
+    EXPECT_THAT(run(wholeRange() + QStringList{"--cell", "gem", "--", "sh", "bench.sh"}).errors, Says("it has gemm"));
+    EXPECT_THAT(run({"bisect", "--good", "HEAD", "--bad", "HEAD~2", "--", "true"}).errors, Says("no ancestor"));
+}
+
+TEST_F(Bisect, LeavesNothingBehindWhenStoppedAndResumes) {
+    const QString hold = scratch.write("hold", "");
+    const std::string waits =
+        "test -e " + hold.toStdString() + " && { sleep 100 & touch " + hold.toStdString() + ".seen; wait; }\n";
+    repository.commit(8, [&](int i) { return (i % 7 != 0 ? waits : "") + (i >= 3 ? "ms=12" : "ms=10"); });
+    QProcess process;
+    process.start("env", QStringList{"NIGHTJAR_DB=" + scratch.database(), builtProgram("nightjar")} + wholeRange() +
+                             QStringList{"--", "sh", "bench.sh"});
+    ASSERT_TRUE(eventually([&] { return QFile::exists(hold + ".seen"); }));
+    EXPECT_EQ(run({"experiments", "--json"}).json().at(0)["state"], "running");
+    ::kill(static_cast<pid_t>(process.processId()), SIGINT);
+    ASSERT_TRUE(process.waitForFinished());
+    EXPECT_EQ(process.exitCode(), 3);
+    EXPECT_TRUE(eventually([&] { return processesWithVariable("NIGHTJAR_DB=" + scratch.database()) == 0; }));
+    EXPECT_FALSE(QDir(qEnvironmentVariable("XDG_CACHE_HOME") + "/nightjar/work").exists());
+
+    QFile::remove(hold);
+    const Json stopped = run({"experiments", "--json"}).json().at(0);
+    const QString id = stopped["id"].get<QString>();
+    EXPECT_EQ(stopped["state"], "interrupted");
+    EXPECT_GE(stopped["runs"], 6);
+    EXPECT_EQ(run({"bisect", "--resume", id, "--budget", "0.001", "--json"}).json()["outcome"], "inconclusive");
+    {
+        const ScopedVariable someoneElse("XDG_CONFIG_HOME", scratch.path("other"));
+        EXPECT_THAT(run({"bisect", "--resume", id}).errors, Says("never chooses what runs"));
+    }
+    EXPECT_THAT(culprits(run({"bisect", "--resume", id, "--json"}).json()), testing::ElementsAre(3));
+}
+
+} // namespace nightjar::test
