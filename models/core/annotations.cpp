@@ -42,8 +42,9 @@ QString editText(const Edit& edit) {
                    [](const DateEdit& e) { return "dating " + e.artifactName + " to " + minuteText(e.time); },
                    [](const JoinEdit& e) -> QString {
                        if (e.renames.size() == 1)
-                           return "joining " + e.renames.front().from + " to " + e.renames.front().to;
-                       return QString("joining %1 cells to their new names").arg(e.renames.size());
+                           return "joining " + e.renames.front().from + " to " + e.renames.front().to +
+                                  " in every lane";
+                       return QString("joining %1 cells to their new names in every lane").arg(e.renames.size());
                    },
                    [](const DirectionEdit& e) { return "setting the direction of " + e.metric; }},
         edit);
@@ -87,7 +88,7 @@ const Exclusion* Annotations::exclusionOf(const Build& build, const QString& cel
 
 const Metric& Annotations::adjusted(const Metric& metric) const {
     if (!directions.contains(metric.name))
-        return metric;
+        return metric; // NOLINT(bugprone-return-const-ref-from-parameter): metrics are interned
     Metric own = metric;
     own.direction = directions.value(metric.name);
     if (own.direction == Direction::None)

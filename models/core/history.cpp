@@ -49,7 +49,7 @@ void assumeSetupsOfOutages(const MutableBuilds& runs) {
             run->local->assumedSetup = setupOfProject[run->project];
     };
     // Backwards first, so that an earlier run has the last word.
-    std::for_each(runs.rbegin(), runs.rend(), carryOver);
+    std::ranges::for_each(runs.rbegin(), runs.rend(), carryOver);
     setupOfProject.clear();
     std::ranges::for_each(runs, carryOver);
 }

@@ -24,8 +24,11 @@ QString phraseOf(QString name) {
     static const QRegularExpression spelledWhole(R"(\b([KMGT]i?B|[KMGT]?FLOP|[KMGT]?OP)(ps|s)?\b|(?<=[a-z_])[KMGT]iB)");
     static const QRegularExpression humps("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])");
     // After a plural or a unit, a slash divides. In "train/step_time" it only separates.
-static const QRegularExpression slash("(\\b(?:" + unitsOfWork + '|' + sizeUnits + '|' + timeUnits + R"(|\w*[^s\W]s)\s*)/\s*(?=()" + timeUnits + "|min|h|" + unitsOfWork + R"(|gpu|w|watt)\b(?! per\b))|/\s*(?=(s|sec)\b(?! per\b)))");
-static const QRegularExpression separators("[^a-z0-9]+");
+    static const QString dividend = unitsOfWork + '|' + sizeUnits + '|' + timeUnits + R"(|\w*[^s\W]s)";
+    static const QString divisor = timeUnits + "|min|h|" + unitsOfWork + "|gpu|w|watt";
+    static const QRegularExpression slash(
+        QString(R"((\b(?:%1)\s*)/\s*(?=(%2)\b(?! per\b))|/\s*(?=(s|sec)\b(?! per\b)))").arg(dividend, divisor));
+    static const QRegularExpression separators("[^a-z0-9]+");
     // "gb_s" and "it_s" are rates, while "elapsed_s" and "step_s" are times.
     static const QRegularExpression impliedPer(
         "\\b(" + sizeUnits + "|it|tok|img|req|[kmgtp]?flop|ops|tokens|samples|images|items) (s|sec)$");
@@ -145,7 +148,7 @@ std::optional<Meaning> meaningOfRatio(const QString& phrase) {
 Meaning meaningOfQuantity(const QString& phrase) {
     using enum Direction;
     // A unit after a number belongs to a condition, as in "goodput at 100 ms".
-    static const QRegularExpression timeUnit("(?<!\\b\\d |\\b\\d\\d |\\b\\d\\d\\d )\\b(" + timeUnits + ")\\b(?<!^s)");
+    static const QRegularExpression timeUnit(R"((?<!\b\d |\b\d\d |\b\d\d\d )\b()" + timeUnits + ")\\b(?<!^s)");
     static const QRegularExpression sizeUnit = anyOf(sizeUnits);
     static const QRegularExpression rateUnit = anyOf("gbps|gflops|tflops");
     static const QRegularExpression condition(" (at|to|under|with|for|after|before|during|vs|per) .*");
@@ -182,12 +185,17 @@ Meaning meaningOfName(const QString& name) {
     static const QRegularExpression shortfall(" (drop|loss|degradation|gap|penalty)( (pct|percent))?$");
     static const QRegularExpression reversal =
         anyOf("saved|savings?|reduction|improvement|gain|delta|change|free|available|headroom|remaining|left|"
-              "between|until|inverse|inv|neg|negative|uptime|without|no|non|not");
+              "between|until|inverse|inv|neg|negative|uptime|without|no|non|not|lifetime|battery|endurance|survival|"
+              "slack|margin");
+    static const QRegularExpression timeToFailure =
+        anyOf("mtbf|mttf|mtbi|time (to|between) (fail(ures?)?|crash(es)?)(?! (count|detect|recover))");
     const QString phrase = phraseOf(name);
     if (phrase.contains(setup))
         return {None, Role::Setup};
     if (phrase.contains(context))
         return {None, Role::Context};
+    if (phrase.contains(timeToFailure))
+        return {Higher, Role::Quality, meaningOfQuantity(phrase).unit};
     if (phrase.contains(shortfall) && meaningOfQuantity(QString(phrase).remove(shortfall)).direction == Higher)
         return {Lower, Role::Quality};
     Meaning meaning = meaningOfQuantity(phrase);

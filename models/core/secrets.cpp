@@ -20,7 +20,7 @@ using SecretSpans = std::vector<std::pair<qsizetype, qsizetype>>;
 
 SecretSpans spansThatLookSecret(const QString& text) {
     // Nearly all text is harmless, and one quick look says so.
-    static const QRegularExpression hint(R"(=|: |["']:|://| -|^--|(?i:bearer)|hf_|gh._|github_pat)"
+    static const QRegularExpression hint(R"(=|: |["'][:,]|://| -|^--|(?i:bearer|login|password )|hf_|gh._|github_pat)"
                                          R"(|(glpat|sk|xox.|nvapi|pypi)-|A[KS]IA|AIza|eyJ|-----BEGIN)");
     SecretSpans spans;
     if (!hint.match(text).hasMatch())
@@ -33,7 +33,15 @@ SecretSpans spansThatLookSecret(const QString& text) {
     static const QString name = R"((?<![\w.-]))" + word;
     static const std::vector<QRegularExpression> patterns{
         QRegularExpression(name + "(?:=| = )(?!=)(?=" + value + ')'),
-        QRegularExpression(name + R"(\\?["']: ?(?=\\?["'])(?=)" + value + ')'),
+        // A key with its value or a list of one, and a pair in a list, as Python prints arguments and headers.
+        QRegularExpression(name + R"(\\?["']: ?\[?b?(?=\\?["'])(?=)" + value + ')'),
+        QRegularExpression(R"((?:["'](?=--)|\(b?["']))" + word + R"(\\?["'], ?b?(?=\\?["'][^-])(?=)" + value + ')'),
+        QRegularExpression(R"((?<=;)\s?pwd=(?<secret>[^\s;"']+))", anyCase),
+        QRegularExpression(R"(\b(?:login \S+\s+password|(?:wandb|huggingface-cli|hf auth) login(?: --\w+)*) (?!-))" +
+                           value),
+        QRegularExpression(
+            R"(://(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|[\w.-]+/webhookb2)/(?<secret>[\w/@-]{8,}))"),
+        QRegularExpression(R"(\bhttps?://(?=[^\s/:@]*\d)(?<secret>[^\s/:@]{8,})@)"),
         // After a colon it may be a sentence, as in "unexpected token: comma".
         QRegularExpression(name + R"(: (?=\S*\d)(?=\S{8})(?=)" + value + ')'),
         QRegularExpression(R"((?<!\S)--)" + word + " (?!-)(?=" + value + ')'),

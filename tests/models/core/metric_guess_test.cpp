@@ -26,7 +26,8 @@ TEST(MetricGuess, TimesCostsAndErrorsShouldFall) {
                     "latencyMs, ns/op, s/it, sec_per_iter, ms_per_step, elapsed_s, step_s, Mean TTFT (ms), p99_ms, "
                     "time_per_sec_audio, throughput_test_latency_ms, time_to_accuracy, loss_time_us, errors_per_sec, "
                     "failed_requests_per_sec, error_rate, max_abs_err, perplexity, accuracy_drop, throughput_loss, "
-                    "peakMemoryMiB, cache_miss_rate, throughput_std, cost_per_hour, train/step_time, kernel_µs, val/sec_per_iter, forward/ms, "
+                    "peakMemoryMiB, cache_miss_rate, throughput_std, cost_per_hour, train/step_time, kernel_µs, "
+                    "val/sec_per_iter, forward/ms, "
                     "latency_p50_ms, timeout_handler_ms, ms_per_token_per_sec_of_audio");
 }
 
@@ -80,6 +81,11 @@ TEST(MetricGuess, CaseAndSeparatorsChangeNothing) {
                 << qPrintable(other);
         }
     }
+}
+
+TEST(MetricGuess, ALongerTimeToFailureIsBetter) {
+    for (const char* name : {"mtbf_hours", "MTTF (s)", "mean_time_between_failures_min"})
+        EXPECT_EQ(guessMetric(name).direction, Direction::Higher) << name;
 }
 
 } // namespace nightjar::test

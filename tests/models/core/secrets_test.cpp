@@ -19,14 +19,32 @@ TEST(Secrets, AreToldByTheWordsOfTheirNames) {
 }
 
 TEST(Secrets, AreHiddenWhereverSomethingAnnouncesThem) {
-    for (const QString text :
-         {"HF_TOKEN=sesame42", "A=1 db_password='open sesame42' B=2", R"({"api_key": "sesame42"})", "token: sesame42",
-          "tool --access-token sesame42 run", "tool --token=sesame42", "sshpass -p sesame42 ssh",
-          "PROXY=http://me:sesame42@host:3128", "URL=https://host/a?x=1&token=sesame42", "https://host/a?sig=sesame42",
-          "Authorization: Bearer sesame42", "X=hf_sesame42aaaaaaaaaaaa", "got ghp_sesame42aaaaaaaaaaaa back",
-          "https://sesame42aaaaaaaaaaaa:x-oauth-basic@host/a", "curl -s -u me:sesame42 host",
-          R"(got {\"token\": \"sesame42\"})", "sk-proj-sesame42aaaaaaaaaaaa",
-          "-----BEGIN RSA PRIVATE KEY-----\nsesame42aaaaaaaa\n-----END"}) {
+    for (const QString text : {"HF_TOKEN=sesame42",
+                               "A=1 db_password='open sesame42' B=2",
+                               R"({"api_key": "sesame42"})",
+                               "token: sesame42",
+                               "tool --access-token sesame42 run",
+                               "tool --token=sesame42",
+                               "sshpass -p sesame42 ssh",
+                               "PROXY=http://me:sesame42@host:3128",
+                               "URL=https://host/a?x=1&token=sesame42",
+                               "https://host/a?sig=sesame42",
+                               "Authorization: Bearer sesame42",
+                               "X=hf_sesame42aaaaaaaaaaaa",
+                               "got ghp_sesame42aaaaaaaaaaaa back",
+                               "https://sesame42aaaaaaaaaaaa:x-oauth-basic@host/a",
+                               "curl -s -u me:sesame42 host",
+                               R"(got {\"token\": \"sesame42\"})",
+                               "sk-proj-sesame42aaaaaaaaaaaa",
+                               "['serve', '--api-key', 'sesame42']",
+                               "[('X-API-Key', 'sesame42')]",
+                               "{'api_key': ['sesame42']}",
+                               "https://hooks.slack.com/services/T0/B0/sesame42",
+                               "Server=db;Uid=me;Pwd=sesame42;",
+                               "machine host login me password sesame42",
+                               "wandb login --relogin sesame42",
+                               "https://sesame42@errors.example.org/7",
+                               "-----BEGIN RSA PRIVATE KEY-----\nsesame42aaaaaaaa\n-----END"}) {
         const QString hidden = withoutSecrets(text);
         EXPECT_THAT(hidden, testing::AllOf(Says("[hidden]"), testing::Not(Says("sesame"))));
         EXPECT_EQ(withoutSecrets(hidden), hidden);
@@ -38,6 +56,7 @@ TEST(Secrets, OrdinaryTextIsLeftAlone) {
          {"NCCL_ALGO=Ring, USE_AUTH=1, HF_TOKEN=", "auth::login", "unexpected token: comma", "tokens_per_sec=3900.5",
           "git checkout 0123456789abcdef0123456789abcdef01234567", "https://host:8080/a@b", "ssh://git@host/repo",
           "rocm/pytorch@sha256:0123456789abcdef0123", "task-with-a-long-name-of-many-words", "hf_hub_download",
+          "['token', 'position']", "['--auth', '--verbose']", "the password is wrong", "PWD=/srv/bench",
           "ms/token=12.53", "max_tokens=4096", "https://a-host-with-a-very-long-name.org:8080/a"})
         EXPECT_EQ(withoutSecrets(text), text);
 }
