@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/core/build.h"
+#include "models/store/build_parts.h"
 
 #include <QByteArray>
 
@@ -9,9 +10,6 @@
 
 // The runs that result files hold, and which of them are one build.
 namespace nightjar {
-
-/// The longest pause between two files of one run.
-inline constexpr std::chrono::hours longestPauseInRun(6);
 
 /// Where a run's time comes from, the surest first.
 enum class Dating { Option, File, Name, Modification };

@@ -215,13 +215,72 @@ private:
     std::vector<Properties> m_known;
 };
 
-void nameLanesByMachine(std::vector<StoredReports>& builds) {
+/// In a lane of nightly reports, another GPU is a change that findings name. GPUs that take turns are no change.
+class MachinesOfReports {
+public:
+    /// They come oldest first.
+    explicit MachinesOfReports(const StoredReports& reports) {
+        constexpr int fewestTurns = 3;
+        QHash<QString, std::pair<const Build*, int>> lastAndTurns;
+        for (const BuildPart& part : reports) {
+            const Build& build = part.build;
+            if (build.lane == localLane || !build.properties.contains("gpu"))
+                continue;
+            auto& [last, turns] = lastAndTurns[build.lane];
+            if (last != nullptr && areOtherMachines(gpuOf(*last), gpuOf(build)) &&
+                (++turns == fewestTurns || last->generatedAt == build.generatedAt))
+                m_sharedLanes << build.lane;
+            last = &build;
+        }
+    }
+
+    Properties of(const Build& build) const {
+        const Properties machine = machineOf(build);
+        return machine.isEmpty() && m_sharedLanes.contains(build.lane) ? gpuOf(build) : machine;
+    }
+
+private:
+    static Properties gpuOf(const Build& build) {
+        const QString gpu = build.properties.value("gpu");
+        return gpu.isEmpty() ? Properties() : Properties{{"gpu", gpu}};
+    }
+
+    QSet<QString> m_sharedLanes;
+};
+
+/// Shards that each state their own time are one build, at the time of the first.
+void joinShards(std::vector<StoredReports>& builds) {
+    const auto shardOf = [](const BuildPart& part) { return part.build.properties.value("shard"); };
+    QHash<QString, StoredReports*> openOfLane;
+    for (StoredReports& reports : builds) {
+        const Build& own = reports.front().build;
+        StoredReports*& open = openOfLane[own.lane];
+        const auto isFurtherShard = [&](const BuildPart& part) {
+            return !shardOf(part).isEmpty() && std::ranges::all_of(*open, [&](const BuildPart& other) {
+                return !shardOf(other).isEmpty() && shardOf(other) != shardOf(part) &&
+                       other.build.commit.id == part.build.commit.id;
+            });
+        };
+        if (open == nullptr || own.generatedAt - open->front().build.generatedAt > longestPauseInRun ||
+            !std::ranges::all_of(reports, isFurtherShard)) {
+            open = &reports;
+            continue;
+        }
+        for (BuildPart& part : std::exchange(reports, {})) {
+            part.build.generatedAt = open->front().build.generatedAt;
+            open->push_back(std::move(part));
+        }
+    }
+    std::erase_if(builds, [](const StoredReports& reports) { return reports.empty(); });
+}
+
+void nameLanesByMachine(std::vector<StoredReports>& builds, const MachinesOfReports& machinesOf) {
     QHash<QString, Machines> machinesOfLane;
     std::vector<std::pair<StoredReports*, std::size_t>> places;
     for (StoredReports& reports : builds) {
         Properties machine;
         for (const BuildPart& part : reports)
-            machine.insert(machineOf(part.build));
+            machine.insert(machinesOf.of(part.build));
         if (!machine.isEmpty())
             places.emplace_back(&reports, machinesOfLane[reports.front().build.lane].placeOf(machine));
     }
@@ -265,25 +324,29 @@ std::vector<StoredReports> listBuilds(SQLite::Database& database) {
     std::vector<StoredReports> builds;
     std::size_t first = 0; // of those with the lane and time at hand
     Machines machines;
-    for (BuildPart& part : readReports(query)) {
+    StoredReports reports = readReports(query);
+    const MachinesOfReports machinesOf(reports);
+    for (BuildPart& part : reports) {
         const Build* before = builds.empty() ? nullptr : &builds.back().front().build;
         if (before == nullptr || before->generatedAt != part.build.generatedAt || before->lane != part.build.lane) {
             first = builds.size();
             machines = {};
         }
-        const std::size_t place = first + machines.placeOf(machineOf(part.build));
+        const std::size_t place = first + machines.placeOf(machinesOf.of(part.build));
         builds.resize(std::max(builds.size(), place + 1));
         builds[place].push_back(std::move(part));
     }
-    nameLanesByMachine(builds);
+    nameLanesByMachine(builds, machinesOf);
+    joinShards(builds);
     return builds;
 }
 
 QString CurrentLanes::of(const QString& notedLane, Timestamp buildTime) {
     if (!m_lanesAt) {
         m_lanesAt.emplace();
-        SQLite::Statement ofResultFiles(m_database, "SELECT 1 FROM builds WHERE instr(identifiers, ?)");
-        const bool mayBeDivided = sql::bound(ofResultFiles, resultFormatKey).executeStep();
+        SQLite::Statement ofMachines(m_database,
+                                     "SELECT 1 FROM builds WHERE instr(identifiers, ?) OR instr(properties, 'gpu')");
+        const bool mayBeDivided = sql::bound(ofMachines, resultFormatKey).executeStep();
         for (const StoredReports& reports : mayBeDivided ? listBuilds(m_database) : std::vector<StoredReports>())
             (*m_lanesAt)[reports.front().build.generatedAt] << reports.front().build.lane;
     }

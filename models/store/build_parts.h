@@ -13,8 +13,10 @@ inline const QString datedByKey = QStringLiteral("dated_by");
 /// The format's name follows. Tools name one machine in different ways, so each is compared only with itself.
 inline const QString machineKeyPrefix = QStringLiteral("machine_in_");
 
-/// What a build from result files says of its machine. Nothing for a nightly report, where another GPU is a change
-/// within the lane.
+/// The longest pause between two files of one run.
+inline constexpr std::chrono::hours longestPauseInRun(6);
+
+/// What a build from result files says of its machine. Nothing for a nightly report.
 Properties machineOf(const Build& build);
 /// Those that name a machine.
 Properties machineIn(Properties properties);

@@ -89,9 +89,9 @@ Json storedDocument(const QString& databasePath, qint64 documentId) {
 QString indentedDocument(const QString& databasePath, qint64 documentId, const Result* row) {
     Json shown = Json::array();
     withDatabase(databasePath, Access::Read, [&](SQLite::Database& database) {
-        SQLite::Statement others(database,
-                                 "SELECT 1 FROM builds AS own JOIN builds AS other USING (lane, generated_at) "
-                                 "WHERE own.id = ? AND other.id != own.id");
+        SQLite::Statement others(
+            database, "SELECT 1 FROM builds AS own JOIN builds AS other USING (lane) WHERE own.id = ? AND other.id != "
+                      "own.id AND (other.generated_at = own.generated_at OR instr(own.properties, 'shard'))");
         const auto builds =
             sql::bound(others, documentId).executeStep() ? listBuilds(database) : std::vector<StoredReports>();
         const auto build =

@@ -150,4 +150,34 @@ TEST_F(NoFailureIsLost, ADateInTheFutureIsAWarning) {
     EXPECT_THAT(importText(late.dump()).remarks(), ElementsAre(Says("is in the future")));
 }
 
+TEST_F(NoFailureIsLost, ShardsWithTimesOfTheirOwnAreOneBuild) {
+    for (const int shard : {0, 1}) {
+        Json report = nightOf(shard == 0 ? "a=fail" : "b=pass");
+        report["generated_at"] = shard == 0 ? "2019-01-01T12:00:00Z" : "2019-01-01T12:07:00Z";
+        report["build"]["shard"] = std::to_string(shard);
+        importText(report.dump());
+    }
+    EXPECT_EQ(verdicts(), "a=fail b=pass");
+}
+
+TEST_F(NoFailureIsLost, GpusThatTakeTurnsOrRunTogetherHaveLanesOfTheirOwn) {
+    const auto lanesAfter = [&](const std::vector<std::pair<int, const char*>>& daysAndGpus) {
+        for (const PastImport& past : listImports(scratch.database()))
+            removeImport(scratch.database(), past.id);
+        for (const auto& [day, gpu] : daysAndGpus) {
+            Json report = night(day, {row(smokeCell, "pass", 1)});
+            report["build"]["gpu"] = gpu;
+            importText(report.dump());
+        }
+        QStringList lanes;
+        for (const Lane& lane : loadHistory(scratch.database())->lanes())
+            lanes << lane.name;
+        return lanes;
+    };
+    EXPECT_THAT(lanesAfter({{0, "H100"}, {0, "A100"}}), UnorderedElementsAre("gate@h100", "gate@a100"));
+    EXPECT_THAT(lanesAfter({{0, "H100"}, {1, "A100"}, {2, "H100"}, {3, "A100"}}),
+                UnorderedElementsAre("gate@h100", "gate@a100"));
+    EXPECT_THAT(lanesAfter({{0, "H100"}, {1, "H100"}, {2, "A100"}, {3, "A100"}}), ElementsAre("gate"));
+}
+
 } // namespace nightjar::test
