@@ -59,7 +59,8 @@ double sumSquaredResiduals(const MetricSeries& series) {
 
 bool isMeasurement(const Result& result) {
     const bool trialFailed = result.trials && result.trials->failed + result.trials->errored > 0;
-    return result.ran() && !result.isWholeEntry() && !trialFailed && result.error.isEmpty();
+    const bool failedWithoutValues = result.verdict == Verdict::Fail && result.measurements.metrics().isEmpty();
+    return result.ran() && !result.isWholeEntry() && !trialFailed && !failedWithoutValues && result.error.isEmpty();
 }
 
 void fitSeries(const BuildList& ran, std::vector<MetricSeries>& series, const QString& cacheFolder) {

@@ -3,6 +3,8 @@
 #include "models/analysis/catalog.h"
 #include "models/analysis/series.h"
 #include "models/core/statistics.h"
+#include "models/core/wording.h"
+#include "models/readers/results/result_file.h"
 
 #include <algorithm>
 #include <set>
@@ -44,8 +46,8 @@ Change failureIn(const BuildList& runs, const QString& cell, Streak streak) {
         item.metric = broken->metric;
         item.definition = broken->definition;
         item.after = broken->observed;
-        if (item.episode.lastGood != nullptr)
-            item.before = item.episode.lastGood->find(cell)->value(item.metric);
+        if (const Result* good = item.episode.lastGood != nullptr ? item.episode.lastGood->find(cell) : nullptr)
+            item.before = good->value(item.metric);
         if (!item.before && broken->policy == "equal")
             item.before = broken->limit;
     }
@@ -73,9 +75,36 @@ Change flakinessIn(const BuildList& runs, const QString& cell, std::span<const S
     return {FindingKind::Flaky, item};
 }
 
+bool passedOnRetry(const Result& row) {
+    return row.verdict == Verdict::Pass && !row.reasons.isEmpty() && row.reasons.first().startsWith(passedOnRetryText);
+}
+
+/// A test that often needs a second attempt is flaky, though no build shows it failing.
+void addRetries(const BuildList& runs, const QString& cell, std::vector<Change>& changes) {
+    std::vector<Streak> retries;
+    const auto close = [&] {
+        if (retries.size() >= fewestFlakes) {
+            changes.push_back(flakinessIn(runs, cell, retries));
+            changes.back().item.remark = passedOnRetryText + ", in " + counted(std::ssize(retries), "build");
+        }
+        retries.clear();
+    };
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+        if (!passedOnRetry(*runs[i]->find(cell)))
+            continue;
+        if (!retries.empty() && i - retries.back().end >= cleanRunsThatEndFlakiness)
+            close();
+        retries.push_back({i, i + 1});
+    }
+    close();
+}
+
 void addFailures(const BuildList& runs, const QString& cell, std::vector<Change>& changes) {
     RowFinder rows(cell);
-    const auto streaks = streaksIn(runs, [&](const Build& build) { return rows.in(build)->verdict == Verdict::Fail; });
+    const auto streaks = streaksIn(runs, [&](const Build& build) {
+        const Result* row = rows.in(build);
+        return row != nullptr && row->verdict == Verdict::Fail;
+    });
     const auto isBrief = [](Streak streak) { return streak.end - streak.begin <= longestFlake; };
     for (std::size_t first = 0; first < streaks.size();) {
         std::size_t end = first;
@@ -93,7 +122,8 @@ void addFailures(const BuildList& runs, const QString& cell, std::vector<Change>
 
 struct CellRuns {
     std::vector<std::size_t> places; ///< of the builds in which it ran
-    bool hasFailed = false;
+    std::size_t failures = 0;
+    bool wasRetried = false;
 };
 
 QHash<QString, CellRuns> runsOfCells(const BuildList& builds, const CellCatalog& cells) {
@@ -117,10 +147,26 @@ QHash<QString, CellRuns> runsOfCells(const BuildList& builds, const CellCatalog&
             const Verdict verdict = build.results[index].verdict;
             if (verdict != Verdict::Skip)
                 own->places.push_back(place);
-            own->hasFailed |= verdict == Verdict::Fail;
+            own->failures += verdict == Verdict::Fail ? 1 : 0;
+            own->wasRetried |= passedOnRetry(build.results[index]);
         }
     }
     return runs;
+}
+
+/// A program that crashes at its start, or a file of tests that cannot be loaded, has a row only then, under the name
+/// with which its cells begin. Gives the builds in which those ran; none for any other cell.
+std::set<std::size_t> runsOfMembers(const QString& cell, const CellRuns& own, const QStringList& sortedCells,
+                                    const QHash<QString, CellRuns>& runs) {
+    std::set<std::size_t> places;
+    if (own.failures == 0 || own.failures < own.places.size())
+        return places;
+    for (auto other = std::ranges::upper_bound(sortedCells, cell);
+         other != sortedCells.end() && other->startsWith(cell); ++other) {
+        if (const auto member = runs.constFind(*other); QStringView(u"/:.").contains(other->at(cell.size())))
+            places.insert(member->places.begin(), member->places.end());
+    }
+    return places;
 }
 
 /// In some lanes each build runs whichever cells it likes. For those, how many builds a cell is often left out of; else
@@ -169,23 +215,37 @@ std::vector<Change> verdictChanges(const BuildList& ran, const Annotations& anno
     const CellCatalog cells(ran);
     const QHash<QString, CellRuns> runs = runsOfCells(ran, cells);
     const std::size_t habit = habitualAbsence(runs, ran.size());
+    QStringList sortedCells = cells.names();
+    sortedCells.sort();
     std::vector<Change> changes;
     for (const QString& cell : cells.names()) {
-        BuildList counted;
+        BuildList included;
         CellRuns own = runs.value(cell);
         const bool hasExclusions = std::ranges::count(annotations.exclusions, cell, &Exclusion::cell) > 0;
         if (hasExclusions) {
-            std::ranges::copy_if(ran, std::back_inserter(counted),
+            std::ranges::copy_if(ran, std::back_inserter(included),
                                  [&](const Build* build) { return annotations.exclusionOf(*build, cell) == nullptr; });
-            own = runsOfCells(counted, cells).value(cell);
+            own = runsOfCells(included, cells).value(cell);
         }
-        addAbsences(hasExclusions ? counted : ran, cell, own.places, habit, changes);
-        if (own.hasFailed) {
-            BuildList present;
-            for (const std::size_t place : own.places)
-                present.push_back((hasExclusions ? counted : ran)[place]);
-            addFailures(present, cell, changes);
+        const BuildList& builds = hasExclusions ? included : ran;
+        std::set<std::size_t> members =
+            hasExclusions ? std::set<std::size_t>() : runsOfMembers(cell, own, sortedCells, runs);
+        if (members.empty()) {
+            addAbsences(builds, cell, own.places, habit, changes);
+        } else {
+            members.insert(own.places.begin(), own.places.end());
+            own.places.assign(members.begin(), members.end());
         }
+        if (own.failures == 0 && !own.wasRetried)
+            continue;
+        BuildList present;
+        for (const std::size_t place : own.places)
+            present.push_back(builds[place]);
+        const std::size_t before = changes.size();
+        addFailures(present, cell, changes);
+        if (own.wasRetried &&
+            std::ranges::count(std::span(changes).subspan(before), FindingKind::Flaky, &Change::kind) == 0)
+            addRetries(present, cell, changes);
     }
     return changes;
 }

@@ -38,6 +38,18 @@ std::optional<Verdict> verdictInWord(const QString& field) {
     return isOneOf(word, "record(ed)?|done|completed?") ? std::optional(Verdict::Record) : std::nullopt;
 }
 
+/// A column such as "Correct?" answers with yes or no.
+bool asksIfPassed(const QString& key) {
+    return isOneOf(key, R"((is_|test_|results?_|outputs?_)?(correct|valid|pass(ed)?|ok|success(ful)?|verified)\??)");
+}
+
+std::optional<Verdict> verdictInAnswer(const QString& field) {
+    const QString word = headerKey(field);
+    if (isOneOf(word, "y(es)?|true|1"))
+        return Verdict::Pass;
+    return isOneOf(word, "no?|false|0") ? Verdict::Fail : verdictInWord(field);
+}
+
 enum class Content { Nothing, WholeNumbers, Numbers, Dates, Verdicts, Text };
 
 /// What most of the fields hold, so that one slip is reported and does not change the column's use.
@@ -87,7 +99,7 @@ std::optional<ColumnUse> useOfHeader(const QString& key) {
         isOneOf(
             key,
             "|env|unnamed.*|index|id|notes?|remarks?|comments?|description|extra|range|(error_)?message|reason|author|"
-            "user|branch|"
+            "user|branch|(.*_)?by|owner|tester|engineer|who|.*_(notes?|comments?|remarks?)|"
             "pid|direction|better|(.*_)?(url|link)|(run|job|build|pipeline)(_?(id|number))?|rep(eat|etition)?s?|"
             "iter(ation)?s?|trials?|samples?|rounds?|(.*_)?(std|stdd?ev|sd|stderr|variance|cv)(_.*)?"))
         return Ignore;
@@ -110,6 +122,8 @@ std::optional<ColumnUse> useOfColumn(const QString& header, Content content, boo
         return Verdict;
     if (content == Content::Nothing)
         return Ignore;
+    if (asksIfPassed(key) && (content == Content::Text || content == Content::Verdicts))
+        return Verdict;
     if (content != Content::Text && (key.endsWith("size") || splitOffUnit(header).unit.isEmpty()) &&
         isOneOf(key, "[bdhkmn]|(.*_)?(size|len|length|dim|batch|threads|gpus|ranks|nodes|heads|layers|concurrency)|"
                      "(n|num)_.*|bs|[tpde]p|seq_?len|batchsize|seed|lr") &&
@@ -158,10 +172,41 @@ QString doubtAbout(const std::vector<ColumnAssignment>& columns, const QStringLi
                                    listedBriefly(unknown);
 }
 
+/// Whether a column of text keeps changing from run to run of one benchmark, without ever telling two rows of a run
+/// apart. As a parameter, it would cut each history into pieces.
+bool driftsOverRuns(const CsvTable& table, const std::vector<ColumnAssignment>& columns, std::size_t suspect) {
+    using enum ColumnUse;
+    constexpr int fewestChanges = 3;
+    if (!hasUse(columns, Time) && !hasUse(columns, Commit))
+        return false;
+    QHash<QString, QString> ofRow;
+    QHash<QString, std::pair<QString, int>> lastAndChanges;
+    bool drifts = false;
+    for (const CsvRow& row : table.rows) {
+        QString series;
+        QString run;
+        for (qsizetype index = 0; const ColumnAssignment& column : columns) {
+            const QString field = row[index++] + '\n';
+            if (column.use == Time || column.use == Commit)
+                run += field;
+            else if (&column != &columns[suspect] &&
+                     (column.use == Name || column.use == Metric || column.use == Parameter))
+                series += field;
+        }
+        const QString value = row[static_cast<qsizetype>(suspect)];
+        if (*ofRow.insert(run + series, ofRow.value(run + series, value)) != value)
+            return false;
+        auto& [last, changes] = lastAndChanges[series];
+        drifts = drifts || (std::exchange(last, value) != value && ++changes > fewestChanges);
+    }
+    return drifts;
+}
+
 std::vector<ColumnAssignment> assignColumns(const CsvTable& table, const std::vector<ColumnAssignment>& byUser) {
     const bool isLong = isLongTable(table);
     std::vector<ColumnAssignment> columns;
     std::vector<std::size_t> open;
+    std::vector<std::size_t> guessedFromText;
     bool isAssigned = false;
     for (qsizetype index = 0; index < table.header.size(); ++index) {
         const QString& header = table.header[index];
@@ -173,7 +218,10 @@ std::vector<ColumnAssignment> assignColumns(const CsvTable& table, const std::ve
             continue;
         }
         // Parameters stand before results, so whole numbers after a result are one too.
-        const auto use = useOfColumn(header, contentOf(table, index), isLong);
+        const Content content = contentOf(table, index);
+        const auto use = useOfColumn(header, content, isLong);
+        if (use == ColumnUse::Parameter && content == Content::Text)
+            guessedFromText.push_back(columns.size());
         if (!use && !hasUse(columns, ColumnUse::Value))
             open.push_back(columns.size());
         columns.push_back(
@@ -186,7 +234,12 @@ std::vector<ColumnAssignment> assignColumns(const CsvTable& table, const std::ve
     QStringList unclear;
     for (const std::size_t index : open)
         unclear << '\'' + columns[index].header + '\'';
-    const QString doubt = doubtAbout(columns, unclear, isAssigned);
+    QString doubt = doubtAbout(columns, unclear, isAssigned);
+    for (const std::size_t index : guessedFromText) {
+        if (doubt.isEmpty() && driftsOverRuns(table, columns, index))
+            doubt =
+                '\'' + columns[index].header + "' changes from run to run, so it may be a parameter or only a remark";
+    }
     if (doubt.isEmpty())
         return columns;
     std::vector<QStringList> firstRows;
@@ -319,12 +372,14 @@ private:
         CellBuilder& cell =
             m_reading.runAround(time, originOf(row), name + '\n' + row[first(ColumnUse::Metric)]).cell(name);
         if (const QString word = row[first(ColumnUse::Verdict)]; !isBlank(word)) {
-            const auto verdict = verdictInWord(word);
+            const QString& question = m_keys[first(ColumnUse::Verdict)];
+            const auto verdict = asksIfPassed(question) ? verdictInAnswer(word) : verdictInWord(word);
             if (!verdict)
                 m_table.fail(row, first(ColumnUse::Verdict), "is not pass, fail or skip");
             cell.judge(*verdict, word.startsWith(nameOf(*verdict), Qt::CaseInsensitive) || verdict == Verdict::Pass
                                      ? QString()
-                                     : word);
+                                 : asksIfPassed(question) ? question + ' ' + word
+                                                          : word);
             if (verdict == Verdict::Skip || verdict == Verdict::Fail)
                 return;
         } else {

@@ -4,6 +4,7 @@
 #include "models/readers/results/formats.h"
 
 #include <QRegularExpression>
+#include <QSet>
 #include <QXmlStreamReader>
 
 namespace nightjar {
@@ -42,6 +43,12 @@ public:
             throw InputError(TextPosition{m_xml.lineNumber(), m_xml.columnNumber()}.text() + ": " +
                              (isCut ? "the file ends before its XML does; it may be cut short" : m_xml.errorString()));
         }
+        // pytest-rerunfailures lists each attempt, and says nothing of those that failed. Where most tests come twice,
+        // the whole suite did.
+        if (m_repeated.size() == 1 || 2 * m_repeated.size() < m_passed.size()) {
+            for (CellBuilder* cell : std::as_const(m_repeated))
+                cell->judge(Verdict::Pass, passedOnRetryText);
+        }
         m_run.describe(m_origin);
         return true;
     }
@@ -71,6 +78,8 @@ private:
         } else if (element == "testcase" && m_case != nullptr) {
             if (!m_isSkipped) {
                 m_case->judge(Verdict::Pass);
+                if (m_suites.contains(u"pytest") && m_suiteCount == 1)
+                    (m_passed.contains(m_case) ? m_repeated : m_passed) << m_case;
                 // Rounded to a millisecond and taken once, with set-up and neighbours in it, this is no benchmark.
                 static const Metric& duration = declaredMetric("test_time", "s", Direction::None, Role::Context);
                 m_case->add(duration, m_seconds);
@@ -81,6 +90,7 @@ private:
 
     void openSuite() {
         m_suites << attribute("name");
+        m_suiteCount += m_xml.name() == u"testsuite" ? 1 : 0;
         // GoogleTest dates a suite that did not run in 1970.
         if (const auto time = parseTimestamp(attribute("timestamp")); time && utcDate(*time).year() > 1970)
             m_run.noteTime(time);
@@ -131,7 +141,7 @@ private:
             (m_case != nullptr ? *m_case : m_run.cell(suite.isEmpty() ? "testsuite" : suite))
                 .judge(Verdict::Fail, gist);
         } else if (m_case != nullptr) {
-            m_case->judge(Verdict::Pass, "passed only when it was run again: " + gist);
+            m_case->judge(Verdict::Pass, passedOnRetryText + ": " + gist);
         }
     }
 
@@ -153,6 +163,9 @@ private:
     RunOrigin m_origin;
     QStringList m_open;
     QStringList m_suites;
+    int m_suiteCount = 0;
+    QSet<CellBuilder*> m_passed;
+    QSet<CellBuilder*> m_repeated;
     CellBuilder* m_case = nullptr;
     bool m_isSkipped = false;
     std::optional<double> m_seconds;

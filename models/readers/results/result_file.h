@@ -14,6 +14,9 @@
 // The files that benchmark and test tools write, each recognised by its content.
 namespace nightjar {
 
+/// How the reason begins that a row passed only at a further attempt.
+inline const QString passedOnRetryText = QStringLiteral("passed only when it was run again");
+
 /// What a table's column holds.
 enum class ColumnUse {
     Ignore,

@@ -413,4 +413,19 @@ TEST(ResultFiles, ADamagedFileIsRefusedOrCanBeStored) {
     }
 }
 
+TEST(ResultFiles, ATestThatPytestListsTwiceWasRunAgain) {
+    EXPECT_THAT(
+        linesOf(R"(<testsuite name="pytest"><testcase name="a"/><testcase name="a"/><testcase name="b"/></testsuite>)"),
+        ElementsAre("pytest::a: pass (passed only when it was run again)", "pytest::b: pass"));
+}
+
+TEST(ResultFiles, RemarksInATableAreNoParameters) {
+    EXPECT_THAT(linesOf("name,Run by,Correct?,latency_ms\ngemm,night shift,yes,1\nsum,day shift,No,2\n"),
+                ElementsAre("gemm: pass latency_ms=1 ms lower", "sum: fail (correct? No)"));
+    QByteArray history = "date,name,weather,latency_ms\n";
+    for (int day = 1; day < 7; ++day)
+        history += "2026-05-0" + QByteArray::number(day) + (day % 2 == 0 ? ",gemm,rain,1\n" : ",gemm,sun,1\n");
+    EXPECT_THAT(refusalOf(history), Says("'weather' changes from run to run"));
+}
+
 } // namespace nightjar::test

@@ -228,4 +228,30 @@ TEST(Findings, AnotherLanesFailureComesBeforeAnImprovement) {
     EXPECT_THAT(outline(nights), ElementsAre(Says("failure"), Says("improvement")));
 }
 
+TEST(Findings, ACrashAtTheStartEndsWhenTheProgramsCellsRunAgain) {
+    std::vector<Json> nights;
+    for (int day = 0; day < 4; ++day)
+        nights.push_back(
+            night(day, {row(day == 2 ? "nccl::sum" : "nccl::sum/ranks=8", day == 2 ? "fail" : "pass", 5)}));
+    EXPECT_THAT(outline(nights), ElementsAre("failure 2019-01-03 recovered", "missing 2019-01-03 recovered"));
+}
+
+TEST(Findings, ACellThatFailsWithoutValuesLacksNoMetric) {
+    std::vector<Json> nights = nightsWith(5, [](int day) { return Json{{"latency_ms", around(2, day)}}; });
+    const Json crashed{{"entry", "a"}, {"cell", "c"}, {"verdict", "fail"}};
+    nights.push_back(night(5, std::vector<Json>(1, crashed)));
+    EXPECT_THAT(outline(nights), ElementsAre("failure 2019-01-06 active"));
+}
+
+TEST(Findings, ATestThatOftenNeedsASecondAttemptIsFlaky) {
+    std::vector<Json> nights;
+    for (int day = 0; day < 8; ++day) {
+        Json test = row(smokeCell, "pass", 5);
+        if (day % 2 == 1)
+            test["reasons"] = {"passed only when it was run again"};
+        nights.push_back(night(day, {test}));
+    }
+    EXPECT_THAT(outline(nights), ElementsAre("flaky 2019-01-02 active"));
+}
+
 } // namespace nightjar::test
