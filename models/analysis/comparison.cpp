@@ -159,7 +159,10 @@ public:
             const auto& [row, noise, from, to, direction] = m_tests[i];
             NoiseTest(noise, from, to, direction).judge(m_comparison.metrics[row], static_cast<int>(m_tests.size()));
         });
-        std::ranges::stable_sort(m_comparison.metrics, {}, &MetricComparison::judgement);
+        std::ranges::stable_sort(m_comparison.metrics, {}, [](const MetricComparison& row) {
+            const double size = std::abs(row.changePercent().value_or(0));
+            return std::pair(row.judgement, row.judgement == Judgement::Unclear && std::isfinite(size) ? -size : 0);
+        });
         const QSet<QString> known(cells.begin(), cells.end());
         for (const auto& [cell, twin] : m_twins) {
             if (known.contains(twin))
@@ -405,6 +408,12 @@ QString Comparison::tally() const {
 Comparison compare(const Analysis& analysis, const QString& before, const QString& after, const QString& defaultLane) {
     Comparison comparison{sideOf(*analysis.history, before, defaultLane),
                           sideOf(*analysis.history, after, defaultLane)};
+    // Two builds of one day would have the same label.
+    const bool lookAlike = comparison.before.label == comparison.after.label;
+    for (ComparedSide* side : {&comparison.before, &comparison.after}) {
+        if (const Build& build = *side->builds.front(); lookAlike && side->builds.size() == 1)
+            side->label = (build.lane + ' ' + minuteText(build.generatedAt) + ' ' + build.commit.shortId()).trimmed();
+    }
     Comparer(analysis, comparison).run();
     return comparison;
 }

@@ -80,6 +80,11 @@ public:
     void list(const QStringList& items) { list(std::vector<Text>(items.begin(), items.end())); }
     void table(Table table);
     void commands(QStringList lines);
+    /// Takes back the last heading, if nothing followed it.
+    void dropEmptySection() {
+        if (!m_blocks.empty() && std::holds_alternative<Heading>(m_blocks.back()))
+            m_blocks.pop_back();
+    }
 
     const std::vector<Block>& blocks() const { return m_blocks; }
     std::vector<Block>& blocks() { return m_blocks; }

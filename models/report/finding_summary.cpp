@@ -101,6 +101,7 @@ doc::Document summariseFinding(const SummaryContext& context, const Finding& fin
         observed && !addComparedCommits(out, context.history(), finding)) {
         out.heading("Reproduce");
         addReproduceCommands(out, context, *episode.firstSeen, observed->cell, finding.id);
+        out.dropEmptySection();
         addLocalOutcome(out, context.history(), *episode.firstSeen, observed->cell);
         const QString& reason = std::ranges::find(finding.items, observed->cell, &FindingItem::cell)->remark;
         for (const FindingItem* item : finding.itemsByReason()) {

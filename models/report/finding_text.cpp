@@ -189,7 +189,7 @@ QString unstatedText(const Build& before, const Build& after) {
     return labels.isEmpty() ? QString() : "Only one build states its " + listed(labels);
 }
 
-QString differencesBetween(const Build& before, const Build& after) {
+QString differencesBetween(const Build& before, const Build& after, const char* lead = "Coincides with ") {
     const std::vector<PropertyChange> changes = propertyChanges(before.properties, after.properties);
     const bool commitsKnown = !before.commit.id.isEmpty() && !after.commit.id.isEmpty();
     const bool commitMoved = commitsKnown && before.commit.id != after.commit.id;
@@ -213,7 +213,7 @@ QString differencesBetween(const Build& before, const Build& after) {
     }
     if (commitMoved)
         parts << "the commits " + range;
-    return "Coincides with " + listed(parts) + (commitsKnown && !commitMoved ? ", on the same commit." : ".") +
+    return lead + listed(parts) + (commitsKnown && !commitMoved ? ", on the same commit." : ".") +
            (leading.size() > 1 ? ' ' + listed(leading) + " moved together, so they cannot be separated." : QString()) +
            (unstated.isEmpty() ? QString() : ' ' + unstated + ", so more may have changed.");
 }
@@ -326,6 +326,9 @@ QString whenText(const Analysis& analysis, const Finding& finding) {
     const QString lastGood = timeText(episode.lastGood);
     if (const Build* until = finding.gradualUntil())
         return "Gradually, from about " + lastGood + " to " + dateText(until->generatedAt) + '.';
+    if (episode.firstSeen->rerunsOlderCode)
+        return "First seen " + first + ", in a rerun of the older commit " + episode.firstSeen->commit.shortId() +
+               "; last good " + lastGood + '.';
     if (episode.lastGood->place != episode.lastGood->generatedAt ||
         episode.firstSeen->place != episode.firstSeen->generatedAt)
         return "In the order of commits, first seen in the build of " + first + "; the one before it ran on " +
@@ -372,7 +375,7 @@ QString coincidenceText(const Analysis& analysis, const Finding& finding) {
         labels.removeDuplicates();
         return labels.join(" or ") + " changed " + counted(std::ssize(spans) - 1, "time") + " within that span.";
     }
-    return differencesBetween(*episode.lastGood, *until);
+    return differencesBetween(*episode.lastGood, *until, "It is no single step. Along the way came ");
 }
 
 /// Whether it is provisional, over, or no longer measured. May be empty.

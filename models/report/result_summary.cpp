@@ -73,21 +73,26 @@ void addMeasurements(doc::Document& out, const Result& result) {
 }
 
 void addOtherCells(doc::Document& out, const Annotations& annotations, const Build& build) {
-    doc::Table table{{{"Cell"}, {"Verdict"}, {"Mean step time", doc::Table::Align::Right}, {"Note"}}};
+    const bool hasStepTimes =
+        std::ranges::any_of(build.results, [](const Result& row) { return row.measured(stepTimeMetric).has_value(); });
+    doc::Table table{
+        {{"Cell"}, {"Verdict"}, {hasStepTimes ? "Mean step time" : "Value", doc::Table::Align::Right}, {"Note"}}};
     for (const Result& result : build.results) {
         if (result.verdict == Verdict::Fail)
             continue;
+        const QString metric = hasStepTimes ? stepTimeMetric : mainMetricOf(result);
+        QString value = valueText(result.metric(metric), result.measured(metric));
+        if (!hasStepTimes)
+            value = result.measured(metric) ? metric + ' ' + value : QString();
         QStringList notes = result.explanations();
-        if (const Exclusion* exclusion = annotations.exclusionOf(build, result.cell, stepTimeMetric))
+        if (const Exclusion* exclusion = annotations.exclusionOf(build, result.cell, metric))
             notes << "excluded: " + exclusion->reason;
         if (stepTimeIncludesStartUp(result)) {
             const auto p50 = result.value(medianStepTimeMetric);
             notes << "includes start-up" +
                          (p50 ? "; p50 " + valueText(result.metric(medianStepTimeMetric), p50) : QString());
         }
-        table.rows.push_back({doc::code(result.cell), nameOf(result.verdict),
-                              valueText(result.metric(stepTimeMetric), result.measured(stepTimeMetric)),
-                              notes.join("; ")});
+        table.rows.push_back({doc::code(result.cell), nameOf(result.verdict), value, notes.join("; ")});
     }
     if (!table.rows.empty())
         out.heading(build.cellCounts()[Verdict::Fail] > 0 ? "Other cells" : "Cells");
@@ -140,6 +145,7 @@ doc::Document summariseCell(const SummaryContext& context, const Build& build, c
     if (result.ran()) {
         out.heading("Reproduce");
         addReproduceCommands(out, context, build, cell);
+        out.dropEmptySection();
     }
     addLocalOutcome(out, context.history(), build, cell);
     return out;

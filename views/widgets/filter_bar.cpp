@@ -64,7 +64,7 @@ FilterBar::FilterBar(Workspace& workspace, QWidget* parent)
         if (box != m_lane)
             connect(box, &QComboBox::currentIndexChanged, this, &FilterBar::commit);
         box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-        box->setMinimumContentsLength(box == m_lane ? 12 : box == m_other ? 8 : 6);
+        box->setMinimumContentsLength(box == m_lane ? 18 : box == m_other ? 8 : 6);
     }
     m_lane->setToolTip("The gate runs a pinned image; the canary follows the newest ROCm; local runs are your own.\n"
                        "The symbol is the state of the lane's newest build.");
