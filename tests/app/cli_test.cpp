@@ -25,8 +25,10 @@ TEST_F(CliTest, BuildsCoverAllLanesUnlessOneIsNamed) {
                         {"torch", nullptr},
                         {"hip", nullptr},
                         {"head_sha", shaOfDay(30)},
-                        
-                        {"counts", {{"pass", 0}, {"fail", 0}, {"record", 0}, {"skip", 0}}}, {"repository", "https://github.com/ROCm/aorta"}, {"properties", Json::object()}};
+
+                        {"counts", {{"pass", 0}, {"fail", 0}, {"record", 0}, {"skip", 0}}},
+                        {"repository", "https://github.com/ROCm/aorta"},
+                        {"properties", Json::object()}};
     EXPECT_EQ(run({"builds", "--lane", "canary", "--json"}).json().at(1), expected);
     EXPECT_EQ(run({"builds", "--json", "--db", scratch.path("other.sqlite")}).json(), Json::array());
 }

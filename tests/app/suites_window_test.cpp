@@ -32,12 +32,11 @@ TEST_F(WindowTest, ManyCellsFoldIntoGroupsThatShowTheirWorstVerdict) {
     auto& grid = find<QTableView>("Verdict grid");
     const auto name = [&](int row) { return grid.model()->headerData(row, Qt::Vertical).toString(); };
     // The selected finding's cell has opened its groups.
-EXPECT_EQ(name(2).trimmed(), "▾ reduce (20)");
-emit grid.verticalHeader()->sectionClicked(1);
-ASSERT_EQ(grid.model()->rowCount(), 3);
-EXPECT_EQ(name(2), "▸ gemm::bf16 (20)");
+    EXPECT_EQ(name(2).trimmed(), "▾ reduce (20)");
+    emit grid.verticalHeader()->sectionClicked(1);
+    ASSERT_EQ(grid.model()->rowCount(), 3);
+    EXPECT_EQ(name(2), "▸ gemm::bf16 (20)");
     EXPECT_EQ(grid.model()->index(1, 0).data(markRole).value<Mark>(), Mark::Fail);
-    
 }
 
 TEST_F(WindowTest, TheCellChooserIsATreeThatCanBeSearched) {
