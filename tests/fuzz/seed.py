@@ -51,15 +51,11 @@ DIFF = {
 
 def stored_documents() -> list[tuple[str, bytes]]:
     """The kind and text of each document in a frozen database, which holds every kind."""
-    fixture = max(
-        (Path(__file__).parent.parent / "fixtures").glob("schema-*.sqlite.gz")
-    )
+    fixture = max((Path(__file__).parent.parent / "fixtures").glob("schema-*.sqlite.gz"))
     with tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes(gzip.decompress(fixture.read_bytes()))
         database = sqlite3.connect(f"file:{file.name}?immutable=1", uri=True)
-        return database.execute(
-            "SELECT kind, CAST(body AS BLOB) FROM documents"
-        ).fetchall()
+        return database.execute("SELECT kind, CAST(body AS BLOB) FROM documents").fetchall()
 
 
 def reports(documents: list[bytes]) -> list[bytes]:
@@ -125,18 +121,8 @@ def tensors() -> list[bytes]:
     for descr, size in (("<f4", 4), (">f2", 2), ("<u2", 2)):
         for by_columns in (False, True):
             header = f"{{'descr': '{descr}', 'fortran_order': {by_columns}, 'shape': (2, 1, 3), }}\n".encode()
-            seeds.append(
-                b"\x93NUMPY\1\0"
-                + struct.pack("<H", len(header))
-                + header
-                + bytes(6 * size)
-            )
-            seeds.append(
-                b"\x93NUMPY\2\0"
-                + struct.pack("<I", len(header))
-                + header
-                + bytes(6 * size)
-            )
+            seeds.append(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + bytes(6 * size))
+            seeds.append(b"\x93NUMPY\2\0" + struct.pack("<I", len(header)) + header + bytes(6 * size))
     for dtype, size in (("F32", 4), ("BF16", 2), ("I16", 2)):
         entry = {"dtype": dtype, "shape": [2, 3], "data_offsets": [0, 6 * size]}
         header = json.dumps({"__metadata__": {}, "a": entry}).encode()
@@ -156,10 +142,7 @@ def main() -> None:
         "progress": [message.encode() for message in MESSAGES],
         "reports": reports([text for kind, text in documents if kind != "baselines"]),
         "results": [
-            path.read_bytes()
-            for path in sorted(
-                (Path(__file__).parent.parent / "fixtures/results").iterdir()
-            )
+            path.read_bytes() for path in sorted((Path(__file__).parent.parent / "fixtures/results").iterdir())
         ],
         "tensors": tensors(),
     }.items():
