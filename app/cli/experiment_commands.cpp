@@ -86,6 +86,7 @@ public:
         arguments.text("--good", m_request.good, "A commit without the change");
         arguments.text("--bad", m_request.bad, "A later commit with it");
         declareSetup(arguments, m_request.command);
+        arguments.text("--target", m_request.command.target, "Build and run on this target; see 'nightjar target'");
         arguments.text("--cell", m_request.cell, "The cell to read, or 'command' for the exit code");
         arguments.text("--metric", m_request.metric,
                        "The metric to read, or wall_time; by default the one that differs most clearly");
@@ -120,7 +121,7 @@ public:
 private:
     Bisection resumed(const Context& context) const {
         if (!(m_finding + m_repository + m_request.good + m_request.bad + m_request.cell + m_request.metric +
-              m_request.command.output)
+              m_request.command.output + m_request.command.target)
                  .isEmpty() ||
             m_request.timeoutSeconds)
             throw InputError("--resume goes on as the experiment began, and takes only --budget");
@@ -138,6 +139,7 @@ private:
         command.words = given.words.isEmpty() ? command.words : given.words;
         command.setup = given.setup.isEmpty() ? command.setup : given.setup;
         command.output = given.output.isEmpty() ? command.output : given.output;
+        command.target = given.target.isEmpty() ? command.target : given.target;
     }
 
     void locate(ProjectCommand& command, Shell& shell) const {

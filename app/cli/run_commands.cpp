@@ -7,6 +7,7 @@
 #include "models/analysis/selector.h"
 #include "models/core/build.h"
 #include "models/core/wording.h"
+#include "models/experiments/aorta.h"
 #include "models/experiments/artifact_experiments.h"
 #include "models/experiments/cell_experiments.h"
 #include "models/experiments/child_process.h"
@@ -137,7 +138,7 @@ public:
                          "Cause a fault on purpose");
         arguments.flag("--original", m_original, "Run AORTA itself on a target, rather than the native runner");
         arguments.text("--target", m_first.target,
-                       "The target for --original, which it implies; see 'nightjar target'");
+                       "Where the project's command, or AORTA itself, runs; see 'nightjar target'");
         arguments.repeatedText("--env", m_first.variables, "NAME=VALUE to set for the run");
         arguments.text("--libraries", m_first.libraryFolder, "A folder to load libraries from first");
         arguments.text("--b-target", m_second.target, "Make an A/B run, with B on this target");
@@ -163,9 +164,13 @@ public:
         const AnalysisPtr analysis = isId ? loadAnalysis(context.databasePath) : nullptr;
         const HistoryPtr history = analysis ? analysis->history : loadHistory(context.databasePath);
         if (const Finding* finding = analysis && isPlain() ? analysis->findingWithId(m_name) : nullptr) {
-            if (const auto command = commandToReproduce(context.databasePath, *history, *finding))
+            // For AORTA's nights, a target means AORTA's own command.
+            auto command = commandToReproduce(context.databasePath, *history, *finding);
+            if (command && (m_first.target.isEmpty() || !isAortaBuild(*finding->episode.firstSeen))) {
+                command->target = m_first.target.isEmpty() ? command->target : m_first.target;
                 return compareCommits(context, *history, *finding,
                                       {.command = *command, .timeoutSeconds = m_options.timeoutSeconds}, m_dryRun);
+            }
         }
         const Experiment experiment = plan(analysis.get(), *history);
         return m_dryRun ? printDryRun(context, experiment) : runAndPrint(context, experiment, history);
@@ -178,10 +183,10 @@ private:
         QString libraryFolder;
     };
 
-    /// No option asks for the native runner or for a target.
+    /// No option asks for the native runner or for AORTA itself.
     bool isPlain() const {
-        return !m_options.environment.target && m_options.environment.description().isEmpty() && !m_options.second &&
-               !m_options.ranks && !m_options.trials && !m_options.seed && !m_options.untilFailure &&
+        return !m_original && m_options.environment.description().isEmpty() && !m_options.second && !m_options.ranks &&
+               !m_options.trials && !m_options.seed && !m_options.untilFailure &&
                (m_options.backend + m_options.scale + m_options.inject + m_options.launcher).isEmpty();
     }
 
@@ -257,11 +262,11 @@ public:
     void declare(Arguments& arguments) override {
         arguments.choice("ACTION", m_action, {"list", "add", "remove"}, "Adding a name again replaces it");
         arguments.text("NAME", m_target.name, "The target's name");
-        arguments.text("--checkout", m_target.checkout, "AORTA's checkout on the target");
+        arguments.text("--checkout", m_target.checkout, "The checkout of AORTA, or of your project, on the target");
         arguments.text("--prefix", m_prefix,
                        "What runs a command there, such as 'ssh host', 'docker exec -i box' or 'srun'");
         arguments.text("--programs", m_target.programs,
-                       "The folder of aorta and torchrun, if it is not on the PATH there");
+                       "A folder to look in first for programs there, such as aorta and torchrun");
         arguments.flag("--nightly-hardware", m_target.isNightlyHardware,
                        "It has the nightly's hardware, so its bounds may apply");
     }
@@ -304,7 +309,8 @@ private:
 
 void addRunCommands(Commands& commands) {
     commands.add<ReproduceCommand>("reproduce", "Run a cell or a sweep on this machine, store the run and judge it");
-    commands.add<TargetCommand>("target", "List, add or remove the places where AORTA itself can run");
+    commands.add<TargetCommand>("target",
+                                "List, add or remove the places where AORTA itself, or your commits, can run");
 }
 
 } // namespace nightjar::cli

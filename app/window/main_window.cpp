@@ -112,6 +112,8 @@ void MainWindow::addPages() {
     QAction* showRuns = addPage("Runs", runs);
 
     connect(runs, &RunsPage::artifactRequested, showParity, &QAction::trigger);
+    connect(runs, &RunsPage::bisectionRequested, m_actions->bisect, &QAction::trigger);
+    connect(runs, &RunsPage::summaryRequested, m_actions->previewSummary, &QAction::trigger);
     connect(&m_runs, &RunQueue::added, showRuns, &QAction::trigger);
     connect(m_actions, &SelectionActions::artifactRequested, showParity, &QAction::trigger);
     connect(m_actions, &SelectionActions::plotRequested, this,

@@ -71,6 +71,8 @@ void MainWindow::addMenus() {
     run->addActions({m_actions->reproduce, m_actions->repeat, m_actions->abRun, m_actions->runOriginal,
                      m_actions->reproduceFailing});
     run->addSeparator();
+    run->addActions({m_actions->bisect, m_actions->bisectWithOptions, m_actions->bisectRange});
+    run->addSeparator();
     run->addActions(m_actions->artifactRuns);
     run->addSeparator();
     run->addAction("&Targets…", this, [this] { (new TargetsDialog(this))->open(); });

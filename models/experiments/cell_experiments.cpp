@@ -37,7 +37,7 @@ QString nativeTwin(const RunnerProgram& runner, const Observation& observed) {
     const QString lacking = "The runner has no native version of " + observed.cell;
     if (isAortas)
         throw NoNativeTwin(lacking + ". " + aortaAdvice(observed.cell));
-    throw InputError(lacking + ", and Nightjar does not know the command that ran it.");
+    throw InputError(lacking + ", and Nightjar does not know the command that ran it. Bisect asks for that, once.");
 }
 
 /// Of the run that is reproduced if the runner made it, else of the runner's newest run of the cell here.

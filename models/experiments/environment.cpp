@@ -28,7 +28,7 @@ void saveTarget(Target target) {
     if (!plainName.match(target.name).hasMatch())
         throw InputError("a target's name may hold only letters, digits, '.', '_' and '-'");
     if (target.checkout.isEmpty())
-        throw InputError("a target needs the folder of an AORTA checkout");
+        throw InputError("a target needs the folder of a checkout");
     for (QString* folder : {&target.checkout, &target.programs}) {
         if (folder->isEmpty())
             continue;

@@ -10,7 +10,6 @@
 #include "models/store/history_loader.h"
 
 #include <QDir>
-#include <QRegularExpression>
 
 #include <algorithm>
 #include <cmath>
@@ -52,13 +51,8 @@ Properties stackHere(const QStringList& command, Shell& shell) {
             stack["gpu"] = firstLineOf(card.filePath() + "/device/product_name");
     }
 
-    // A program from a virtual environment has its interpreter beside it.
-    static const QRegularExpression interpreter(R"((^|/)python[\d.]*$)");
-    const QString program = command.first();
-    const QString beside = QFileInfo(program).path() + "/python3";
-    const QString python = program.contains(interpreter)                    ? program
-                           : program.contains('/') && QFile::exists(beside) ? beside
-                                                                            : "python3";
+    const QString beside = pythonBeside(command.first());
+    const QString python = QFile::exists(beside) || !beside.contains('/') ? beside : "python3";
     for (const QString& line : linesOf({python, "-c", packageVersionsScript, "torch", "triton", "jax", "tensorflow",
                                         "numpy", "transformers", "vllm", "sglang", "deepspeed", "flash-attn"}))
         stack.insert(line.section(' ', 0, 0), line.section(' ', 1).trimmed());
@@ -138,7 +132,11 @@ std::vector<CommandRun> runRepeats(const Recording& recording, Shell& shell, Imp
     std::vector<CommandRun> runs;
     while (std::ssize(runs) < recording.repeats) {
         const auto echo = command.output.isEmpty() ? Shell::Echo::Errors : Shell::Echo::Everything;
-        const CommandRun& run = runs.emplace_back(runAndRead(shell, {command.words}, command.output, echo));
+        const CommandRun& run = runs.emplace_back(
+            runAndRead(shell, {.command = command.words, .folder = QDir::currentPath()}, command.output, echo));
+        // It was held back as results, and turns out to be a log.
+        if (command.output.isEmpty() && (!run.results || !run.program.succeeded()) && !run.program.printed.isEmpty())
+            shell.log(QString::fromUtf8(run.program.printed).trimmed());
         if (const QString accident = run.program.accident(); !accident.isEmpty())
             throw EnvironmentError("the command gave no result: " + accident + ". Nothing was stored.");
         if (run.unreadable.isEmpty() || !run.program.succeeded())
@@ -201,6 +199,7 @@ Recorded record(Recording recording, const QString& databasePath, Shell& shell) 
             report.warnings.push_back({commandCell, warning});
         writer.endImport(report.additions());
     });
+    command.seconds = runs.back().program.seconds;
     saveCommand(commandKey(databasePath, lane), command);
     if (command.withSecretsHidden().lacksSecrets())
         report.warnings.push_back({commandCell, "its secret was not saved, so it cannot be run again as it is. Pass "

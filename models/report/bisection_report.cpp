@@ -148,8 +148,19 @@ QStringList bisectionLines(const Bisection& bisection) {
     return lines;
 }
 
-doc::Document bisectionDetails(const Bisection& bisection) {
+QStringList culpritLines(const History& history, const Finding& finding) {
+    QStringList lines;
+    if (const auto bisection = bisectionOf(history, finding)) {
+        for (const Culprit& culprit : bisection->standing().culprits)
+            lines << "Culprit: " + candidateText(culprit.firstBad, {}).plain();
+    }
+    return lines;
+}
+
+doc::Document bisectionDetails(const Bisection& bisection, const QString& problem) {
     doc::Document out;
+    if (!bisection.interruption.contains(problem, Qt::CaseInsensitive))
+        out.paragraph(problem);
     addConclusion(out, bisection, bisection.standing());
     std::vector<doc::Text> skipped;
     for (const auto& [candidate, reason] : skippedOf(bisection))

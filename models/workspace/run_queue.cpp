@@ -2,6 +2,7 @@
 
 #include "models/core/error.h"
 #include "models/experiments/aorta.h"
+#include "models/report/bisection_report.h"
 #include "models/workspace/workspace.h"
 
 #include <algorithm>
@@ -42,6 +43,23 @@ QString observedRunText(const History& history, const Reproduction& run) {
     return run.targetTime ? run.targetLane + ' ' + dateText(*run.targetTime) : QString();
 }
 
+std::vector<TableCell> bisectionRow(const Workspace& workspace, const BisectionJob& job) {
+    const RunRecord& record = job.record();
+    std::vector<TableCell> row{{minuteText(record.time)},
+                               {workspace.shortName(record.run.cell), Mark::None, record.run.cell},
+                               {},
+                               {job.stateText(), markOfRun(record)},
+                               {},
+                               {}};
+    if (const auto& bisection = job.bisection()) {
+        row[2].text = (bisection->request.comparesEndsOnly ? "A/B " : "bisect ") + rangeText(*bisection);
+        for (const Culprit& culprit : bisection->conclusion.value_or(Conclusion()).culprits)
+            row[3].text += ' ' + culprit.firstBad.shortId();
+        row[5].text = bisection->request.command.target;
+    }
+    return row;
+}
+
 Environment environmentOf(const RunForm::Side& side) {
     return {parseVariables(QProcess::splitCommand(side.variables)), side.libraryFolder.trimmed(),
             side.target.isEmpty() ? std::nullopt : std::optional(findTarget(side.target))};
@@ -54,10 +72,16 @@ RunQueue::RunQueue(Workspace& workspace, QObject* parent) : QObject(parent), m_w
         if (std::exchange(m_databasePath, m_workspace.databasePath()) != m_workspace.databasePath())
             m_entries.clear();
         addStoredRuns();
+        followStoredBisections();
         emit changed();
         startNext();
     });
     connect(&workspace, &Workspace::loadFailed, this, &RunQueue::startNext);
+    m_elsewhere.setSingleShot(true);
+    connect(&m_elsewhere, &QTimer::timeout, this, [this] {
+        followStoredBisections();
+        emit changed();
+    });
 }
 
 RunQueue::~RunQueue() = default;
@@ -105,6 +129,8 @@ Experiment RunQueue::plan(const Selection& selection, const RunOptions& options)
 }
 
 RunOffer RunQueue::offerFor(const Selection& selection) const {
+    if (const auto commits = commitOfferFor(selection); commits && commits->isTheReproduction)
+        return {commits->obstacle.isEmpty(), false, commits->note()};
     try {
         if (const Artifact* artifact = m_workspace.history().artifactWithId(selection.artifactId))
             return {true, false, whatARerunCanShow(*artifact)};
@@ -171,27 +197,96 @@ void RunQueue::enqueue(Entry entry) {
     startNext();
 }
 
+std::optional<CommitOffer> RunQueue::commitOfferFor(const Selection& selection) const {
+    const Finding* finding = m_workspace.analysis().findingWithId(selection.findingId);
+    if (finding == nullptr || finding->items.empty())
+        return std::nullopt;
+    return nightjar::commitOfferFor(m_workspace, *finding, m_runner.nativeCellsOrNone());
+}
+
+void RunQueue::rememberCommand(const QString& findingId, const ProjectCommand& command) {
+    if (const Finding* finding = m_workspace.analysis().findingWithId(findingId))
+        saveCommand(commandKey(m_databasePath, finding->lane.name), command);
+}
+
+RunQueue::Entry RunQueue::newBisection() {
+    auto job = std::make_unique<BisectionJob>(m_databasePath);
+    connect(job.get(), &BisectionJob::changed, this, &RunQueue::changed);
+    connect(job.get(), &BisectionJob::finished, &m_workspace, &Workspace::reload);
+    return {{}, nullptr, std::move(job)};
+}
+
+void RunQueue::bisect(const BisectionRequest& request, const QString& findingId, std::optional<double> budgetSeconds) {
+    const auto plan = [request, findingId, analysis = m_workspace.snapshot()](Shell& shell) {
+        const Finding* finding = analysis->findingWithId(findingId);
+        return finding != nullptr ? planBisection(*analysis->history, *finding, request, shell)
+                                  : planBisection(request, shell);
+    };
+    Entry entry = newBisection();
+    entry.search->queue(plan, budgetSeconds);
+    enqueue(std::move(entry));
+}
+
+void RunQueue::resume(int row) {
+    if (const auto& search = m_entries.at(row).search; search && search->canResume())
+        search->queueRest();
+    emit changed();
+    startNext();
+}
+
 void RunQueue::cancel(int row) {
-    if (record(row).isActive())
-        m_entries.at(row).job->cancel();
+    const Entry& entry = m_entries.at(row);
+    if (!entry.record().isActive())
+        return;
+    if (entry.job)
+        entry.job->cancel();
+    else
+        entry.search->cancel();
 }
 
 const RunRecord& RunQueue::record(int row) const {
-    const Entry& entry = m_entries.at(row);
-    return entry.job ? entry.job->record() : entry.settled;
+    return m_entries.at(row).record();
 }
 
 bool RunQueue::isBusy() const {
-    return std::ranges::any_of(m_entries,
-                               [](const Entry& entry) { return entry.job && entry.job->record().isActive(); });
+    return std::ranges::any_of(m_entries, [](const Entry& entry) { return entry.record().isActive(); });
 }
 
 void RunQueue::startNext() {
-    for (int row = count() - 1; row >= 0; --row) {
-        if (record(row).state == RunRecord::State::Queued)
-            m_entries[row].job->start(m_workspace.snapshot()->history);
-        if (record(row).isActive())
-            return;
+    // What is resumed may be older than what runs.
+    const auto isRunning = [](const Entry& entry) { return entry.record().state == RunRecord::State::Running; };
+    for (int row = count() - 1; row >= 0 && std::ranges::none_of(m_entries, isRunning); --row) {
+        if (record(row).state != RunRecord::State::Queued)
+            continue;
+        if (const Entry& entry = m_entries[row]; entry.job)
+            entry.job->start(m_workspace.snapshot()->history);
+        else
+            entry.search->start();
+    }
+}
+
+void RunQueue::followStoredBisections() {
+    // One that is being planned does not know its id yet, and would be listed twice.
+    const auto isBeingPlanned = [](const Entry& entry) {
+        return entry.search && !entry.search->bisection() && entry.record().state == RunRecord::State::Running;
+    };
+    if (m_workspace.isLoading() || std::ranges::any_of(m_entries, isBeingPlanned))
+        return;
+    try {
+        for (Bisection& stored : loadBisections(m_databasePath)) {
+            auto entry = std::ranges::find_if(m_entries, [&](const Entry& one) {
+                return one.search && one.search->bisection() && one.search->bisection()->id == stored.id;
+            });
+            if (entry == m_entries.end()) {
+                const auto isOlder = [&](const Entry& one) { return one.record().time <= stored.started; };
+                entry = m_entries.insert(std::ranges::find_if(m_entries, isOlder), newBisection());
+            }
+            entry->search->follow(std::move(stored));
+            if (entry->search->runsElsewhere())
+                m_elsewhere.start(std::chrono::seconds(2));
+        }
+    } catch (const Error& error) {
+        emit failed(error.message());
     }
 }
 
@@ -213,6 +308,10 @@ void RunQueue::addStoredRuns() {
 TextTable RunQueue::table(const std::vector<int>& rows) const {
     TextTable table{{{"Time"}, {"Cell"}, {"Reproducing"}, {"Outcome"}, {"Local verdict"}, {"Device"}}};
     for (const int row : rows) {
+        if (const BisectionJob* job = bisectionAt(row)) {
+            table.rows.push_back(bisectionRow(m_workspace, *job));
+            continue;
+        }
         const RunRecord& entry = record(row);
         const Reproduction& run = entry.run;
         const QString device = entry.localBuild      ? laneOf(*entry.localBuild).setup

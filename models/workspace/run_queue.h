@@ -2,6 +2,8 @@
 
 #include "models/experiments/artifact_experiments.h"
 #include "models/experiments/cell_experiments.h"
+#include "models/workspace/bisection_job.h"
+#include "models/workspace/commit_offer.h"
 #include "models/workspace/item_models.h"
 #include "models/workspace/workspace.h"
 
@@ -33,8 +35,8 @@ struct RunForm {
     QString inject{};
 };
 
-/// The stored reproductions and this window's own, newest first. They run one at a time, so that they do not disturb
-/// each other's timings.
+/// The stored reproductions and bisections, and this window's own, newest first. They run one at a time, so that they
+/// do not disturb each other's timings.
 class RunQueue : public QObject {
     Q_OBJECT
 
@@ -62,6 +64,16 @@ public:
     void run(const Experiment& experiment);
     void cancel(int row);
 
+    /// Nothing unless a finding about builds is selected.
+    std::optional<CommitOffer> commitOfferFor(const Selection& selection) const;
+    /// As the command of the finding's lane. Throws EnvironmentError.
+    void rememberCommand(const QString& findingId, const ProjectCommand& command);
+    /// `findingId` may be empty. The new run becomes row 0.
+    void bisect(const BisectionRequest& request, const QString& findingId, std::optional<double> budgetSeconds = {});
+    void resume(int row);
+    /// Null unless that row is a bisection, or an A/B run of two commits.
+    const BisectionJob* bisectionAt(int row) const { return m_entries.at(row).search.get(); }
+
     int count() const { return static_cast<int>(m_entries.size()); }
     const RunRecord& record(int row) const;
     bool isBusy() const;
@@ -70,11 +82,15 @@ public:
 signals:
     void added();
     void changed();
+    void failed(const QString& message);
 
 private:
     struct Entry {
         RunRecord settled;
         std::unique_ptr<Job> job;
+        std::unique_ptr<BisectionJob> search{};
+
+        const RunRecord& record() const { return job ? job->record() : search ? search->record() : settled; }
     };
 
     /// These throw nightjar::Error.
@@ -83,12 +99,15 @@ private:
     void enqueue(Entry entry);
     void startNext();
     void addStoredRuns();
+    Entry newBisection();
+    void followStoredBisections();
 
     Workspace& m_workspace;
     RunnerProgram m_runner;
     RunOptions m_options;
     QString m_databasePath;
     std::vector<Entry> m_entries;
+    QTimer m_elsewhere; ///< while another process carries a bisection out
 };
 
 } // namespace nightjar

@@ -104,6 +104,6 @@ CREATE TABLE experiment_steps (
     seconds       REAL NOT NULL
 );
 CREATE INDEX experiment_steps_by_experiment ON experiment_steps (experiment_id);
+-- A step is no new generation: a window that reloaded its history for each would disturb the timings.
 CREATE TRIGGER experiments_insert AFTER INSERT ON experiments BEGIN UPDATE store_state SET generation = generation + 1; END;
 CREATE TRIGGER experiments_update AFTER UPDATE ON experiments BEGIN UPDATE store_state SET generation = generation + 1; END;
-CREATE TRIGGER experiment_steps_insert AFTER INSERT ON experiment_steps BEGIN UPDATE store_state SET generation = generation + 1; END;

@@ -12,6 +12,7 @@ protected:
     void SetUp() override { QDir::setCurrent(repository.path()); }
     void TearDown() override {
         QDir::setCurrent(m_folderBefore);
+        run({"target", "remove", "far"});
         EXPECT_FALSE(QDir(qEnvironmentVariable("XDG_CACHE_HOME") + "/nightjar/work").exists());
     }
 
@@ -43,6 +44,21 @@ protected:
         return files;
     }
 
+    /// A second clone, behind a prefix that joins its arguments as ssh does, and counts its starts.
+    void addTarget() const {
+        repository.git({"clone", "-q", ".", scratch.path("far away/clone")});
+        const QString prefix = scratch.writeScript(
+            "remote/ssh", R"(echo $$ >>"$0.starts"; cd /; export XDG_CACHE_HOME="$0.cache" THERE=1; exec 3<&0
+sh -c "$*" <&3 & wait $!)");
+        ASSERT_EQ(
+            run({"target", "add", "far", "--checkout", scratch.path("far away/clone"), "--prefix", prefix}).exitCode,
+            0);
+    }
+    bool isTargetClean() const {
+        return QDir(scratch.path("remote/ssh.cache")).isEmpty() &&
+               processesWithVariable("XDG_CACHE_HOME=" + scratch.path("remote/ssh.cache")) == 0;
+    }
+
     GitRepository repository{scratch};
 
 private:
@@ -67,6 +83,15 @@ TEST_F(Bisect, GoesFromRecordedNightsToTheIssue) {
     EXPECT_THAT(lead, testing::AllOf(Says("Change 12"), Says("+30%"), Says("nightjar bisect --repo"),
                                      Says("https://example.org/acme/kernels/commit/" + repository.commits[12])));
     EXPECT_EQ(run({"experiments", "--json"}).json().size(), 2U);
+
+    // What another metric shows is no answer to this finding.
+    const QString other = "git log -1 --format=%s | grep -v 'Change 1[45]'";
+    EXPECT_THAT(culprits(run({"bisect", id, "--json", "--cell", "command", "--", "sh", "-c", other}).json()),
+                testing::ElementsAre(14));
+    EXPECT_THAT(run({"summary", id}).output.section("\n## ", 0, 0), Says("Change 12"));
+
+    addTarget();
+    EXPECT_THAT(run({"reproduce", id, "--target", "far"}).output, Says("run in turn on the target far"));
 }
 
 TEST_F(Bisect, RecordsAnExitCodeAndNeverASecretOrAStaleFile) {
@@ -123,6 +148,65 @@ TEST_F(Bisect, BlamesNoCommitForAnAccident) {
         testing::AllOf(Says("set-up failed"), Says("125"), Says("killed"), Says("disk full"), Says("not be started")));
 }
 
+TEST_F(Bisect, StopsWhenASetUpFindsTheDiskFull) {
+    repository.commit(4, [](int i) { return i >= 2 ? "ms=12" : "ms=10"; });
+    const QString full = scratch.write("full", "");
+    const CommandResult stopped =
+        run(wholeRange() + QStringList{"--setup", "! test -e " + full + " || LC_ALL=C cp state /dev/full 2>&1", "--",
+                                       "sh", "bench.sh"});
+    EXPECT_EQ(stopped.exitCode, 3);
+    EXPECT_THAT(stopped.errors, Says("found the disk full"));
+    QFile::remove(full);
+    const QString id = run({"experiments", "--json"}).json().at(0)["id"].get<QString>();
+    EXPECT_THAT(culprits(run({"bisect", "--resume", id, "--json"}).json()), testing::ElementsAre(2));
+}
+
+TEST_F(Bisect, RunsEachCommitsOwnCodeWhateverLeadsToTheCheckout) {
+    scratch.write("repo/pyproject.toml", "");
+    scratch.write("repo/.gitignore", ".venv\n__pycache__\n");
+    scratch.writeScript("repo/tools/measure", R"(cd "${0%/*}/.." && sh bench.sh)");
+    scratch.write("repo/src/kernels.py",
+                  R"(import os; os.chdir(os.path.dirname(__file__) + "/.."); os.system("sh bench.sh"))");
+    repository.commit(4, [](int i) { return i >= 2 ? "ms=12" : ""; });
+    {
+        const ScopedVariable path("PATH", repository.path() + "/tools:" + qEnvironmentVariable("PATH"));
+        EXPECT_THAT(culprits(bisect({"--", "measure"})), testing::ElementsAre(2));
+    }
+    // What `pip install -e .` leaves.
+    ASSERT_EQ(QProcess::execute("python3", {"-m", "venv", "--without-pip", ".venv"}), 0);
+    const QString version = QDir(".venv/lib").entryList({"python*"}).value(0);
+    scratch.write("repo/.venv/lib/" + version + "/site-packages/kernels.pth", repository.path().toStdString() + "/src");
+    EXPECT_THAT(culprits(bisect({"--", ".venv/bin/python", "-m", "kernels"})), testing::ElementsAre(2));
+}
+
+TEST_F(Bisect, FetchesWhatAPartialCloneLacks) {
+    repository.commit(4, [](int i) { return "ms=1" + std::string(i >= 2 ? "2" : "0") + " #" + std::to_string(i); });
+    repository.git({"config", "uploadpack.allowFilter", "true"});
+    repository.git({"clone", "-q", "--filter=blob:none", "file://" + repository.path(), scratch.path("partial")});
+    EXPECT_THAT(culprits(bisect({"--repo", scratch.path("partial"), "--", "sh", "bench.sh"})), testing::ElementsAre(2));
+}
+
+TEST_F(Bisect, StartsATargetsPrefixOnceAndLeavesNothingThere) {
+    repository.commit(6, [](int i) { return i >= 4 ? "ms=1${THERE}" : "ms=10"; });
+    addTarget();
+    const Json result = bisect({"--target", "far", "--setup", "cp bench.sh built", "--output", "out put.json", "--",
+                                "sh", "-c", "sh built | tail -1 >'out put.json'"});
+    EXPECT_THAT(culprits(result), testing::ElementsAre(4));
+    EXPECT_NEAR(result["culprits"][0]["change_pct"].get<double>(), 10, 1e-6);
+    EXPECT_EQ(readFile(scratch.path("remote/ssh.starts")).count('\n'), 1);
+    EXPECT_TRUE(isTargetClean());
+
+    const CommandResult lost = run(wholeRange() + QStringList{"--target", "far", "--", "sh", "-c",
+                                                              "setsid sleep 100 & kill -9 $(tail -1 " +
+                                                                  scratch.path("remote/ssh.starts") + "); wait"});
+    EXPECT_EQ(lost.exitCode, 3);
+    EXPECT_THAT(lost.errors, Says("connection to the target far was lost"));
+    EXPECT_TRUE(eventually([this] { return isTargetClean(); }));
+
+    repository.commit(1, [](int) { return ""; });
+    EXPECT_THAT(run(wholeRange() + QStringList{"--target", "far", "--", "true"}).errors, Says("fetch it there"));
+}
+
 TEST_F(Bisect, GoesIntoAMerge) {
     repository.commit(3, [](int) { return ""; });
     repository.git({"checkout", "-q", "-b", "side"});
@@ -144,7 +228,7 @@ TEST_F(Bisect, SaysWhenThereIsNothingToFind) {
 TEST_F(Bisect, LeavesNothingBehindWhenStoppedAndResumes) {
     const QString hold = scratch.write("hold", "");
     const std::string waits =
-        "test -e " + hold.toStdString() + " && { sleep 100 & touch " + hold.toStdString() + ".seen; wait; }\n";
+        "test -e " + hold.toStdString() + " && { setsid sleep 100 & touch " + hold.toStdString() + ".seen; wait; }\n";
     repository.commit(8, [&](int i) { return (i % 7 != 0 ? waits : "") + (i >= 3 ? "ms=12" : "ms=10"); });
     QProcess process;
     process.start("env", QStringList{"NIGHTJAR_DB=" + scratch.database(), builtProgram("nightjar")} + wholeRange() +

@@ -63,13 +63,19 @@ Inspector::Inspector(Workspace& workspace, RunQueue& runs, SelectionActions& act
     auto* buttons = new QHBoxLayout;
     auto* more = new QPushButton("More");
     more->setMenu(new QMenu(more));
-    more->menu()->addActions({actions.repeat, actions.abRun, actions.runOriginal, actions.reproduceFailing});
+    more->menu()->addActions(
+        {actions.repeat, actions.abRun, actions.runOriginal, actions.reproduceFailing, actions.bisectWithOptions});
     more->menu()->addSeparator();
     more->menu()->addActions(
         {actions.showInTrends, actions.previewSummary, actions.split, actions.join, actions.exclude});
     more->setMaximumWidth(fontMetrics().averageCharWidth() * 11);
     buttons->addWidget(actionButton(actions.reproduce));
+    QPushButton* bisect = actionButton(actions.bisect);
+    bisect->setMaximumWidth(more->maximumWidth());
+    buttons->addWidget(bisect);
     buttons->addWidget(actionButton(actions.copySummary));
+    bisect->hide();
+    connect(actions.bisect, &QAction::enabledChanged, bisect, &QWidget::setVisible);
     buttons->addWidget(more);
     auto* column = new QVBoxLayout(this);
     column->addWidget(m_title);

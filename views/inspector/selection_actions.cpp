@@ -7,6 +7,7 @@
 #include "models/workspace/workspace.h"
 #include "views/inspector/edit_dialogs.h"
 #include "views/runs/artifact_dialogs.h"
+#include "views/runs/bisect_dialog.h"
 #include "views/runs/run_dialog.h"
 #include "views/summary/summary_dialog.h"
 #include "views/widgets/controls.h"
@@ -34,6 +35,9 @@ SelectionActions::SelectionActions(Workspace& workspace, RunQueue& runs, QWidget
       abRun(namedAction("A/&B Run…", {}, this)),
       runOriginal(namedAction("Run the &Original Command…", {}, this)),
       reproduceFailing(namedAction("Reproduce &All Failing Cells", {}, this)),
+      bisect(namedAction("Bise&ct", Qt::CTRL | Qt::Key_B, this)),
+      bisectWithOptions(namedAction("Bisect &with Options…", {}, this)),
+      bisectRange(namedAction("Bisect A&ny Range…", {}, this)),
       showInTrends(namedAction("Show in &Trends", Qt::CTRL | Qt::Key_T, this)),
       copySummary(namedAction("&Copy summary", Qt::CTRL | Qt::SHIFT | Qt::Key_C, this)),
       previewSummary(namedAction("&Summary…", Qt::CTRL | Qt::Key_E, this)),
@@ -80,11 +84,16 @@ void SelectionActions::connectRuns() {
         });
     }
     connect(reproduce, &QAction::triggered, this, [this] {
-        if (m_runs.offerFor(m_workspace.selection()).needsOriginal)
+        if (const auto commits = m_runs.commitOfferFor(m_workspace.selection()); commits && commits->isTheReproduction)
+            runCommits(CommitRun::Compare);
+        else if (m_runs.offerFor(m_workspace.selection()).needsOriginal)
             runOriginal->trigger();
         else
             m_runs.reproduce(m_workspace.selection(), m_runs.options());
     });
+    connect(bisect, &QAction::triggered, this, [this] { runCommits(CommitRun::Bisect); });
+    connect(bisectWithOptions, &QAction::triggered, this, [this] { runCommits(CommitRun::BisectWithOptions); });
+    connect(bisectRange, &QAction::triggered, this, [this] { (new BisectDialog(m_runs, {}, {}, m_window))->open(); });
     connect(reproduceFailing, &QAction::triggered, this, [this] {
         const std::vector<Selection> cells = failingCells();
         const int failing = m_workspace.selectedBuild()->cellCounts()[Verdict::Fail];
@@ -93,6 +102,16 @@ void SelectionActions::connectRuns() {
         emit announced(QString("Queued %1 of the %2 failing cells.").arg(cells.size()).arg(failing) +
                        (std::ssize(cells) < failing ? " The others need the original command." : ""));
     });
+}
+
+void SelectionActions::runCommits(CommitRun kind) {
+    CommitOffer offer = m_runs.commitOfferFor(m_workspace.selection()).value_or(CommitOffer());
+    offer.request.comparesEndsOnly = kind == CommitRun::Compare;
+    const QString findingId = m_workspace.selection().findingId;
+    if (offer.needsCommand() || kind == CommitRun::BisectWithOptions)
+        (new BisectDialog(m_runs, offer.request, findingId, m_window))->open();
+    else
+        m_runs.bisect(offer.request, findingId);
 }
 
 std::vector<Selection> SelectionActions::failingCells() const {
@@ -121,8 +140,12 @@ void SelectionActions::update() {
     const Annotations& annotations = m_workspace.history().annotations;
     const bool canRun = m_runs.offerFor(m_workspace.selection()).possible;
     reproduce->setEnabled(canRun);
+    const auto commits = m_runs.commitOfferFor(m_workspace.selection());
+    const bool runsOnlyCommits = commits && commits->isTheReproduction && !m_runs.hasOriginal(m_workspace.selection());
     for (QAction* action : {repeat, abRun})
-        action->setEnabled(canRun && build != nullptr);
+        action->setEnabled(canRun && build != nullptr && !runsOnlyCommits);
+    bisect->setEnabled(commits && commits->obstacle.isEmpty());
+    bisectWithOptions->setEnabled(commits.has_value());
     runOriginal->setEnabled(canRun && m_runs.hasOriginal(m_workspace.selection()));
     reproduceFailing->setEnabled(!failingCells().empty());
     showInTrends->setEnabled(build != nullptr);

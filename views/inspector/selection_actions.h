@@ -25,6 +25,9 @@ public:
     QAction* const abRun;
     QAction* const runOriginal;
     QAction* const reproduceFailing;
+    QAction* const bisect;
+    QAction* const bisectWithOptions;
+    QAction* const bisectRange;
     QAction* const showInTrends;
     QAction* const copySummary;
     QAction* const previewSummary;
@@ -47,6 +50,9 @@ private:
     void update();
     Subject selectedSubject() const;
     void connectRuns();
+    enum class CommitRun { Compare, Bisect, BisectWithOptions };
+    /// Of the selected finding. It asks first if it must.
+    void runCommits(CommitRun kind);
     /// Those of the selected build that fail and that the runner has.
     std::vector<Selection> failingCells() const;
     const Finding* problemOfSelectedCell() const;

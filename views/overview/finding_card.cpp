@@ -1,6 +1,7 @@
 #include "views/overview/finding_card.h"
 
 #include "models/core/wording.h"
+#include "models/report/bisection_report.h"
 #include "views/charts/chart_canvas.h"
 #include "views/theme/theme.h"
 #include "views/trends/trend_plots.h"
@@ -55,6 +56,8 @@ FindingCard::FindingCard(const Analysis& analysis, const Finding& finding, const
         text->addWidget(label);
     };
     addText(headlineOf(analysis, finding), LabelStyle::Heading);
+    for (const QString& culprit : culpritLines(*analysis.history, finding))
+        addText(culprit, LabelStyle::Heading);
     // A single reason is in the headline.
     if (const auto reasons = finding.itemsByReason(); reasons.size() > 1) {
         for (const FindingItem* item : reasons)

@@ -1,13 +1,18 @@
 #include "views/runs/runs_page.h"
 
+#include "models/core/wording.h"
 #include "models/experiments/judge.h"
+#include "models/report/bisection_report.h"
 #include "models/report/details.h"
 #include "models/workspace/run_queue.h"
+#include "views/charts/chart_view.h"
+#include "views/runs/bisection_plot.h"
 #include "views/widgets/controls.h"
 #include "views/widgets/document_view.h"
 #include "views/widgets/table_view.h"
 
 #include <QBoxLayout>
+#include <QComboBox>
 #include <QFontDatabase>
 #include <QPlainTextEdit>
 #include <QProgressBar>
@@ -27,6 +32,11 @@ RunsPage::RunsPage(Workspace& workspace, RunQueue& queue, QWidget* parent)
       m_cancel(new QPushButton("Cancel")),
       m_accept(new QPushButton("Accept as baseline")),
       m_open(new QPushButton("Show result")),
+      m_resume(new QPushButton("Resume")),
+      m_bisect(new QPushButton("Find the commit")),
+      m_summary(new QPushButton("Write the issue…")),
+      m_part(new QComboBox),
+      m_chart(new ChartView),
       m_outcome(new DocumentView("Run outcome")),
       m_log(new QPlainTextEdit) {
     m_emptyNote->setAlignment(Qt::AlignCenter);
@@ -38,6 +48,13 @@ RunsPage::RunsPage(Workspace& workspace, RunQueue& queue, QWidget* parent)
     m_accept->setObjectName("Accept as baseline");
     m_accept->setToolTip("Compare later runs of this cell on this device with this run, and no longer with older ones");
     m_open->setObjectName("Show result");
+    for (QPushButton* button : {m_resume, m_bisect, m_summary})
+        button->setObjectName(button->text());
+    m_part->setAccessibleName("Searched range");
+    m_part->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_chart->setObjectName("Bisection chart");
+    m_chart->setAccessibleName("Bisection chart");
+    m_chart->setMinimumHeight(fontMetrics().height() * 9);
     m_log->setObjectName("Run log");
     m_log->setAccessibleName("Run log");
     m_log->setReadOnly(true);
@@ -46,20 +63,20 @@ RunsPage::RunsPage(Workspace& workspace, RunQueue& queue, QWidget* parent)
 
     auto* status = new QHBoxLayout;
     status->addWidget(m_stage, 1);
-    status->addWidget(m_progress);
-    status->addWidget(m_cancel);
-    status->addWidget(m_accept);
-    status->addWidget(m_open);
+    for (QWidget* control :
+         std::initializer_list<QWidget*>{m_part, m_progress, m_cancel, m_resume, m_bisect, m_summary, m_accept, m_open})
+        status->addWidget(control);
     auto* outcome = new QWidget;
     auto* outcomeColumn = new QVBoxLayout(outcome);
     outcomeColumn->setContentsMargins(0, 4, 0, 0);
     outcomeColumn->addLayout(status);
-    outcomeColumn->addWidget(m_outcome, 1);
+    outcomeColumn->addWidget(m_chart, 3);
+    outcomeColumn->addWidget(m_outcome, 2);
     m_content->setObjectName("Runs splitter");
     m_content->addWidget(m_table);
     m_content->addWidget(outcome);
     m_content->addWidget(m_log);
-    m_content->setSizes({120, 340, 130});
+    m_content->setSizes({110, 420, 70});
     auto* column = new QVBoxLayout(this);
     column->addWidget(m_emptyNote, 1);
     column->addWidget(m_content, 1);
@@ -81,6 +98,15 @@ RunsPage::RunsPage(Workspace& workspace, RunQueue& queue, QWidget* parent)
         emit artifactRequested();
     });
     connect(m_cancel, &QPushButton::clicked, this, [this] { m_queue.cancel(currentRun()); });
+    connect(m_resume, &QPushButton::clicked, this, [this] { m_queue.resume(currentRun()); });
+    for (const auto& [button, signal] :
+         {std::pair{m_bisect, &RunsPage::bisectionRequested}, {m_summary, &RunsPage::summaryRequested}}) {
+        connect(button, &QPushButton::clicked, this, &RunsPage::selectObserved);
+        connect(button, &QPushButton::clicked, this, signal);
+    }
+    connect(m_part, &QComboBox::activated, this,
+            [this](int stage) { m_chart->setPlot(bisectionPlot(m_charted, stage)); });
+    connect(&queue, &RunQueue::failed, this, &Page::failed);
 }
 
 void RunsPage::refresh() {
@@ -90,8 +116,8 @@ void RunsPage::refresh() {
             m_rows.push_back(row);
     }
     m_emptyNote->setText(m_queue.count() > 0 ? "No run matches the filter."
-                                             : "There are no local runs yet. Select a cell on Trends or Verdicts, and "
-                                               "press Reproduce (Ctrl+R).");
+                                             : "There are no local runs yet. Select a finding or a cell, and press "
+                                               "Reproduce (Ctrl+R) or Bisect (Ctrl+B).");
     m_emptyNote->setVisible(m_rows.empty());
     m_content->setVisible(!m_rows.empty());
     m_table->setTable(m_queue.table(m_rows));
@@ -110,7 +136,10 @@ void RunsPage::showRun() {
         return;
     const RunRecord& record = m_queue.record(currentRun());
     showProgress(record);
-    m_outcome->setContent(runDetails(record));
+    const BisectionJob* job = m_queue.bisectionAt(currentRun());
+    showBisection(job);
+    m_outcome->setContent(job != nullptr && job->bisection() ? bisectionDetails(*job->bisection(), record.problem)
+                                                             : runDetails(record));
 
     // A growing log is appended to, so that the reader's place in it is kept.
     const QString shown = m_log->toPlainText();
@@ -137,9 +166,55 @@ void RunsPage::showProgress(const RunRecord& record) {
     m_accept->setEnabled(record.localBuild && !accepted.contains({record.run.cell, record.localBuild->generatedAt}));
 }
 
+void RunsPage::showBisection(const BisectionJob* job) {
+    const auto bisection = job != nullptr ? job->bisection() : nullptr;
+    const bool isAnswered = currentFinding() != nullptr && bisection->conclusion;
+    const bool leadsOn =
+        isAnswered && bisection->request.comparesEndsOnly && bisection->reproductionOutcome() == Outcome::Reproduced;
+    m_resume->setVisible(job != nullptr && job->canResume());
+    m_bisect->setVisible(leadsOn);
+    m_summary->setVisible(isAnswered && !leadsOn);
+    showChart(bisection);
+    if (job == nullptr)
+        return;
+    const bool isRunning = job->record().state == RunRecord::State::Running;
+    m_stage->setText(
+        dotted({capitalised(isRunning ? job->record().progress.stage : job->stateText()),
+                bisection ? counted(bisection->runs(), "run") : QString(), bisection ? bisection->id : QString()}));
+    // No end is known, and a bar that keeps moving takes time from what is measured.
+    m_progress->hide();
+}
+
+void RunsPage::showChart(const std::shared_ptr<const Bisection>& bisection) {
+    m_chart->setVisible(bisection != nullptr);
+    m_part->setVisible(bisection && bisection->stages.size() > 1);
+    const auto before = std::exchange(m_charted, bisection);
+    if (!bisection || bisection == before)
+        return;
+    if (!before || before->id != bisection->id || before->stages.size() != bisection->stages.size()) {
+        m_part->clear();
+        for (const Stage& stage : bisection->stages)
+            m_part->addItem(stage.within.isEmpty() ? "The whole range"
+                                                   : "Inside the merge " + Candidate{stage.within}.shortId());
+        m_part->setCurrentIndex(m_part->count() - 1);
+    }
+    m_chart->setPlot(bisectionPlot(bisection, m_part->currentIndex()));
+}
+
+const Finding* RunsPage::currentFinding() const {
+    const BisectionJob* job = currentRun() >= 0 ? m_queue.bisectionAt(currentRun()) : nullptr;
+    return job != nullptr && job->bisection()
+               ? workspace().analysis().findingWithId(job->bisection()->request.findingId)
+               : nullptr;
+}
+
 void RunsPage::selectObserved() {
     if (currentRun() < 0)
         return;
+    if (const Finding* finding = currentFinding()) {
+        workspace().select(selectionOf(*finding));
+        return;
+    }
     const Reproduction& run = m_queue.record(currentRun()).run;
     if (run.localArtifactId != 0) {
         workspace().select({.artifactId = run.localArtifactId});

@@ -2,6 +2,7 @@
 
 #include "views/widgets/page.h"
 
+class QComboBox;
 class QLabel;
 class QPlainTextEdit;
 class QProgressBar;
@@ -10,12 +11,15 @@ class QSplitter;
 
 namespace nightjar {
 
+class BisectionJob;
+class ChartView;
 class DocumentView;
 class RunQueue;
 class TableView;
+struct Bisection;
 struct RunRecord;
 
-/// Local reproductions: the list, and one run's progress, outcome and log.
+/// Local reproductions and bisections: the list, and one run's progress, outcome and log.
 class RunsPage : public Page {
     Q_OBJECT
 
@@ -25,6 +29,9 @@ public:
 
 signals:
     void artifactRequested();
+    /// These are about the selection.
+    void bisectionRequested();
+    void summaryRequested();
 
 protected:
     void refresh() override;
@@ -34,6 +41,11 @@ private:
     int currentRun() const;
     void showRun();
     void showProgress(const RunRecord& record);
+    /// `job` is null for any other run.
+    void showBisection(const BisectionJob* job);
+    void showChart(const std::shared_ptr<const Bisection>& bisection);
+    /// That the current bisection is about.
+    const Finding* currentFinding() const;
     void selectObserved();
 
     RunQueue& m_queue;
@@ -46,6 +58,12 @@ private:
     QPushButton* m_cancel;
     QPushButton* m_accept;
     QPushButton* m_open;
+    QPushButton* m_resume;
+    QPushButton* m_bisect;
+    QPushButton* m_summary;
+    QComboBox* m_part;
+    ChartView* m_chart;
+    std::shared_ptr<const Bisection> m_charted;
     DocumentView* m_outcome;
     QPlainTextEdit* m_log;
 };

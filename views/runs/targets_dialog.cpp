@@ -27,9 +27,9 @@ TargetsDialog::TargetsDialog(QWidget* parent)
     setMinimumWidth(620);
     m_name->setEditable(true);
     m_name->lineEdit()->setPlaceholderText("choose one, or type a new name");
-    m_checkout->setPlaceholderText("the folder of AORTA's source, on the target");
+    m_checkout->setPlaceholderText("the checkout of AORTA or of your project, on the target");
     m_prefix->setPlaceholderText("ssh host, docker exec -i box, or srun; empty for this machine");
-    m_programs->setPlaceholderText("the folder of aorta and torchrun, if it is not on the PATH");
+    m_programs->setPlaceholderText("a folder to look in first for programs, such as .venv/bin");
     auto* form = new QFormLayout(this);
     for (const auto& [label, editor] : {std::pair<QString, QWidget*>{"Name", m_name},
                                         {"Checkout", m_checkout},

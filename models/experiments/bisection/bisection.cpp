@@ -91,7 +91,8 @@ private:
             lowerConfidence(found.confidence);
             if (m_bisection.request.comparesEndsOnly)
                 m_result.remarks << "Between " + culprit.lastGood.shortId() + " and " + culprit.firstBad.shortId() +
-                                        ", run in turn on this machine: " + culprit.measured;
+                                        ", run in turn on " + m_bisection.request.command.place() + ": " +
+                                        culprit.measured;
             else if (found.firstBad - found.lastGood > 1)
                 addRange(stage, found, culprit);
             else
@@ -178,9 +179,10 @@ private:
     }
 
     QString samenessText(const QString& good, const QString& bad, const QString& difference) const {
+        const QString on = "On " + m_bisection.request.command.place() + ", ";
         QString text = m_probe.signal == search::Signal::Failure
-                           ? "On this machine, " + bad + " failed in " + failuresText(0, lastOf(0)) + '.'
-                           : "On this machine, " + m_probe.text() +
+                           ? on + bad + " failed in " + failuresText(0, lastOf(0)) + '.'
+                           : on + m_probe.text() +
                                  (difference.isEmpty() ? " is the same" : " differs by " + difference) + " between " +
                                  good + " and " + bad + '.';
         if (m_probe.chosenAmong > 1)
@@ -276,6 +278,7 @@ QStringList Bisection::commandToRepeat() const {
     for (const auto& [option, value] :
          {std::pair{"--setup", command.setup},
           {"--output", command.output},
+          {"--target", command.target},
           {"--cell", probe ? probe->cell : request.cell},
           {"--metric", probe ? probe->metric : request.metric},
           {"--timeout", request.timeoutSeconds ? exactText(*request.timeoutSeconds) : QString()}}) {

@@ -75,7 +75,8 @@ Bisection bisectionOfJson(const Json& json) {
                                      {},
                                      storedText(json, "folder"),
                                      storedText(json, "setup"),
-                                     storedText(json, "output")},
+                                     storedText(json, "output"),
+                                     QString::fromStdString(json.value("target", ""))},
                          .cell = storedText(json, "cell"),
                          .metric = storedText(json, "metric"),
                          .timeoutSeconds = storedNumber(json, "timeout"),
@@ -114,6 +115,18 @@ bool holdsTogether(const Bisection& bisection) {
            std::ranges::all_of(bisection.stages, [](const Stage& stage) { return stage.candidates.size() >= 2; });
 }
 
+/// A search by another cell or metric, which the user may name, says nothing about the finding.
+bool readsWhatWasFound(const Bisection& bisection, const Finding& finding) {
+    const std::optional<Probe>& probe = bisection.probe;
+    return !probe || std::ranges::any_of(finding.items, [&](const FindingItem& item) {
+        if (probe->metric.isEmpty())
+            return (probe->cell == item.cell || probe->cell == commandCell) &&
+                   (item.metric.isEmpty() || finding.kind == FindingKind::Failure ||
+                    finding.kind == FindingKind::Flaky);
+        return probe->cell == item.cell && probe->metric == item.metric;
+    });
+}
+
 } // namespace
 
 std::string documentOf(const Bisection& bisection) {
@@ -126,6 +139,7 @@ std::string documentOf(const Bisection& bisection) {
               {"folder", command.folder},
               {"setup", command.setup},
               {"output", command.output},
+              {"target", command.target},
               {"cell", request.cell},
               {"metric", request.metric},
               {"timeout", request.timeoutSeconds},
@@ -185,7 +199,8 @@ std::optional<Bisection> bisectionOf(const History& history, const Finding& find
         if (run.localBuildId != 0 || run.localArtifactId != 0 || run.targetTime != finding.since())
             continue;
         std::optional<Bisection> bisection = bisectionOfDocument(run.log.toStdString());
-        if (!bisection || !bisection->conclusion || !finding.answersTo(bisection->request.findingId))
+        if (!bisection || !bisection->conclusion || !finding.answersTo(bisection->request.findingId) ||
+            !readsWhatWasFound(*bisection, finding))
             continue;
         if (!bisection->conclusion->culprits.empty() || !bisection->conclusion->suspects.empty())
             return bisection;

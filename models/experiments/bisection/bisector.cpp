@@ -29,11 +29,21 @@ std::unique_ptr<Candidates> candidatesOf(const BisectionRequest& request) {
                          "the secret in an environment variable");
     if (request.command.repository.isEmpty() || !QDir(request.command.repository).exists())
         throw InputError("the command's git repository is not at hand; name it with --repo");
+    if (!request.command.target.isEmpty())
+        findTarget(request.command.target);
     return std::make_unique<Commits>(request.command);
 }
 
 QString folderNameFor(const QString& name) {
     return QCryptographicHash::hash(name.toUtf8(), QCryptographicHash::Sha256).toHex().left(12);
+}
+
+/// Also where a build has left folders that cannot be written, as Go's and Bazel's do.
+void removeTrees(const QString& folder) {
+    if (QDir(folder).removeRecursively())
+        return;
+    QProcess::execute("chmod", {"-R", "u+w", folder});
+    QDir(folder).removeRecursively();
 }
 
 QString workRoot() {
@@ -55,11 +65,11 @@ public:
             QLockFile lock(other.filePath() + ".lock");
             lock.setStaleLockTime(0);
             if (other.filePath() != m_path && lock.tryLock())
-                QDir(other.filePath()).removeRecursively();
+                removeTrees(other.filePath());
         }
     }
     ~WorkFolder() {
-        QDir(m_path).removeRecursively();
+        removeTrees(m_path);
         m_lock.unlock();
         QDir().rmdir(workRoot());
     }
@@ -71,14 +81,14 @@ public:
         QFile ready(folder + ".ready");
         if (ready.exists())
             return folder;
-        QDir(folder).removeRecursively();
+        removeTrees(folder);
         if (!QDir().mkpath(folder))
             throw EnvironmentError("cannot make a folder in " + m_path);
         try {
             prepare(folder);
         } catch (const Unbuildable&) {
             requireRoom();
-            QDir(folder).removeRecursively();
+            removeTrees(folder);
             throw;
         }
         if (!ready.open(QIODevice::WriteOnly))
@@ -114,8 +124,8 @@ public:
 
     void run() {
         m_bisection.interruption.clear();
-        save();
         saveCommand(key(), m_bisection.request.command);
+        save();
         try {
             if (!m_bisection.probe)
                 lookAtEnds();
@@ -178,7 +188,8 @@ private:
         constexpr double timesTheLongest = 20;
         double longest = 0;
         for (const ExperimentStep& step : m_bisection.steps)
-            longest = step.kind == StepKind::Sample ? std::max(longest, step.seconds) : longest;
+            longest = step.kind == StepKind::Sample || step.kind == StepKind::Look ? std::max(longest, step.seconds)
+                                                                                   : longest;
         return std::chrono::duration<double>(m_bisection.request.timeoutSeconds.value_or(
             longest > 0 ? std::max(leastSeconds, timesTheLongest * longest) : 0));
     }

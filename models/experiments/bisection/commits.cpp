@@ -2,51 +2,14 @@
 
 #include <QDir>
 #include <QMutex>
-#include <QRegularExpression>
 
 #include <algorithm>
 
 namespace nightjar {
 namespace {
 
-QStringList gitCommand(const QString& repository, const QStringList& arguments) {
-    return QStringList{"git", "--no-optional-locks",     "-c", "core.hooksPath=/dev/null",
-                       "-c",  "log.showSignature=false", "-C", repository} +
-           arguments;
-}
-
-ProgramRun runGit(Shell& shell, const QString& repository, const QStringList& arguments) {
-    const Launch launch{gitCommand(repository, arguments), {}, {{"GIT_TERMINAL_PROMPT", "0"}, {"LC_ALL", "C"}}};
-    return shell.run(launch, Shell::Echo::Nothing);
-}
-
-/// Empty if git refuses.
-QString askGit(Shell& shell, const QString& repository, const QStringList& arguments) {
-    const ProgramRun run = runGit(shell, repository, arguments);
-    return run.succeeded() ? QString::fromUtf8(run.printed).trimmed() : QString();
-}
-
 Candidate candidateOfLine(const QString& line) {
     return {line.section(' ', 0, 0), withoutSecrets(line.section(' ', 1))};
-}
-
-void checkOut(const QString& repository, const QString& commit, const QString& tree, Shell& shell) {
-    for (const QStringList& arguments : {QStringList{"clone", "-q", "--shared", "--no-checkout", "--", repository, "."},
-                                         QStringList{"checkout", "-q", "--detach", commit}}) {
-        const ProgramRun run = runGit(shell, tree, arguments);
-        if (!run.accident().isEmpty())
-            throw EnvironmentError("git could not check out " + commit.left(8) + ": " + run.accident());
-        if (!run.succeeded())
-            throw Unbuildable("git could not check it out (" + run.endText() + ')');
-    }
-    if (!QFile::exists(tree + "/.gitmodules"))
-        return;
-    // Submodules too come from the user's own copies. Any other is left to the set-up.
-    for (const QString& entry : askGit(shell, tree, {"ls-files", "--stage", "-z"}).split(QChar(0))) {
-        const QString path = '/' + entry.section('\t', 1);
-        if (entry.startsWith("160000 ") && QFile::exists(repository + path + "/.git"))
-            checkOut(repository + path, entry.section(' ', 1, 1), tree + path, shell);
-    }
 }
 
 } // namespace
@@ -80,7 +43,7 @@ std::vector<Candidate> commitsAtHand(const QString& good, const QString& bad) {
     const QMutexLocker lock(&mutex);
     for (const QString& repository : knownRepositories()) {
         // Not through a Shell, whose event loop would let the window change under the caller.
-        const QStringList command = gitCommand(repository, {"log", "--format=%H %s", good + ".." + bad, "--"});
+        const QStringList command = gitLaunch(repository, {"log", "--format=%H %s", good + ".." + bad, "--"}).command;
         if (!answers.contains(command)) {
             QProcess git;
             git.start(command.first(), command.mid(1));
@@ -149,54 +112,32 @@ std::vector<Candidate> Commits::inside(const Candidate& lastGood, const Candidat
                                            : lineFrom(named(base, shell), others.first(), shell);
 }
 
-QString Commits::movedInto(const QString& tree, const QString& text) const {
-    // A full path into the checkout would run, or overwrite, the user's own files for every commit. Only a file that no
-    // work tree has, such as a virtual environment's interpreter, is meant as it stands.
-    const QRegularExpression intoCheckout(R"((?<![\w./-]))" + QRegularExpression::escape(m_command.repository) +
-                                          R"((/[^\s'";:|&<>)]*|(?![\w.-])))");
-    const QString output = QDir(m_command.repository + '/' + m_command.folder).absoluteFilePath(m_command.output);
-    QString moved;
-    qsizetype done = 0;
-    for (const QRegularExpressionMatch& match : intoCheckout.globalMatch(text)) {
-        const QString path = match.captured();
-        const bool stays =
-            QFileInfo(path).isFile() && !QFile::exists(tree + match.captured(1)) && path != QDir::cleanPath(output);
-        moved += text.mid(done, match.capturedStart() - done) + (stays ? path : tree + match.captured(1));
-        done = match.capturedEnd();
-    }
-    return moved + text.mid(done);
+WorkTree& Commits::treeAt(const QString& folder, Shell& shell) {
+    if (m_command.target.isEmpty())
+        return m_trees.try_emplace(folder, m_command, m_command.repository, folder, shell).first->second;
+    if (!m_target)
+        m_target = std::make_unique<TargetShell>(shell, findTarget(m_command.target));
+    const QString there = m_target->folder() + '/' + QFileInfo(folder).fileName();
+    return m_trees.try_emplace(folder, m_command, m_target->repository(), there, *m_target).first->second;
 }
 
 void Commits::prepare(const Candidate& candidate, const QString& folder, Shell& shell) {
     // A resumed experiment has its candidates from the database.
     if (!isCommitId(candidate.id))
         throw Unbuildable("it is no commit");
-    checkOut(m_command.repository, candidate.id, folder, shell);
-    const QString place = QDir::cleanPath(folder + '/' + m_command.folder);
-    // It may be a build folder, which no commit has.
-    QDir().mkpath(place);
-    if (m_command.setup.isEmpty())
-        return;
-    const ProgramRun setup =
-        shell.run({{"sh", "-c", movedInto(folder, m_command.setup)}, {}, {}, place}, Shell::Echo::Everything);
-    if (!setup.succeeded()) {
-        const QString accident = setup.accident();
-        throw Unbuildable("its set-up failed" + (accident.isEmpty() ? " (" + setup.endText() + ')' : ": " + accident));
-    }
+    WorkTree& tree = treeAt(folder, shell);
+    if (m_target && askGit(*m_target, m_target->repository(), {"cat-file", "-t", candidate.id}) != "commit")
+        throw EnvironmentError("the checkout on the target " + m_command.target + " lacks the commit " +
+                               candidate.shortId() + "; fetch it there");
+    tree.build(candidate.id);
 }
 
-CommandRun Commits::run(const Candidate& /*candidate*/, const QString& folder, std::chrono::duration<double> limit,
+CommandRun Commits::run(const Candidate& candidate, const QString& folder, std::chrono::duration<double> limit,
                         Shell& shell) {
-    Launch launch{m_command.words, limit, {}, QDir::cleanPath(folder + '/' + m_command.folder)};
-    for (QString& word : launch.command)
-        word = movedInto(folder, word);
-    const QString output = movedInto(folder, m_command.output);
-    if (const QFileInfo file(QDir::cleanPath(QDir(launch.folder).absoluteFilePath(output)));
-        !output.isEmpty() && file.filePath().startsWith(folder + '/')) {
-        QFile::remove(file.filePath());
-        QDir().mkpath(file.path());
-    }
-    return runAndRead(shell, launch, output);
+    // A target keeps nothing after a crash.
+    if (!m_command.target.isEmpty() && !m_trees.contains(folder))
+        prepare(candidate, folder, shell);
+    return treeAt(folder, shell).run(limit);
 }
 
 } // namespace nightjar

@@ -1,9 +1,11 @@
 #pragma once
 
-#include "models/experiments/bisection/candidates.h"
+#include "models/experiments/bisection/target_shell.h"
+#include "models/experiments/bisection/work_tree.h"
 
-// The commits of a git repository. The user's checkout is only ever read: each commit that is tried gets a private
-// clone that borrows its objects.
+#include <map>
+
+// The commits of a git repository. The user's checkout is only ever read.
 namespace nightjar {
 
 /// Sets the repository that holds `folder`, and the folder within it. False if there is none.
@@ -33,9 +35,12 @@ public:
 private:
     /// Empty unless `good` is an ancestor of `bad`.
     std::vector<Candidate> lineFrom(const Candidate& good, const QString& bad, Shell& shell) const;
-    QString movedInto(const QString& tree, const QString& text) const;
+    /// Here or, from the first call on, on the command's target.
+    WorkTree& treeAt(const QString& folder, Shell& shell);
 
     ProjectCommand m_command;
+    std::unique_ptr<TargetShell> m_target;
+    std::map<QString, WorkTree> m_trees;
 };
 
 } // namespace nightjar

@@ -6,7 +6,6 @@
 #include "models/readers/results/result_file.h"
 
 #include <QCryptographicHash>
-#include <QDateTime>
 #include <QDir>
 #include <QRegularExpression>
 #include <QSettings>
@@ -42,12 +41,13 @@ void readPrinted(const QByteArray& printed, CommandRun& run) {
     }
 }
 
-void readWritten(const QString& path, const QString& name, CommandRun& run) {
-    QFile file(path);
+void readWritten(Shell& shell, const QString& path, const QString& name, CommandRun& run) {
+    const ProgramRun file =
+        shell.run({{"head", "-c", QString::number(limits::documentBytes + 1), path}}, Shell::Echo::Nothing);
     try {
-        if (!file.open(QIODevice::ReadOnly))
-            throw InputError(file.errorString());
-        if (!readWholeOutput({file.read(limits::documentBytes + 1), path}, run))
+        if (!file.succeeded())
+            throw InputError(file.endText());
+        if (!readWholeOutput({file.printed, path}, run))
             throw InputError("it is in no known format");
     } catch (const InputError& error) {
         run.unreadable = name + " cannot be read: " + error.message();
@@ -60,7 +60,7 @@ ProjectCommand ProjectCommand::withSecretsHidden() const {
     Shell shell;
     Secrets& secrets = shell.secrets();
     secrets.learn(words + QStringList{setup});
-    return {secrets.hide(words), repository, folder, secrets.hide(setup), output};
+    return {secrets.hide(words), repository, folder, secrets.hide(setup), output, target, seconds};
 }
 
 bool ProjectCommand::lacksSecrets() const {
@@ -84,6 +84,8 @@ void saveCommand(const QString& key, const ProjectCommand& command) {
     settings.setValue("folder", saved.folder);
     settings.setValue("setup", saved.setup);
     settings.setValue("output", saved.output);
+    settings.setValue("target", saved.target);
+    settings.setValue("seconds", saved.seconds);
     settings.sync();
     if (settings.status() != QSettings::NoError)
         throw EnvironmentError(settings.fileName() + ": cannot write the settings");
@@ -93,8 +95,13 @@ std::optional<ProjectCommand> loadCommand(const QString& key) {
     QSettings settings;
     settings.beginGroup("commands/" + key);
     const auto text = [&](const char* name) { return settings.value(name).toString(); };
-    const ProjectCommand command{settings.value("words").toStringList(), text("repository"), text("folder"),
-                                 text("setup"), text("output")};
+    const ProjectCommand command{settings.value("words").toStringList(),
+                                 text("repository"),
+                                 text("folder"),
+                                 text("setup"),
+                                 text("output"),
+                                 text("target"),
+                                 settings.value("seconds").toDouble()};
     return command.words.isEmpty() ? std::nullopt : std::optional(command);
 }
 
@@ -113,17 +120,34 @@ QStringList knownRepositories() {
     return repositories;
 }
 
+QStringList wordsOfLine(const QString& line) {
+    const QStringList words = line.split(' ', Qt::SkipEmptyParts);
+    return shellText(words) == words.join(' ') ? words : QStringList{"sh", "-c", line.trimmed()};
+}
+
+QString lineOfWords(const QStringList& words) {
+    return words.size() == 3 && words.first(2) == QStringList{"sh", "-c"} ? words.last() : shellText(words);
+}
+
+QString pythonBeside(const QString& program) {
+    static const QRegularExpression interpreter(R"((^|/)python[\d.]*$)");
+    return program.contains(interpreter) ? program
+           : program.contains("bin/")    ? QFileInfo(program).path() + "/python3"
+                                         : "python3";
+}
+
 CommandRun runAndRead(Shell& shell, const Launch& launch, const QString& output, Shell::Echo echo) {
     const QString path = QDir(launch.folder).absoluteFilePath(output);
-    const auto stamp = [&] { return QFileInfo(path).metadataChangeTime(); };
-    const QDateTime before = stamp();
+    // Through the shell, which may be another machine's.
+    const auto stamp = [&] { return output.isEmpty() ? QString() : shell.answerOf({{"stat", "-Lc", "%i %z", path}}); };
+    const QString before = stamp();
     CommandRun run{shell.run(launch, echo)};
     if (output.isEmpty())
         readPrinted(run.program.printed, run);
-    else if (!QFileInfo(path).isFile() || stamp() == before)
+    else if (const QString after = stamp(); after.isEmpty() || after == before)
         run.unreadable = "it did not write " + output;
     else
-        readWritten(path, output, run);
+        readWritten(shell, path, output, run);
     run.unreadable = shell.secrets().hide(run.unreadable);
     return run;
 }

@@ -17,7 +17,10 @@ struct ProjectCommand {
     QString folder{};     ///< where it runs: relative to the repository or, without one, a full path
     QString setup{};      ///< shell text that builds the code first
     QString output{};     ///< the file that it writes; empty if it prints its results
+    QString target{};     ///< on which its commits are tried; empty for this machine
+    double seconds = 0;   ///< that its last recorded run took; 0 if there was none
 
+    QString place() const { return target.isEmpty() ? "this machine" : "the target " + target; }
     ProjectCommand withSecretsHidden() const;
     bool lacksSecrets() const;
 };
@@ -30,6 +33,12 @@ std::optional<ProjectCommand> loadCommand(const QString& key);
 void forgetCommand(const QString& key);
 /// Those of all saved commands.
 QStringList knownRepositories();
+
+/// The words of a command that was typed as one line: those of a shell, if it needs one.
+QStringList wordsOfLine(const QString& line);
+QString lineOfWords(const QStringList& words);
+/// The interpreter whose packages a program would use, if it is a Python program.
+QString pythonBeside(const QString& program);
 
 struct CommandRun {
     ProgramRun program{};

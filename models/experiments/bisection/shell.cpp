@@ -3,8 +3,10 @@
 #include "models/core/wording.h"
 #include "models/readers/limits.h"
 
+#include <QDir>
 #include <QElapsedTimer>
 #include <QEventLoop>
+#include <QRandomGenerator>
 
 #include <csignal>
 
@@ -18,10 +20,23 @@ int signalOf(const ChildExit& exit) {
     return exit.cause == ChildExit::Cause::Crashed ? exit.code : std::max(0, exit.code - signalExitBase);
 }
 
+constexpr qsizetype keptCharacters = 4000;
+
+/// Launchers such as torchrun start sessions of their own, which only a variable that they inherit gives away.
+void killAllWith(const QByteArray& assignment) {
+    for (const QString& process : QDir("/proc").entryList({"[1-9]*"}, QDir::Dirs, QDir::NoSort)) {
+        if (QFile variables("/proc/" + process + "/environ");
+            variables.open(QIODevice::ReadOnly) && variables.readAll().contains(assignment))
+            ::kill(process.toInt(), SIGKILL);
+    }
+}
+
 } // namespace
 
 bool ProgramRun::foundDiskFull() const {
-    return !succeeded() && (logTail.contains("No space left on device") || logTail.contains("Disk quota exceeded"));
+    // Test runners and build tools pass errors on as output.
+    const QString said = logTail + QString::fromUtf8(printed.right(keptCharacters));
+    return !succeeded() && (said.contains("No space left on device") || said.contains("Disk quota exceeded"));
 }
 
 QString ProgramRun::accident() const {
@@ -59,9 +74,69 @@ void Shell::log(const QString& line) const {
         m_log(m_secrets.hide(line) + '\n');
 }
 
+void Shell::notePrinted(ProgramRun& run, const QByteArray& line, Echo echo) const {
+    if (run.printed.size() <= limits::documentBytes)
+        run.printed += line;
+    if (echo == Echo::Everything && m_log)
+        m_log(m_secrets.hide(QString::fromUtf8(line)));
+}
+
+void Shell::noteLogged(ProgramRun& run, const QString& text, Echo echo) const {
+    if (text.trimmed().isEmpty())
+        return;
+    const QString shown = m_secrets.hide(text);
+    run.logTail = (run.logTail + shown).right(keptCharacters);
+    if (echo != Echo::Nothing && m_log)
+        m_log(shown);
+}
+
+void Shell::waitUntil(const std::function<bool()>& isOver) {
+    QEventLoop loop;
+    QTimer poll;
+    QObject::connect(&poll, &QTimer::timeout, &loop, &QEventLoop::quit);
+    poll.start(std::chrono::milliseconds(50));
+    m_loop = &loop;
+    // It gives -1 once the application quits, which ends every loop of its thread.
+    while (!isOver() && loop.exec(QEventLoop::ExcludeUserInputEvents) >= 0) {
+    }
+    m_loop = nullptr;
+}
+
+void Shell::wake() {
+    if (m_loop != nullptr)
+        m_loop->quit();
+}
+
+void Shell::execute(const Launch& launch, ProgramRun& run, Echo echo) {
+    const QString mark = QString::number(QRandomGenerator::system()->generate64(), 16);
+    Launch marked = launch;
+    marked.variables.insert("NIGHTJAR_RUN", mark);
+    bool hasEnded = false;
+    QElapsedTimer clock;
+    ChildProcess process;
+    QObject::connect(&process, &ChildProcess::printed, [&](const QByteArray& line) { notePrinted(run, line, echo); });
+    QObject::connect(&process, &ChildProcess::logged, [&](const QString& text) { noteLogged(run, text, echo); });
+    QObject::connect(&process, &ChildProcess::ended, [&](const ChildExit& exit) {
+        run.exit = exit;
+        run.seconds = static_cast<double>(clock.nsecsElapsed()) / 1e9;
+        hasEnded = true;
+        wake();
+    });
+    clock.start();
+    process.start(marked);
+    waitUntil([&] {
+        if (mustStop())
+            process.cancel();
+        return hasEnded;
+    });
+    // A question to git or the file system starts nothing, and is asked too often to look each time.
+    if (!launch.folder.isEmpty() || run.exit.cause != ChildExit::Cause::Exited)
+        killAllWith("NIGHTJAR_RUN=" + mark.toLatin1());
+    if (mustStop() || !hasEnded)
+        throw Stopped();
+}
+
 ProgramRun Shell::run(Launch launch, Echo echo) {
-    using namespace std::chrono_literals;
-    const auto mustStop = [this] { return m_stop != nullptr && *m_stop; };
     if (mustStop())
         throw Stopped();
     m_secrets.learn(launch.command);
@@ -69,44 +144,16 @@ ProgramRun Shell::run(Launch launch, Echo echo) {
     launch.command = QStringList{"env", "-uGIT_DIR", "-uGIT_WORK_TREE", "-uGIT_INDEX_FILE", "--"} + launch.command;
     if (!launch.folder.isEmpty())
         launch.variables.insert("PWD", launch.folder);
-    if (launch.giveUpAfter <= 0s)
+    if (launch.giveUpAfter.count() <= 0)
         launch.giveUpAfter = std::chrono::years(1);
-
     ProgramRun run;
-    ChildProcess process;
-    QEventLoop loop;
-    QObject::connect(&process, &ChildProcess::printed, &loop, [&](const QByteArray& line) {
-        if (run.printed.size() <= limits::documentBytes)
-            run.printed += line;
-        if (echo == Echo::Everything && m_log)
-            m_log(m_secrets.hide(QString::fromUtf8(line)));
-    });
-    QObject::connect(&process, &ChildProcess::logged, &loop, [&](const QString& text) {
-        constexpr qsizetype keptCharacters = 4000;
-        const QString shown = m_secrets.hide(text);
-        run.logTail = (run.logTail + shown).right(keptCharacters);
-        if (echo != Echo::Nothing && m_log)
-            m_log(shown);
-    });
-    QElapsedTimer clock;
-    QObject::connect(&process, &ChildProcess::ended, &loop, [&](const ChildExit& exit) {
-        run.exit = exit;
-        run.seconds = static_cast<double>(clock.nsecsElapsed()) / 1e9;
-        loop.quit();
-    });
-    QTimer poll;
-    QObject::connect(&poll, &QTimer::timeout, &loop, [&] {
-        if (mustStop())
-            process.cancel();
-    });
-    poll.start(50ms);
-    clock.start();
-    process.start(launch);
-    // Also when the application quits, which ends every loop of its thread.
-    loop.exec(QEventLoop::ExcludeUserInputEvents);
-    if (mustStop() || run.seconds == 0)
-        throw Stopped();
+    execute(launch, run, echo);
     return run;
+}
+
+QString Shell::answerOf(const Launch& launch) {
+    const ProgramRun answer = run(launch, Echo::Nothing);
+    return answer.succeeded() ? QString::fromUtf8(answer.printed).trimmed() : QString();
 }
 
 } // namespace nightjar

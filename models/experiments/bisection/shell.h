@@ -6,6 +6,8 @@
 #include <atomic>
 #include <functional>
 
+class QEventLoop;
+
 namespace nightjar {
 
 /// Thrown once the user has asked to stop, and the program that ran has ended.
@@ -33,15 +35,31 @@ public:
 
     /// `stop` may be set from any thread, or by a signal handler. `log` is called with secrets hidden.
     explicit Shell(const std::atomic<bool>* stop = nullptr, std::function<void(const QString&)> log = {});
+    Shell(const Shell&) = default;
+    Shell& operator=(const Shell&) = default;
+    virtual ~Shell() = default;
 
     /// The program is looked for in the launch's own PATH and folder, and inherits no GIT_DIR or the like. Without
-    /// `giveUpAfter` it may take any time. Throws Stopped.
+    /// `giveUpAfter` it may take any time. Nothing that it started outlives it. Throws Stopped.
     ProgramRun run(Launch launch, Echo echo = Echo::Errors);
+    /// What it prints, trimmed; empty if it fails.
+    QString answerOf(const Launch& launch);
     void log(const QString& line) const;
     /// Those of the environment, and of every command so far.
     Secrets& secrets() { return m_secrets; }
 
+protected:
+    bool mustStop() const { return m_stop != nullptr && *m_stop; }
+    /// Handles events until that holds. It is asked often, and at once after wake().
+    void waitUntil(const std::function<bool()>& isOver);
+    void wake();
+    void notePrinted(ProgramRun& run, const QByteArray& line, Echo echo) const;
+    void noteLogged(ProgramRun& run, const QString& text, Echo echo) const;
+
 private:
+    virtual void execute(const Launch& launch, ProgramRun& run, Echo echo);
+
+    QEventLoop* m_loop = nullptr;
     const std::atomic<bool>* m_stop;
     std::function<void(const QString&)> m_log;
     Secrets m_secrets;
