@@ -100,6 +100,7 @@ doc::Document summariseFinding(const SummaryContext& context, const Finding& fin
     if (const auto observed = observationOf(finding, context.nativeCells);
         observed && !addComparedCommits(out, context.history(), finding)) {
         out.heading("Reproduce");
+        const std::size_t upToHeading = out.blocks().size();
         addReproduceCommands(out, context, *episode.firstSeen, observed->cell, finding.id);
         out.dropEmptySection();
         addLocalOutcome(out, context.history(), *episode.firstSeen, observed->cell);
@@ -111,6 +112,8 @@ doc::Document summariseFinding(const SummaryContext& context, const Finding& fin
             addReproduceCommands(out, context, *episode.firstSeen, item->cell, {});
             addLocalOutcome(out, context.history(), *episode.firstSeen, item->cell);
         }
+        if (out.blocks().size() == upToHeading)
+            out.blocks().pop_back();
     }
     out.paragraph("Nightjar finding " + doc::code(finding.id) + ".");
     return out;

@@ -76,7 +76,7 @@ Bisection bisectionOfJson(const Json& json) {
                                      storedText(json, "folder"),
                                      storedText(json, "setup"),
                                      storedText(json, "output"),
-                                     QString::fromStdString(json.value("target", ""))},
+                                     storedText(json, "target")},
                          .cell = storedText(json, "cell"),
                          .metric = storedText(json, "metric"),
                          .timeoutSeconds = storedNumber(json, "timeout"),

@@ -45,11 +45,11 @@ public:
     /// What it prints, trimmed; empty if it fails.
     QString answerOf(const Launch& launch);
     void log(const QString& line) const;
+    bool mustStop() const { return m_stop != nullptr && *m_stop; }
     /// Those of the environment, and of every command so far.
     Secrets& secrets() { return m_secrets; }
 
 protected:
-    bool mustStop() const { return m_stop != nullptr && *m_stop; }
     /// Handles events until that holds. It is asked often, and at once after wake().
     void waitUntil(const std::function<bool()>& isOver);
     void wake();

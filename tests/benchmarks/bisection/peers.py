@@ -45,7 +45,7 @@ class Repository:
         (self.path / "benchmarks/step.py").write_text(ASV_BENCHMARK)
         configuration = {"version": 1, "project": "step", "repo": ".", "branches": ["main"]}
         configuration |= {"environment_type": "virtualenv", "build_command": [], "uninstall_command": []}
-        configuration |= {"install_command": ["cp {build_dir}/number {env_dir}/number"]}
+        configuration |= {"install_command": ["/bin/cp {build_dir}/number {env_dir}/number"]}
         (self.path / "asv.conf.json").write_text(json.dumps(configuration))
         self.run("git", "init", "-q", "-b", "main")
         self.commits = []
