@@ -49,7 +49,7 @@ protected:
         repository.git({"clone", "-q", ".", scratch.path("far away/clone")});
         const QString prefix = scratch.writeScript(
             "remote/ssh", R"(echo $$ >>"$0.starts"; cd /; export XDG_CACHE_HOME="$0.cache" THERE=1; exec 3<&0
-sh -c "$*" <&3 & wait $!)");
+setsid sh -c "$*" <&3 & wait $!)");
         ASSERT_EQ(
             run({"target", "add", "far", "--checkout", scratch.path("far away/clone"), "--prefix", prefix}).exitCode,
             0);

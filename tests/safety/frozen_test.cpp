@@ -127,6 +127,13 @@ TEST_P(Frozen, OpensWhole) {
     expectEverything(thaw(GetParam(), scratch.path("frozen.sqlite")));
 }
 
+TEST(FrozenExperiments, KeepTheirStepsAndCulprit) {
+    const Scratch scratch;
+    const Json bisection = runOn(thaw(5, scratch.path("frozen.sqlite")), {"experiments", "--json"}).json().at(0);
+    EXPECT_EQ(bisection["culprits"].at(0)["subject"], "Change 2");
+    EXPECT_GE(bisection["runs"], 6);
+}
+
 TEST_P(Frozen, UndoesItsEditsInOrder) {
     const QString database = thaw(GetParam(), scratch.path("frozen.sqlite"));
     const auto standing = querySql(database, "SELECT id FROM edits WHERE NOT undone").size();
