@@ -22,6 +22,7 @@ public:
         arguments.requiredText("STATE", m_state, "open, acknowledged, expected or fixed");
         arguments.optionalText("--note", m_note, "Replace the note");
         arguments.optionalText("--issue", m_issueUrl, "Replace the link to the issue");
+        arguments.optionalText("--owner", m_owner, "Say who looks into it");
     }
 
     ExitCode run(const Context& context) override {
@@ -31,7 +32,8 @@ public:
         const AnalysisPtr analysis = loadAnalysis(context.databasePath);
         const Finding& finding = requireFinding(*analysis, m_id);
         const Triage triage{*state, m_note.value_or(finding.triage.note),
-                            checkedIssueUrl(m_issueUrl.value_or(finding.triage.issueUrl))};
+                            checkedIssueUrl(m_issueUrl.value_or(finding.triage.issueUrl)),
+                            m_owner.value_or(finding.triage.owner).trimmed()};
         if (triage != finding.triage)
             storeEdit(context.databasePath, TriageEdit{finding.id, triage, scopeOf(*analysis, finding)},
                       finding.anchor());
@@ -44,6 +46,7 @@ private:
     QString m_state;
     std::optional<QString> m_note;
     std::optional<QString> m_issueUrl;
+    std::optional<QString> m_owner;
 };
 
 class SplitCommand : public Command {

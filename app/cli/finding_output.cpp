@@ -11,8 +11,9 @@ void printFinding(const Analysis& analysis, const Finding& finding) {
                           activityText(finding) + ", " + nameOf(triage.state)}
                   .join("  "));
     const QString note = triage.note.isEmpty() ? QString() : "Note: " + triage.note;
-    for (const QString& line : QStringList{headlineOf(analysis, finding) + '.'} + sentencesOf(analysis, finding) +
-                                   QStringList{note, triage.issueUrl}) {
+    for (const QString& line :
+         QStringList{headlineOf(analysis, finding) + '.'} + sentencesOf(analysis, finding) +
+             QStringList{note, triage.owner.isEmpty() ? QString() : "Owner: " + triage.owner, triage.issueUrl}) {
         if (!line.isEmpty())
             printLine("    " + line);
     }

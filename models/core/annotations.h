@@ -50,6 +50,7 @@ struct Triage {
     TriageState state = TriageState::Open;
     QString note{};
     QString issueUrl{};
+    QString owner{}; ///< who looks into it
 
     bool operator==(const Triage&) const = default;
 };
@@ -144,6 +145,12 @@ using Edit = std::variant<TriageEdit, SplitEdit, ExclusionEdit, DirectionEdit, B
 /// "triage of F-3fa9c1", to follow "Undo".
 QString editText(const Edit& edit);
 
+/// An edit of a finding is stored together with that finding's anchor, so that it can always be found again.
+struct AnchoredEdit {
+    Edit edit;
+    std::optional<FindingAnchor> anchor{};
+};
+
 /// The sum of the edits that have not been undone.
 struct Annotations {
     std::vector<FindingAnchor> anchors;
@@ -156,6 +163,7 @@ struct Annotations {
     QMap<QString, Timestamp> artifactTimes;
     QMap<QString, QMap<QString, Rename>> renames; ///< by project and old name, each to its newest name
     std::optional<Edit> lastEdit;
+    int editsInLastStep = 0; ///< those that were made together with it, and that one undo takes back
 
     void apply(const Edit& edit);
     /// What excludes this build or, given a cell or a cell and a metric, that part of it. Null if nothing does.

@@ -55,6 +55,8 @@ void addTriage(doc::Document& out, const Triage& triage) {
         return;
     doc::Text text =
         "Triage: " + doc::strong(nameOf(triage.state)) + (triage.note.isEmpty() ? "." : ". " + triage.note);
+    if (!triage.owner.isEmpty())
+        text += " Owner: " + triage.owner + '.';
     if (!triage.issueUrl.isEmpty())
         text += " " + doc::link("Issue", triage.issueUrl);
     out.paragraph(text);

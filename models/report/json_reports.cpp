@@ -241,6 +241,7 @@ Json findingJson(const Analysis& analysis, const Finding& finding) {
               {"reference", reference},
               {"note", finding.triage.note},
               {"issue", finding.triage.issueUrl},
+              {"owner", finding.triage.owner},
               {"headline", headlineOf(analysis, finding)},
               {"details", sentencesOf(analysis, finding)},
               {"reopened", finding.whyReopened}};

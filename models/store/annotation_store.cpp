@@ -21,12 +21,13 @@ struct EditRow {
     QString cell{};
     QString metric{};
     QStringList cells{};
+    QString owner{};
 };
 
 EditRow rowOfEdit(const Edit& edit) {
     const auto ofFinding = [](const char* action, const QString& id, const auto& e) {
         return EditRow{action, id, nameOf(e.triage.state), e.triage.note, e.triage.issueUrl, {}, e.scope.newest,
-                       {},     {}, e.scope.cells};
+                       {},     {}, e.scope.cells,          e.triage.owner};
     };
     return std::visit(
         Overloaded{[&](const TriageEdit& e) { return ofFinding("triage", e.findingId, e); },
@@ -61,7 +62,8 @@ EditRow rowOfEdit(const Edit& edit) {
 }
 
 Edit editOfRow(const EditRow& row) {
-    const Triage triage{fromName<TriageState>(row.state).value_or(TriageState::Open), row.note, row.issueUrl};
+    const Triage triage{fromName<TriageState>(row.state).value_or(TriageState::Open), row.note, row.issueUrl,
+                        row.owner};
     const TriageScope scope{row.buildTime.value_or(Timestamp()), row.cells};
     if (row.action == "triage")
         return TriageEdit{row.findingId, triage, scope};
@@ -108,38 +110,52 @@ Annotations loadAnnotations(SQLite::Database& database) {
                                        column(6).getInt() != 0, sql::text(column(7))});
     }
     SQLite::Statement edits(database, "SELECT action, finding_id, state, note, issue_url, lane, build_time, cell, "
-                                      "metric, cells FROM edits WHERE NOT undone ORDER BY id");
+                                      "metric, cells, owner, made_at FROM edits WHERE NOT undone ORDER BY id");
+    Timestamp lastMade;
     while (edits.executeStep()) {
         const auto text = [&](int index) { return sql::text(edits.getColumn(index)); };
         const Timestamp time = sql::time(edits.getColumn(6));
         const QString lane = text(0) == "exclude" || text(0) == "include" ? lanes.of(text(5), time) : text(5);
         annotations.apply(editOfRow({text(0), text(1), text(2), text(3), text(4), lane, time, text(7), text(8),
-                                     sql::list(edits.getColumn(9))}));
+                                     sql::list(edits.getColumn(9)), text(10)}));
+        const Timestamp made = sql::time(edits.getColumn(11));
+        annotations.editsInLastStep = std::exchange(lastMade, made) == made ? annotations.editsInLastStep + 1 : 1;
     }
     for (FindingAnchor& anchor : annotations.anchors)
         anchor.cells = annotations.withJoinedNames(anchor.cells);
     return annotations;
 }
 
-void storeEdit(const QString& databasePath, const Edit& edit, const std::optional<FindingAnchor>& anchor) {
+void storeEdits(const QString& databasePath, const std::vector<AnchoredEdit>& edits) {
     withDatabase(databasePath, Access::Write, [&](SQLite::Database& database) {
-        if (anchor)
-            writeAnchors(database, {*anchor});
         SQLite::Statement insert(database,
-                                 "INSERT INTO edits (made_at, action, finding_id, state, note, issue_url, "
-                                 "lane, build_time, cell, metric, cells) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-        const EditRow row = rowOfEdit(edit);
-        sql::bound(insert, now(), row.action, row.findingId, row.state, withoutSecrets(row.note), row.issueUrl,
-                   row.lane, row.buildTime, row.cell, row.metric, row.cells)
-            .exec();
+                                 "INSERT INTO edits (made_at, action, finding_id, state, note, issue_url, lane, "
+                                 "build_time, cell, metric, cells, owner) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+        const Timestamp made = now();
+        for (const auto& [edit, anchor] : edits) {
+            if (anchor)
+                writeAnchors(database, {*anchor});
+            const EditRow row = rowOfEdit(edit);
+            sql::bound(insert, made, row.action, row.findingId, row.state, withoutSecrets(row.note), row.issueUrl,
+                       row.lane, row.buildTime, row.cell, row.metric, row.cells, withoutSecrets(row.owner))
+                .exec();
+        }
     });
+}
+
+void storeEdit(const QString& databasePath, const Edit& edit, const std::optional<FindingAnchor>& anchor) {
+    storeEdits(databasePath, {{edit, anchor}});
 }
 
 std::optional<Edit> undoLastEdit(const QString& databasePath) {
     std::optional<Edit> undone;
     withDatabase(databasePath, Access::Write, [&](SQLite::Database& database) {
-        undone = loadAnnotations(database).lastEdit;
-        database.exec("UPDATE edits SET undone = 1 WHERE id = (SELECT max(id) FROM edits WHERE NOT undone)");
+        const Annotations annotations = loadAnnotations(database);
+        undone = annotations.lastEdit;
+        SQLite::Statement undo(
+            database,
+            "UPDATE edits SET undone = 1 WHERE id IN (SELECT id FROM edits WHERE NOT undone ORDER BY id DESC LIMIT ?)");
+        sql::bound(undo, annotations.editsInLastStep).exec();
     });
     return undone;
 }

@@ -11,10 +11,11 @@ namespace nightjar {
 
 Annotations loadAnnotations(SQLite::Database& database);
 
-/// An edit of a finding is stored together with that finding's anchor, so that it can always be found again.
+/// As one step, for undo.
+void storeEdits(const QString& databasePath, const std::vector<AnchoredEdit>& edits);
 void storeEdit(const QString& databasePath, const Edit& edit, const std::optional<FindingAnchor>& anchor = {});
 
-/// Returns the edit that was undone, or nothing if there was none left.
+/// Takes back the last step. Returns its last edit, or nothing if there was none left.
 std::optional<Edit> undoLastEdit(const QString& databasePath);
 
 void storeAnchors(const QString& databasePath, const std::vector<FindingAnchor>& anchors);

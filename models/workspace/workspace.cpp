@@ -82,6 +82,10 @@ void Workspace::edit(const Edit& edit, const std::optional<FindingAnchor>& ancho
     load([edit, anchor](const QString& path) { storeEdit(path, edit, anchor); });
 }
 
+void Workspace::editTogether(const std::vector<AnchoredEdit>& edits) {
+    load([edits](const QString& path) { storeEdits(path, edits); });
+}
+
 void Workspace::undo() {
     load([](const QString& path) { undoLastEdit(path); });
 }

@@ -53,6 +53,8 @@ public:
     void reload();
     /// Stored in the background and in order, each followed by a reload.
     void edit(const Edit& edit, const std::optional<FindingAnchor>& anchor = {});
+    /// As one step.
+    void editTogether(const std::vector<AnchoredEdit>& edits);
     void undo();
     bool isLoading() const { return m_loading; }
 

@@ -80,6 +80,7 @@ CREATE TABLE bounds (
 -- A 'triage' or 'split' now says what it covers: the finding's cells, as a JSON array, and in build_time the newest
 -- build or artifact that there was. For older ones, that is the newest report that had been imported by then.
 ALTER TABLE edits ADD COLUMN cells TEXT;
+ALTER TABLE edits ADD COLUMN owner TEXT;
 UPDATE edits SET build_time = ifnull(
     (SELECT max(generated_at) FROM builds JOIN documents USING (id)
      WHERE imported_at <= edits.made_at AND lane = (SELECT lane FROM finding_anchors WHERE id = edits.finding_id)),

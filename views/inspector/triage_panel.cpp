@@ -48,7 +48,8 @@ TriagePanel::TriagePanel(Workspace& workspace, QWidget* parent)
 void TriagePanel::commit() {
     if (m_findingId.isEmpty())
         return;
-    Triage triage{static_cast<TriageState>(m_state->currentIndex()), m_note->text().trimmed(), m_stored.issueUrl};
+    Triage triage{static_cast<TriageState>(m_state->currentIndex()), m_note->text().trimmed(), m_stored.issueUrl,
+                  m_stored.owner};
     m_note->setModified(false);
     try {
         triage.issueUrl = checkedIssueUrl(m_issue->text());
