@@ -53,5 +53,6 @@ void addEditCommands(Commands& commands);
 void addArtifactCommands(Commands& commands);
 void addRunCommands(Commands& commands);
 void addExperimentCommands(Commands& commands);
+void addStackCommands(Commands& commands);
 
 } // namespace nightjar::cli

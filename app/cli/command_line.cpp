@@ -73,7 +73,7 @@ int parseAndRun(int argc, char** argv) {
 
     Commands commands(app, context);
     for (const auto add : {addImportCommands, addBuildCommands, addFindingCommands, addEditCommands,
-                           addArtifactCommands, addRunCommands, addExperimentCommands})
+                           addArtifactCommands, addRunCommands, addExperimentCommands, addStackCommands})
         add(commands);
     // It quotes the arguments that it cannot place.
     app.failure_message([argc, argv](const CLI::App* failed, const CLI::Error& error) {

@@ -3,10 +3,12 @@
 
 #include "app/cli/import_commands.h"
 #include "app/cli/output.h"
+#include "app/cli/run_commands.h"
 #include "models/analysis/analysis.h"
 #include "models/core/wording.h"
 #include "models/experiments/bisection/commits.h"
 #include "models/experiments/recording.h"
+#include "models/experiments/stacks/package_versions.h"
 #include "models/ingest/result_import.h"
 #include "models/readers/json/json.h"
 #include "models/report/bisection_report.h"
@@ -90,6 +92,13 @@ public:
         arguments.text("--cell", m_request.cell, "The cell to read, or 'command' for the exit code");
         arguments.text("--metric", m_request.metric,
                        "The metric to read, or wall_time; by default the one that differs most clearly");
+        PackageSearch& package = m_request.command.package;
+        arguments.text("--package", package.name,
+                       "Search this Python package's versions, which --good and --bad then name");
+        arguments.repeatedText("--with", package.with, "A requirement to install beside each version");
+        arguments.text("--index", package.index,
+                       "A URL or a folder of wheels to take the versions from, such as nightly builds");
+        arguments.flag("--yes", m_mayDownload, "Download the versions without asking, however large");
         arguments.seconds("--timeout", m_request.timeoutSeconds, "Seconds after which a run has hung, and so failed");
         arguments.seconds("--budget", m_budgetSeconds, "Seconds after which no further build or run starts");
         arguments.text("--resume", m_resumed, "Go on with this experiment; see 'nightjar experiments'");
@@ -99,12 +108,19 @@ public:
         if (!m_request.command.words.isEmpty() || (!m_finding.isEmpty() && !looksLikeFindingId(m_finding)))
             throw InputError("bisect takes one finding's id, and the command only after --");
         m_request.command.words = context.program;
+        if (const PackageSearch& package = m_request.command.package;
+            (!m_resumed.isEmpty() || package.name.isEmpty()) &&
+            !(package.name + package.index + package.with.join("")).isEmpty())
+            throw InputError("--with and --index go with --package, and none of them with --resume");
+        const bool namesPackage = !m_request.command.package.name.isEmpty();
         Shell shell = terminalShell();
         Bisection bisection;
         try {
             bisection = !m_resumed.isEmpty()  ? resumed(context)
                         : m_finding.isEmpty() ? ofRange(shell)
                                               : ofFinding(context, shell);
+            if (m_resumed.isEmpty() && !bisection.request.command.package.name.isEmpty())
+                askAboutVersions(bisection, m_mayDownload, namesPackage, shell);
         } catch (const Stopped&) {
             throw EnvironmentError("stopped before anything ran");
         }
@@ -151,13 +167,32 @@ private:
     Bisection ofRange(Shell& shell) {
         if (m_request.good.isEmpty() || m_request.bad.isEmpty())
             throw InputError("name a finding, or a range with --good and --bad");
+        if (!m_request.command.package.name.isEmpty()) {
+            locateIn(m_request.command, m_repository.isEmpty() ? "." : m_repository, shell);
+            return planVersionBisection(m_request, shell);
+        }
         locate(m_request.command, shell);
         return planBisection(m_request, shell);
+    }
+
+    Bisection ofVersions(const Context& context, const History& history, const Finding& finding, Shell& shell) {
+        ProjectCommand command =
+            loadCommand(commandKey(context.databasePath, finding.lane.name)).value_or(ProjectCommand());
+        if (!m_repository.isEmpty() || command.words.isEmpty())
+            locateIn(command, m_repository.isEmpty() ? "." : m_repository, shell);
+        command.target.clear();
+        supply(command);
+        command.package = m_request.command.package;
+        m_request.command = command;
+        return planVersionBisection(history, finding, m_request, shell);
     }
 
     Bisection ofFinding(const Context& context, Shell& shell) {
         const AnalysisPtr analysis = loadAnalysis(context.databasePath);
         const Finding& finding = requireFinding(*analysis, m_finding);
+        if (!m_request.command.package.name.isEmpty() ||
+            ((m_request.good + m_request.bad).isEmpty() && onlyPackagesChangedIn(finding)))
+            return ofVersions(context, *analysis->history, finding, shell);
         if (m_request.good.isEmpty() || m_request.bad.isEmpty())
             commitRangeOf(*analysis->history, finding);
         const QString key = commandKey(context.databasePath, finding.lane.name);
@@ -168,7 +203,10 @@ private:
             throw InputError("the command of the lane " + finding.lane.name +
                              " is not known. Give it once, as in "
                              "'nightjar bisect " +
-                             finding.id + " --repo DIR --setup TEXT -- COMMAND'");
+                             finding.id + " --repo DIR --setup TEXT -- COMMAND'" +
+                             (isRunByAorta(finding) && packagesChangedIn(finding).contains("torch")
+                                  ? ". '--package torch' needs none"
+                                  : ""));
         if (!m_repository.isEmpty() || command.repository.isEmpty())
             locate(command, shell);
         m_request.command = command;
@@ -181,6 +219,7 @@ private:
     QString m_finding;
     QString m_repository;
     QString m_resumed;
+    bool m_mayDownload = false;
     BisectionRequest m_request;
     std::optional<double> m_budgetSeconds;
 };

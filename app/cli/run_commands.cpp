@@ -1,5 +1,6 @@
 // Running something here.
-#include "app/cli/command.h"
+#include "app/cli/run_commands.h"
+
 #include "app/cli/experiment_commands.h"
 #include "app/cli/output.h"
 #include "models/analysis/artifacts/assessment.h"
@@ -13,6 +14,7 @@
 #include "models/experiments/child_process.h"
 #include "models/experiments/environment.h"
 #include "models/experiments/experiment.h"
+#include "models/experiments/stacks/stack_plan.h"
 #include "models/readers/json/json.h"
 #include "models/report/finding_text.h"
 #include "models/store/history_loader.h"
@@ -76,33 +78,6 @@ ExitCode printDryRun(const Context& context, const Experiment& experiment) {
 
 volatile std::sig_atomic_t runInterrupted = 0;
 
-/// Ctrl-C and its like cancel the job, so that it cleans up. A second one ends the program at once.
-void carryOut(Job& job, const HistoryPtr& history) {
-    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-        const auto before = std::signal(number, [](int caught) {
-            runInterrupted = 1;
-            std::signal(caught, SIG_DFL);
-        });
-        if (number == SIGHUP && before == SIG_IGN) // as under nohup
-            std::signal(number, SIG_IGN);
-    }
-    QTimer watch;
-    QObject::connect(&watch, &QTimer::timeout, [&] {
-        if (runInterrupted == 0)
-            return;
-        watch.stop();
-        job.cancel();
-    });
-    watch.start(std::chrono::milliseconds(100));
-    QEventLoop loop;
-    QObject::connect(&job, &Job::finished, &loop, &QEventLoop::quit, Qt::QueuedConnection);
-    QObject::connect(&job, &Job::logged, [](const QString& text) { std::fputs(qUtf8Printable(text), stderr); });
-    job.start(history);
-    loop.exec();
-    if (job.record().state == RunRecord::State::Cancelled)
-        throw EnvironmentError(("Cancelled. " + job.record().problem).trimmed());
-}
-
 ExitCode runAndPrint(const Context& context, const Experiment& experiment, const HistoryPtr& history) {
     Job job(experiment, context.databasePath);
     carryOut(job, history);
@@ -131,6 +106,9 @@ public:
         arguments.text("--build", m_build, "The build to reproduce; by default the newest in which the cell ran");
         arguments.text("--lane", m_lane, "The lane, unless the selector starts with one");
         arguments.flag("--dry-run", m_dryRun, "Print the command, and run nothing");
+        arguments.flag("--stacks", m_stacks,
+                       "Build a finding's last good and first bad stacks here, and try each change apart");
+        arguments.flag("--yes", m_mayDownload, "With --stacks: download without asking");
         arguments.choice("--backend", m_options.backend, {"auto", "cpu", "cuda", "hip"},
                          "By default the GPU that last ran it here, else the best there is");
         arguments.choice("--scale", m_options.scale, {"small", "full"}, "full is the nightly's recipe");
@@ -163,6 +141,12 @@ public:
             throw InputError("a finding or an artifact names what it is about; leave --build out");
         const AnalysisPtr analysis = isId ? loadAnalysis(context.databasePath) : nullptr;
         const HistoryPtr history = analysis ? analysis->history : loadHistory(context.databasePath);
+        if (m_stacks) {
+            if (!analysis || !isPlain() || !m_first.target.isEmpty() || m_options.timeoutSeconds ||
+                !(m_parity.settings + m_parity.points).isEmpty())
+                throw InputError("--stacks takes a finding's id, and no option but --yes and --dry-run");
+            return reproduceOnStacks(context, history, requireFinding(*analysis, m_name), m_mayDownload, m_dryRun);
+        }
         if (const Finding* finding = analysis && isPlain() ? analysis->findingWithId(m_name) : nullptr) {
             // For AORTA's nights, a target means AORTA's own command.
             auto command = commandToReproduce(context.databasePath, *history, *finding);
@@ -173,6 +157,12 @@ public:
             }
         }
         const Experiment experiment = plan(analysis.get(), *history);
+        if (const Finding* finding =
+                analysis && !m_dryRun && !m_options.environment.target ? analysis->findingWithId(m_name) : nullptr) {
+            if (const auto stacks = stackPlanOf(*finding); stacks && !stacks->trials.empty())
+                printMessage("This is the native runner's quick look. '" + shellText(stacksCommand(finding->id)) +
+                             "' tries each change apart.");
+        }
         return m_dryRun ? printDryRun(context, experiment) : runAndPrint(context, experiment, history);
     }
 
@@ -249,6 +239,8 @@ private:
     QString m_lane;
     bool m_dryRun = false;
     bool m_original = false;
+    bool m_stacks = false;
+    bool m_mayDownload = false;
     SideArguments m_first;
     SideArguments m_second;
     std::optional<int> m_rounds;
@@ -306,6 +298,32 @@ private:
 };
 
 } // namespace
+
+void carryOut(Job& job, const HistoryPtr& history) {
+    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+        const auto before = std::signal(number, [](int caught) {
+            runInterrupted = 1;
+            std::signal(caught, SIG_DFL);
+        });
+        if (number == SIGHUP && before == SIG_IGN) // as under nohup
+            std::signal(number, SIG_IGN);
+    }
+    QTimer watch;
+    QObject::connect(&watch, &QTimer::timeout, [&] {
+        if (runInterrupted == 0)
+            return;
+        watch.stop();
+        job.cancel();
+    });
+    watch.start(std::chrono::milliseconds(100));
+    QEventLoop loop;
+    QObject::connect(&job, &Job::finished, &loop, &QEventLoop::quit, Qt::QueuedConnection);
+    QObject::connect(&job, &Job::logged, [](const QString& text) { std::fputs(qUtf8Printable(text), stderr); });
+    job.start(history);
+    loop.exec();
+    if (job.record().state == RunRecord::State::Cancelled)
+        throw EnvironmentError(("Cancelled. " + job.record().problem).trimmed());
+}
 
 void addRunCommands(Commands& commands) {
     commands.add<ReproduceCommand>("reproduce", "Run a cell or a sweep on this machine, store the run and judge it");

@@ -12,6 +12,7 @@
 #include "models/store/documents.h"
 #include "runner/base/build_info.h"
 #include "views/inspector/selection_actions.h"
+#include "views/runs/stack_dialogs.h"
 #include "views/runs/targets_dialog.h"
 #include "views/sources/sources_dialog.h"
 #include "views/widgets/controls.h"
@@ -68,14 +69,16 @@ void MainWindow::addMenus() {
         {m_actions->showInTrends, m_actions->copySummary, m_actions->previewSummary, m_actions->triage});
 
     QMenu* run = menuBar()->addMenu("&Run");
-    run->addActions({m_actions->reproduce, m_actions->repeat, m_actions->abRun, m_actions->runOriginal,
-                     m_actions->reproduceFailing});
+    run->addActions({m_actions->reproduce, m_actions->reproduceOnStacks, m_actions->quickLook, m_actions->repeat,
+                     m_actions->abRun, m_actions->runOriginal, m_actions->reproduceFailing});
     run->addSeparator();
-    run->addActions({m_actions->bisect, m_actions->bisectWithOptions, m_actions->bisectRange});
+    run->addActions(
+        {m_actions->bisect, m_actions->bisectWithOptions, m_actions->bisectRange, m_actions->bisectPackage});
     run->addSeparator();
     run->addActions(m_actions->artifactRuns);
     run->addSeparator();
     run->addAction("&Targets…", this, [this] { (new TargetsDialog(this))->open(); });
+    run->addAction("&Environments…", this, [this] { openEnvironmentsDialog(this); })->setObjectName("Environments…");
 
     QMenu* view = menuBar()->addMenu("&View");
 

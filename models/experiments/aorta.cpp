@@ -12,8 +12,6 @@
 namespace nightjar {
 namespace {
 
-constexpr const char* servingEntry = "tokenspeed_serve_smoke";
-
 bool matchesWhole(const QString& text, const char* pattern) {
     return QRegularExpression(QRegularExpression::anchoredPattern(QString::fromLatin1(pattern))).match(text).hasMatch();
 }
@@ -49,7 +47,6 @@ bool isAortaBuild(const Build& build) {
 }
 
 Command aortaCommand(const Build* build, const QString& cell, const RunOptions& options) {
-    const double nightlysOwnSeconds = entryOf(cell) == servingEntry ? 3600 : 1800;
     if (build != nullptr && !build->local && !isAortaBuild(*build))
         throw InputError("Nightjar does not know the command that ran " + cell + " in " + build->label() + '.');
     const Result* row = build != nullptr ? build->find(cell) : nullptr;
@@ -61,15 +58,23 @@ Command aortaCommand(const Build* build, const QString& cell, const RunOptions& 
         throw InputError("The original command takes its set-up from the recipe; only ranks, trials and the timeout "
                          "can be changed.");
     const AortaCall call{cell, row->recipe, options.ranks.value_or(ranksOf(*row)), options.trials,
-                         options.timeoutSeconds.value_or(nightlysOwnSeconds * options.trials.value_or(1))};
+                         options.timeoutSeconds.value_or(nightlysSecondsFor(cell) * options.trials.value_or(1))};
     return {[call](const Environment& environment, const QString& folder) {
                 return prepareAorta(call, environment, reportIn(folder));
             },
             cellReader(cell, "aorta")};
 }
 
+bool needsServingEngine(const QString& cell) {
+    return entryOf(cell) == "tokenspeed_serve_smoke";
+}
+
+double nightlysSecondsFor(const QString& cell) {
+    return needsServingEngine(cell) ? 3600 : 1800;
+}
+
 QString aortaAdvice(const QString& cell) {
-    return QString(entryOf(cell) == servingEntry ? "It needs an external engine and its weights. " : "") +
+    return QString(needsServingEngine(cell) ? "It needs an external engine and its weights. " : "") +
            "AORTA itself can run it on a target.";
 }
 

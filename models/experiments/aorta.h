@@ -11,6 +11,10 @@ bool isAortaBuild(const Build& build);
 /// Reruns one cell of a build, which may be null. Throws InputError if AORTA cannot, or an option does not apply.
 Command aortaCommand(const Build* build, const QString& cell, const RunOptions& options);
 
+/// The nightly's time limit for one trial.
+double nightlysSecondsFor(const QString& cell);
+bool needsServingEngine(const QString& cell);
+
 /// For one of AORTA's cells that the native runner lacks.
 QString aortaAdvice(const QString& cell);
 

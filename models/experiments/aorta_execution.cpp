@@ -78,7 +78,9 @@ exit 0
 }
 )sh";
 
-constexpr const char* diskFullWords = "No space left on device";
+bool saysDiskIsFull(const QString& text) {
+    return text.contains("No space left on device") || text.contains("Disk quota exceeded");
+}
 
 QString fullPathOf(const QString& program, const QString& firstFolder = {}) {
     QString path = firstFolder.isEmpty() ? QString() : QStandardPaths::findExecutable(program, {firstFolder});
@@ -246,7 +248,7 @@ void AortaExecution::noteSymptoms(const QString& log) {
     static const QRegularExpression bySignal(R"(\bexitcode *: -(\d+)\b)");
     for (const QRegularExpressionMatch& match : bySignal.globalMatch(log))
         m_rankCrashed |= m_call.ranks > 1 && isCrashSignal(match.captured(1).toInt());
-    m_diskFull |= log.contains(diskFullWords);
+    m_diskFull |= saysDiskIsFull(log);
     m_lastLines = (m_lastLines + log).right(2000);
     emit logged(log);
 }
@@ -323,8 +325,6 @@ void AortaExecution::writeReport() const {
                      m_values.value("matrix"),
                      m_values.value("host"),
                      m_values.values("trial")};
-    if (m_diskFull || (files.matrix + files.trials.join()).contains(diskFullWords))
-        throw EnvironmentError("A disk of the target " + m_target.name + " is full, so the run says nothing.");
     const bool stopped = m_values.contains("stopped");
     if (stopped && !m_timedOut)
         throw EnvironmentError("The target " + m_target.name + " lost touch with Nightjar, and stopped the run.");
@@ -346,8 +346,12 @@ void AortaExecution::writeReport() const {
 Ending AortaExecution::endOf(const ChildExit& exit) const {
     if (m_earlyEnd)
         return *m_earlyEnd;
+    const QByteArray results = m_values.value("matrix") + m_values.values("trial").join();
+    if (m_diskFull || saysDiskIsFull(QString::fromUtf8(results)))
+        return {RunRecord::State::CouldNotRun,
+                "A disk of the target " + m_target.name + " is full, so the run says nothing.", true};
     if (!m_values.contains("exit"))
-        return {RunRecord::State::CouldNotRun, whyNoAnswer(exit)};
+        return {RunRecord::State::CouldNotRun, whyNoAnswer(exit), true};
     try {
         writeReport();
         return {};

@@ -59,11 +59,6 @@ Experiment singleRun(const Command& command, const Observation& observed, const 
     return {reproductionOf(observed), {{command, options.environment}}, conclude};
 }
 
-/// A, B, B, A, so that drift over time favours neither side.
-bool isSecondSide(std::size_t step) {
-    return step % 4 == 1 || step % 4 == 2;
-}
-
 Experiment abRun(const Command& command, const Observation& observed, const RunOptions& options,
                  const Environment& second) {
     std::vector<Step> steps(2 * static_cast<std::size_t>(options.rounds));

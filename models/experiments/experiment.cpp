@@ -2,6 +2,7 @@
 
 #include "models/core/error.h"
 #include "models/core/wording.h"
+#include "models/experiments/bisection/shell.h"
 #include "models/ingest/importer.h"
 #include "models/readers/aorta/nightly_reader.h"
 #include "models/readers/json/json.h"
@@ -124,18 +125,53 @@ Job::Job(Experiment experiment, QString databasePath)
       m_databasePath(std::move(databasePath)),
       m_folder(QDir::tempPath() + "/nightjar-run-XXXXXX") {
     m_record.run = m_experiment.about;
-    m_record.run.command = step().commandLine();
+    if (!m_experiment.setUp)
+        m_record.run.command = step().commandLine();
     connect(&m_storing, &QFutureWatcherBase::finished, this, &Job::onStepStored);
 }
 
 Job::~Job() {
+    m_cancelled = true;
+    m_settingUp.waitForFinished();
     m_storing.waitForFinished();
 }
 
 void Job::start(HistoryPtr history) {
     m_history = std::move(history);
     m_record.state = RunRecord::State::Running;
-    startStep();
+    if (m_experiment.setUp)
+        startSetUp();
+    else
+        startStep();
+}
+
+void Job::startSetUp() {
+    connect(&m_settingUp, &QFutureWatcherBase::finished, this, [this] {
+        m_settingUp.disconnect(this);
+        auto result = m_settingUp.result();
+        m_settingUp.setFuture({});
+        if (m_cancelled) {
+            finish(RunRecord::State::Cancelled);
+        } else if (const auto* problem = std::get_if<QString>(&result)) {
+            finish(RunRecord::State::CouldNotRun, *problem);
+        } else {
+            m_experiment = std::get<Experiment>(std::move(result));
+            startStep();
+        }
+    });
+    showProgress({{}, "building the environments"});
+    m_settingUp.setFuture(QtConcurrent::run([this]() -> std::variant<Experiment, QString> {
+        Shell shell(&m_cancelled, [this](const QString& text) {
+            QMetaObject::invokeMethod(this, [this, text] { appendLog(text); });
+        });
+        try {
+            return m_experiment.setUp(shell);
+        } catch (const Stopped&) {
+            return QString();
+        } catch (const Error& error) {
+            return capitalised(shell.secrets().hide(error.message()));
+        }
+    }));
 }
 
 void Job::cancel() {
@@ -206,7 +242,8 @@ Job::StoredStep Job::storeStep() const {
                 return;
             auto& next = stored.next.emplace(m_experiment.next(stored.runs, *m_history));
             if (auto* conclusion = std::get_if<Reproduction>(&next)) {
-                conclusion->command = m_record.run.command;
+                if (conclusion->command.isEmpty())
+                    conclusion->command = m_record.run.command;
                 conclusion->log = m_record.run.log;
                 writer.addReproduction(*conclusion);
             }
@@ -261,6 +298,8 @@ void Job::finish(RunRecord::State state, const QString& problem) {
             (problem + " The lane local keeps the " + counted(std::ssize(m_runs), "run") + " that had finished.")
                 .trimmed();
     m_history.reset();
+    // It may hold environments, which nothing can remove until it lets go.
+    m_experiment.next = {};
     emit changed();
     emit finished();
 }

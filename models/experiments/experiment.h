@@ -8,6 +8,7 @@
 #include <QFutureWatcher>
 #include <QTemporaryDir>
 
+#include <atomic>
 #include <functional>
 #include <variant>
 
@@ -15,6 +16,7 @@
 // and a Strategy, which asks for more or concludes. A Job carries that out.
 namespace nightjar {
 
+class Shell;
 class StoreWriter;
 
 /// An experiment at any stage of its life.
@@ -39,6 +41,7 @@ struct RunRecord {
 struct Ending {
     RunRecord::State state = RunRecord::State::Finished; ///< if so, there is output to read
     QString problem{};
+    bool isMachinesFault = false; ///< the same would befall any other code
 };
 
 /// A command under way in one environment. It may start several programs in turn.
@@ -100,9 +103,16 @@ using Strategy = std::function<std::variant<Step, Reproduction>(const std::vecto
 
 struct Experiment {
     Reproduction about;      ///< what runs, and what it starts from
-    std::vector<Step> steps; ///< those that are known at the start: at least one
+    std::vector<Step> steps; ///< those that are known at the start: at least one, unless there is a set-up
     Strategy next;           ///< asked whenever no step is left
+    /// Builds what the steps need, on a worker thread, and gives the experiment to go on with. Throws nightjar::Error.
+    std::function<Experiment(Shell&)> setUp{};
 };
+
+/// A, B, B, A, so that drift over time favours neither side.
+inline bool isSecondSide(std::size_t step) {
+    return step % 4 == 1 || step % 4 == 2;
+}
 
 /// Runs an experiment, and stores each step as it ends. The window and the command line both use it. Secrets reach the
 /// programs that run, and nothing else: its record, its signals and the stored runs have them hidden.
@@ -131,6 +141,7 @@ private:
 
     const Step& step() const { return m_experiment.steps.at(m_runs.size()); }
     QString stepFolder() const;
+    void startSetUp();
     void startStep();
     void showProgress(RunProgress progress);
     void appendLog(const QString& text);
@@ -150,7 +161,8 @@ private:
     QTemporaryDir m_folder;
     std::unique_ptr<Execution> m_execution;
     std::vector<Run> m_runs;
-    bool m_cancelled = false;
+    std::atomic<bool> m_cancelled = false;
+    QFutureWatcher<std::variant<Experiment, QString>> m_settingUp; ///< or why it failed
     QFutureWatcher<StoredStep> m_storing;
 };
 

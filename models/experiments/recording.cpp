@@ -2,6 +2,7 @@
 
 #include "models/core/statistics.h"
 #include "models/experiments/bisection/commits.h"
+#include "models/experiments/stacks/package_versions.h"
 #include "models/ingest/result_import.h"
 #include "models/readers/aorta/nightly_reader.h"
 #include "models/readers/json/json_parser.h"
@@ -53,8 +54,7 @@ Properties stackHere(const QStringList& command, Shell& shell) {
 
     const QString beside = pythonBeside(command.first());
     const QString python = QFile::exists(beside) || !beside.contains('/') ? beside : "python3";
-    for (const QString& line : linesOf({python, "-c", packageVersionsScript, "torch", "triton", "jax", "tensorflow",
-                                        "numpy", "transformers", "vllm", "sglang", "deepspeed", "flash-attn"}))
+    for (const QString& line : linesOf(QStringList{python, "-c", packageVersionsScript} + wellKnownPackages()))
         stack.insert(line.section(' ', 0, 0), line.section(' ', 1).trimmed());
     stack.removeIf([](Properties::iterator one) { return one.value().isEmpty(); });
     return stack;

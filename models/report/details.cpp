@@ -4,6 +4,7 @@
 #include "models/core/metric.h"
 #include "models/core/wording.h"
 #include "models/report/bisection_report.h"
+#include "models/report/factor_report.h"
 #include "models/report/finding_summary.h"
 #include "models/report/finding_text.h"
 #include "models/report/sections.h"
@@ -84,7 +85,8 @@ void addFindingLinks(doc::Document& out, const Analysis& analysis, const Build& 
 }
 
 void addRunOutcome(doc::Document& out, const History& history, const Build& build, const QString& cell) {
-    if (const Reproduction* run = history.latestReproduction(build, cell); run != nullptr && run->localBuildId != 0) {
+    if (const Reproduction* run = history.latestReproduction(build, cell);
+        run != nullptr && run->localBuildId != 0 && factorsOf(*run).empty()) {
         out.heading("Local run");
         out.paragraph(doc::strong(capitalised(outcomeText(run->outcome)) + '.') + " " + run->explanation);
     }
@@ -157,6 +159,7 @@ doc::Document findingDetails(const Analysis& analysis, const Finding& finding) {
     addCulprits(out, *analysis.history, finding);
     for (const QString& sentence : sentencesOf(analysis, finding))
         out.paragraph(sentence);
+    addFactorsOfFinding(out, *analysis.history, finding, true);
     if (episode.lastGood != nullptr && finding.gradualUntil() == nullptr && !finding.items.empty())
         out.paragraph(commitRangeText(*episode.lastGood, *episode.firstSeen));
     addCommitsOfRange(out, *analysis.history, finding);

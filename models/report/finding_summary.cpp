@@ -3,6 +3,7 @@
 #include "models/core/wording.h"
 #include "models/experiments/symptom.h"
 #include "models/report/bisection_report.h"
+#include "models/report/factor_report.h"
 #include "models/report/finding_text.h"
 #include "models/report/result_summary.h"
 #include "models/report/sections.h"
@@ -98,6 +99,7 @@ doc::Document summariseFinding(const SummaryContext& context, const Finding& fin
         out.table(versionsTable(*episode.firstSeen));
 
     addCommitsOfRange(out, context.history(), finding);
+    addFactorsOfFinding(out, context.history(), finding, false);
 
     if (const auto observed = observationOf(finding, context.nativeCells);
         observed && !addComparedCommits(out, context.history(), finding)) {

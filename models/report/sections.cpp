@@ -8,6 +8,7 @@
 #include "models/core/statistics.h"
 #include "models/core/wording.h"
 #include "models/readers/aorta/conventions.h"
+#include "models/report/factor_report.h"
 #include "models/store/build_parts.h"
 
 namespace nightjar {
@@ -152,6 +153,10 @@ void addChecks(doc::Document& out, const Result& result) {
 }
 
 void addReproduction(doc::Document& out, const Reproduction& run, const Build& localBuild) {
+    if (!factorsOf(run).empty()) {
+        addFactorRun(out, run);
+        return;
+    }
     out.paragraph(doc::strong(capitalised(outcomeText(run.outcome)) + '.') + " " + run.explanation);
     addInjectionNotice(out, localBuild);
     if (const Result* result = localBuild.find(run.cell)) {
@@ -178,7 +183,9 @@ void addReproduction(doc::Document& out, const Reproduction& run, const Artifact
 
 void addLocalOutcome(doc::Document& out, const History& history, const Build& build, const QString& cell) {
     const Reproduction* run = history.latestReproduction(build, cell);
-    if (const Build* localBuild = run != nullptr ? history.buildWithId(run->localBuildId) : nullptr) {
+    // Factors are about one finding, which shows them itself, and the cell may have others.
+    if (const Build* localBuild =
+            run != nullptr && factorsOf(*run).empty() ? history.buildWithId(run->localBuildId) : nullptr) {
         out.heading("Local run of " + doc::code(run->cell));
         addReproduction(out, *run, *localBuild);
     }

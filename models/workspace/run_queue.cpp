@@ -1,5 +1,6 @@
 #include "models/workspace/run_queue.h"
 
+#include "models/analysis/catalog.h"
 #include "models/core/error.h"
 #include "models/experiments/aorta.h"
 #include "models/report/bisection_report.h"
@@ -131,6 +132,12 @@ Experiment RunQueue::plan(const Selection& selection, const RunOptions& options)
 RunOffer RunQueue::offerFor(const Selection& selection) const {
     if (const auto commits = commitOfferFor(selection); commits && commits->isTheReproduction)
         return {commits->obstacle.isEmpty(), false, commits->note()};
+    if (const auto stacks = stackPlanFor(selection); stacks && !stacks->trials.empty()) {
+        const bool runnerMayShowIt = stacks->observed.symptom.kind == Symptom::Kind::FailedTrial &&
+                                     findCell(m_runner.nativeCellsOrNone(), stacks->observed.cell);
+        if (!runnerMayShowIt)
+            return {true, false, stacks->prospect() + " It asks before it downloads gigabytes.", true};
+    }
     try {
         if (const Artifact* artifact = m_workspace.history().artifactWithId(selection.artifactId))
             return {true, false, whatARerunCanShow(*artifact)};
@@ -144,6 +151,11 @@ RunOffer RunQueue::offerFor(const Selection& selection) const {
     } catch (const EnvironmentError&) {
         return {true, false, {}};
     }
+}
+
+std::optional<StackPlan> RunQueue::stackPlanFor(const Selection& selection) const {
+    const Finding* finding = m_workspace.analysis().findingWithId(selection.findingId);
+    return finding != nullptr ? stackPlanOf(*finding) : std::nullopt;
 }
 
 bool RunQueue::hasOriginal(const Selection& selection) const {
@@ -224,6 +236,12 @@ void RunQueue::bisect(const BisectionRequest& request, const QString& findingId,
     };
     Entry entry = newBisection();
     entry.search->queue(plan, budgetSeconds);
+    enqueue(std::move(entry));
+}
+
+void RunQueue::bisect(const Bisection& bisection) {
+    Entry entry = newBisection();
+    entry.search->queue([bisection](Shell&) { return bisection; }, {});
     enqueue(std::move(entry));
 }
 

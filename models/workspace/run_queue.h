@@ -2,6 +2,7 @@
 
 #include "models/experiments/artifact_experiments.h"
 #include "models/experiments/cell_experiments.h"
+#include "models/experiments/stacks/stack_plan.h"
 #include "models/workspace/bisection_job.h"
 #include "models/workspace/commit_offer.h"
 #include "models/workspace/item_models.h"
@@ -16,6 +17,7 @@ struct RunOffer {
     bool possible = false;
     bool needsOriginal = false; ///< the runner lacks the cell, but AORTA itself can run it
     QString note;               ///< what a run can show, or why there can be none
+    bool buildsStacks = false;  ///< only they can show it, so Reproduce does not start the native runner
 };
 
 /// A run as the user has typed it into a form.
@@ -55,6 +57,8 @@ public:
     RunOffer offerFor(const Selection& selection) const;
     /// Whether AORTA itself could run it, on a target.
     bool hasOriginal(const Selection& selection) const;
+    /// Nothing unless a finding of AORTA's is selected, with which something changed.
+    std::optional<StackPlan> stackPlanFor(const Selection& selection) const;
     /// For an A/B run of the selection.
     std::optional<StackSuggestion> stacksFor(const Selection& selection) const;
     /// The lines that it would run, each once. Throws nightjar::Error.
@@ -70,6 +74,8 @@ public:
     void rememberCommand(const QString& findingId, const ProjectCommand& command);
     /// `findingId` may be empty. The new run becomes row 0.
     void bisect(const BisectionRequest& request, const QString& findingId, std::optional<double> budgetSeconds = {});
+    /// One that is planned already.
+    void bisect(const Bisection& bisection);
     void resume(int row);
     /// Null unless that row is a bisection, or an A/B run of two commits.
     const BisectionJob* bisectionAt(int row) const { return m_entries.at(row).search.get(); }

@@ -63,8 +63,9 @@ Inspector::Inspector(Workspace& workspace, RunQueue& runs, SelectionActions& act
     auto* buttons = new QHBoxLayout;
     auto* more = new QPushButton("More");
     more->setMenu(new QMenu(more));
-    more->menu()->addActions(
-        {actions.repeat, actions.abRun, actions.runOriginal, actions.reproduceFailing, actions.bisectWithOptions});
+    more->menu()->addActions({actions.reproduceOnStacks, actions.quickLook, actions.repeat, actions.abRun,
+                              actions.runOriginal, actions.reproduceFailing, actions.bisectWithOptions,
+                              actions.bisectPackage});
     more->menu()->addSeparator();
     more->menu()->addActions(
         {actions.showInTrends, actions.previewSummary, actions.split, actions.join, actions.exclude});

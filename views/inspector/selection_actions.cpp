@@ -2,6 +2,7 @@
 
 #include "models/analysis/catalog.h"
 #include "models/analysis/renames.h"
+#include "models/experiments/stacks/package_versions.h"
 #include "models/report/summary.h"
 #include "models/workspace/run_queue.h"
 #include "models/workspace/workspace.h"
@@ -9,6 +10,8 @@
 #include "views/runs/artifact_dialogs.h"
 #include "views/runs/bisect_dialog.h"
 #include "views/runs/run_dialog.h"
+#include "views/runs/stack_dialogs.h"
+#include "views/runs/versions_dialog.h"
 #include "views/summary/summary_dialog.h"
 #include "views/widgets/controls.h"
 
@@ -31,6 +34,8 @@ QAction* namedAction(const QString& text, const QKeySequence& shortcut, QObject*
 SelectionActions::SelectionActions(Workspace& workspace, RunQueue& runs, QWidget* window)
     : QObject(window),
       reproduce(namedAction("&Reproduce", Qt::CTRL | Qt::Key_R, this)),
+      reproduceOnStacks(namedAction("Reproduce on Both &Stacks…", {}, this)),
+      quickLook(namedAction("&Quick Look with the Native Runner", {}, this)),
       repeat(namedAction("Repeat or &Inject a Fault…", Qt::CTRL | Qt::SHIFT | Qt::Key_R, this)),
       abRun(namedAction("A/&B Run…", {}, this)),
       runOriginal(namedAction("Run the &Original Command…", {}, this)),
@@ -38,6 +43,7 @@ SelectionActions::SelectionActions(Workspace& workspace, RunQueue& runs, QWidget
       bisect(namedAction("Bise&ct", Qt::CTRL | Qt::Key_B, this)),
       bisectWithOptions(namedAction("Bisect &with Options…", {}, this)),
       bisectRange(namedAction("Bisect A&ny Range…", {}, this)),
+      bisectPackage(namedAction("Bisect a &Package…", {}, this)),
       showInTrends(namedAction("Show in &Trends", Qt::CTRL | Qt::Key_T, this)),
       copySummary(namedAction("&Copy summary", Qt::CTRL | Qt::SHIFT | Qt::Key_C, this)),
       previewSummary(namedAction("&Summary…", Qt::CTRL | Qt::Key_E, this)),
@@ -86,12 +92,35 @@ void SelectionActions::connectRuns() {
     connect(reproduce, &QAction::triggered, this, [this] {
         if (const auto commits = m_runs.commitOfferFor(m_workspace.selection()); commits && commits->isTheReproduction)
             runCommits(CommitRun::Compare);
-        else if (m_runs.offerFor(m_workspace.selection()).needsOriginal)
+        else if (const RunOffer offer = m_runs.offerFor(m_workspace.selection()); offer.buildsStacks)
+            reproduceOnStacks->trigger();
+        else if (offer.needsOriginal)
             runOriginal->trigger();
         else
             m_runs.reproduce(m_workspace.selection(), m_runs.options());
     });
-    connect(bisect, &QAction::triggered, this, [this] { runCommits(CommitRun::Bisect); });
+    connect(reproduceOnStacks, &QAction::triggered, this, [this] {
+        const auto nativeRun = [this, selection = m_workspace.selection()] {
+            m_runs.reproduce(selection, m_runs.options());
+        };
+        if (const auto plan = m_runs.stackPlanFor(m_workspace.selection()))
+            openStacksDialog(m_runs, *plan, nativeRun, m_window);
+    });
+    connect(quickLook, &QAction::triggered, this,
+            [this] { m_runs.reproduce(m_workspace.selection(), m_runs.options()); });
+    connect(bisect, &QAction::triggered, this, [this] {
+        if (leadsToVersions())
+            bisectPackage->trigger();
+        else
+            runCommits(CommitRun::Bisect);
+    });
+    connect(bisectPackage, &QAction::triggered, this, [this] {
+        const Finding* finding = m_workspace.selectedFinding();
+        const bool isAboutPackages =
+            finding != nullptr && !finding->items.empty() && finding->episode.lastGood != nullptr &&
+            !propertyChanges(finding->episode.lastGood->properties, finding->episode.firstSeen->properties).empty();
+        openVersionsDialog(m_workspace, m_runs, isAboutPackages ? finding->id : QString(), m_window);
+    });
     connect(bisectWithOptions, &QAction::triggered, this, [this] { runCommits(CommitRun::BisectWithOptions); });
     connect(bisectRange, &QAction::triggered, this, [this] { (new BisectDialog(m_runs, {}, {}, m_window))->open(); });
     connect(reproduceFailing, &QAction::triggered, this, [this] {
@@ -102,6 +131,12 @@ void SelectionActions::connectRuns() {
         emit announced(QString("Queued %1 of the %2 failing cells.").arg(cells.size()).arg(failing) +
                        (std::ssize(cells) < failing ? " The others need the original command." : ""));
     });
+}
+
+bool SelectionActions::leadsToVersions() const {
+    const Finding* finding = m_workspace.selectedFinding();
+    const Reproduction* tried = finding != nullptr ? factorRunOf(m_workspace.history(), *finding) : nullptr;
+    return finding != nullptr && (onlyPackagesChangedIn(*finding) || (tried != nullptr && blamesTorch(*tried)));
 }
 
 void SelectionActions::runCommits(CommitRun kind) {
@@ -144,7 +179,9 @@ void SelectionActions::update() {
     const bool runsOnlyCommits = commits && commits->isTheReproduction && !m_runs.hasOriginal(m_workspace.selection());
     for (QAction* action : {repeat, abRun})
         action->setEnabled(canRun && build != nullptr && !runsOnlyCommits);
-    bisect->setEnabled(commits && commits->obstacle.isEmpty());
+    reproduceOnStacks->setEnabled(m_runs.stackPlanFor(m_workspace.selection()).has_value());
+    quickLook->setEnabled(reproduceOnStacks->isEnabled());
+    bisect->setEnabled((commits && commits->obstacle.isEmpty()) || leadsToVersions());
     bisectWithOptions->setEnabled(commits.has_value());
     runOriginal->setEnabled(canRun && m_runs.hasOriginal(m_workspace.selection()));
     reproduceFailing->setEnabled(!failingCells().empty());

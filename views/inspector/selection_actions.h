@@ -21,6 +21,8 @@ public:
     SelectionActions(Workspace& workspace, RunQueue& runs, QWidget* window);
 
     QAction* const reproduce;
+    QAction* const reproduceOnStacks;
+    QAction* const quickLook;
     QAction* const repeat;
     QAction* const abRun;
     QAction* const runOriginal;
@@ -28,6 +30,7 @@ public:
     QAction* const bisect;
     QAction* const bisectWithOptions;
     QAction* const bisectRange;
+    QAction* const bisectPackage;
     QAction* const showInTrends;
     QAction* const copySummary;
     QAction* const previewSummary;
@@ -50,6 +53,8 @@ private:
     void update();
     Subject selectedSubject() const;
     void connectRuns();
+    /// Whether the selected finding's cause is to be sought in a package, and not in the commits.
+    bool leadsToVersions() const;
     enum class CommitRun { Compare, Bisect, BisectWithOptions };
     /// Of the selected finding. It asks first if it must.
     void runCommits(CommitRun kind);

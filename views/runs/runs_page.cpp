@@ -162,15 +162,20 @@ void RunsPage::showProgress(const RunRecord& record) {
     m_cancel->setVisible(record.isActive());
     m_open->setVisible(record.localArtifact.has_value());
     const auto& accepted = workspace().history().annotations.acceptedBaselines;
-    m_accept->setVisible(record.localBuild && canBeBaseline(*record.localBuild, record.run.cell));
+    m_accept->setVisible(record.localBuild && canBeBaseline(*record.localBuild, record.run.cell) &&
+                         findingOfFactors(record.run).isEmpty());
     m_accept->setEnabled(record.localBuild && !accepted.contains({record.run.cell, record.localBuild->generatedAt}));
 }
 
 void RunsPage::showBisection(const BisectionJob* job) {
     const auto bisection = job != nullptr ? job->bisection() : nullptr;
-    const bool isAnswered = currentFinding() != nullptr && bisection->conclusion;
-    const bool leadsOn =
-        isAnswered && bisection->request.comparesEndsOnly && bisection->reproductionOutcome() == Outcome::Reproduced;
+    const RunRecord& record = m_queue.record(currentRun());
+    const bool isAnswered = currentFinding() != nullptr && (bisection ? bisection->conclusion.has_value()
+                                                                      : record.state == RunRecord::State::Finished);
+    const bool leadsOn = isAnswered && (bisection ? bisection->request.comparesEndsOnly &&
+                                                        bisection->reproductionOutcome() == Outcome::Reproduced
+                                                  : blamesTorch(record.run));
+    m_bisect->setText(bisection ? "Find the commit" : "Find the release");
     m_resume->setVisible(job != nullptr && job->canResume());
     m_bisect->setVisible(leadsOn);
     m_summary->setVisible(isAnswered && !leadsOn);
@@ -202,10 +207,12 @@ void RunsPage::showChart(const std::shared_ptr<const Bisection>& bisection) {
 }
 
 const Finding* RunsPage::currentFinding() const {
-    const BisectionJob* job = currentRun() >= 0 ? m_queue.bisectionAt(currentRun()) : nullptr;
-    return job != nullptr && job->bisection()
-               ? workspace().analysis().findingWithId(job->bisection()->request.findingId)
-               : nullptr;
+    if (currentRun() < 0)
+        return nullptr;
+    const BisectionJob* job = m_queue.bisectionAt(currentRun());
+    return workspace().analysis().findingWithId(job != nullptr && job->bisection()
+                                                    ? job->bisection()->request.findingId
+                                                    : findingOfFactors(m_queue.record(currentRun()).run));
 }
 
 void RunsPage::selectObserved() {

@@ -4,6 +4,7 @@
 #include "models/analysis/series.h"
 #include "models/core/error.h"
 #include "models/core/metric.h"
+#include "models/core/wording.h"
 #include "models/report/csv.h"
 #include "models/report/summary.h"
 #include "models/report/tables/text_table.h"

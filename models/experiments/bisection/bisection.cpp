@@ -2,6 +2,7 @@
 
 #include "models/core/statistics.h"
 #include "models/core/wording.h"
+#include "models/experiments/stacks/package_versions.h"
 
 #include <algorithm>
 #include <cmath>
@@ -285,6 +286,10 @@ QStringList Bisection::commandToRepeat() const {
         if (!value.isEmpty())
             words << option << value;
     }
+    if (!command.package.name.isEmpty())
+        words = words.mid(0, 2) + optionsOf(command.package) + words.mid(4);
+    if (!command.package.aortaCell.isEmpty())
+        return words.mid(0, words.indexOf("--bad") + 2) << request.findingId;
     return words << "--" << command.words;
 }
 

@@ -93,6 +93,11 @@ Bisection bisectionOfJson(const Json& json) {
         bisection.probe = {fromName<search::Signal>(storedText(probe, "signal")).value_or(search::Signal::Failure),
                            storedText(probe, "cell"), storedText(probe, "metric"), storedText(probe, "unit"),
                            probe.at("chosen_among").get<int>()};
+    if (const Json package = json.value("package", Json()); package.is_object())
+        bisection.request.command.package = {.name = storedText(package, "name"),
+                                             .with = storedTexts(package, "with"),
+                                             .index = storedText(package, "index"),
+                                             .aortaCell = storedText(package, "aorta_cell")};
     if (json.contains("conclusion"))
         bisection.conclusion = conclusionOfJson(json.at("conclusion"));
     return bisection;
@@ -161,6 +166,11 @@ std::string documentOf(const Bisection& bisection) {
                          {"metric", probe->metric},
                          {"unit", probe->unit},
                          {"chosen_among", probe->chosenAmong}};
+    if (const PackageSearch& package = command.package; !package.name.isEmpty())
+        json["package"] = {{"name", package.name},
+                           {"with", package.with},
+                           {"index", package.index},
+                           {"aorta_cell", package.aortaCell}};
     if (bisection.conclusion)
         json["conclusion"] = conclusionJson(*bisection.conclusion);
     return json.dump();

@@ -4,6 +4,7 @@
 #include "models/core/wording.h"
 #include "models/experiments/aorta.h"
 #include "models/experiments/bisection/commits.h"
+#include "models/experiments/stacks/package_versions.h"
 #include "models/store/store_writer.h"
 
 #include <QCryptographicHash>
@@ -27,6 +28,8 @@ std::unique_ptr<Candidates> candidatesOf(const BisectionRequest& request) {
     if (request.command.lacksSecrets())
         throw InputError("the command holds a secret, which was not saved; give the command again after --, or pass "
                          "the secret in an environment variable");
+    if (!request.command.package.name.isEmpty())
+        return packageVersions(request.command);
     if (request.command.repository.isEmpty() || !QDir(request.command.repository).exists())
         throw InputError("the command's git repository is not at hand; name it with --repo");
     if (!request.command.target.isEmpty())

@@ -60,7 +60,10 @@ ProjectCommand ProjectCommand::withSecretsHidden() const {
     Shell shell;
     Secrets& secrets = shell.secrets();
     secrets.learn(words + QStringList{setup});
-    return {secrets.hide(words), repository, folder, secrets.hide(setup), output, target, seconds};
+    ProjectCommand hidden = *this;
+    hidden.words = secrets.hide(words);
+    hidden.setup = secrets.hide(setup);
+    return hidden;
 }
 
 bool ProjectCommand::lacksSecrets() const {
@@ -86,6 +89,10 @@ void saveCommand(const QString& key, const ProjectCommand& command) {
     settings.setValue("output", saved.output);
     settings.setValue("target", saved.target);
     settings.setValue("seconds", saved.seconds);
+    if (const PackageSearch& package = saved.package; !package.name.isEmpty())
+        settings.setValue("package", QStringList{package.name, package.index, package.commit, package.aortaCell,
+                                                 package.aortaRecipe, QString::number(package.ranks)} +
+                                         package.with);
     settings.sync();
     if (settings.status() != QSettings::NoError)
         throw EnvironmentError(settings.fileName() + ": cannot write the settings");
@@ -95,13 +102,15 @@ std::optional<ProjectCommand> loadCommand(const QString& key) {
     QSettings settings;
     settings.beginGroup("commands/" + key);
     const auto text = [&](const char* name) { return settings.value(name).toString(); };
-    const ProjectCommand command{settings.value("words").toStringList(),
-                                 text("repository"),
-                                 text("folder"),
-                                 text("setup"),
-                                 text("output"),
-                                 text("target"),
-                                 settings.value("seconds").toDouble()};
+    ProjectCommand command{settings.value("words").toStringList(),
+                           text("repository"),
+                           text("folder"),
+                           text("setup"),
+                           text("output"),
+                           text("target"),
+                           settings.value("seconds").toDouble()};
+    if (const QStringList parts = settings.value("package").toStringList(); parts.size() >= 6)
+        command.package = {parts[0], parts.mid(6), parts[1], parts[2], parts[3], parts[4], parts[5].toInt()};
     return command.words.isEmpty() ? std::nullopt : std::optional(command);
 }
 

@@ -9,6 +9,18 @@ namespace nightjar {
 inline const QString commandCell = QStringLiteral("command");
 inline const QString wallTimeMetric = QStringLiteral("wall_time");
 
+/// Makes a bisection one of a Python package's versions.
+struct PackageSearch {
+    QString name{};
+    QStringList with{}; ///< requirements beside it
+    QString index{};
+    QString commit{}; ///< runs the command in a work tree of it, and not in its own folder
+    // With these, AORTA runs one of its cells in place of the command.
+    QString aortaCell{};
+    QString aortaRecipe{};
+    int ranks = 1;
+};
+
 /// How a project's results are made. Like a target it is one of the user's settings, and never part of a database: a
 /// file from someone else must not choose a program.
 struct ProjectCommand {
@@ -19,6 +31,8 @@ struct ProjectCommand {
     QString output{};     ///< the file that it writes; empty if it prints its results
     QString target{};     ///< on which its commits are tried; empty for this machine
     double seconds = 0;   ///< that its last recorded run took; 0 if there was none
+
+    PackageSearch package{};
 
     QString place() const { return target.isEmpty() ? "this machine" : "the target " + target; }
     ProjectCommand withSecretsHidden() const;
