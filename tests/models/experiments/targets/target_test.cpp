@@ -4,6 +4,8 @@
 #include "tests/support/synthetic.h"
 
 #include <QDir>
+#include <QStandardPaths>
+#include <QTcpServer>
 
 namespace nightjar::test {
 
@@ -113,6 +115,67 @@ TEST_F(TargetTest, ALostConnectionIsNamedAndLeavesNothing) {
 TEST_F(TargetTest, AFullDiskIsNoFailure) {
     EXPECT_THAT(endOf(*start("echo 'OSError: [Errno 28] No space left on device'; ulimit -c 0; kill -ABRT $$")).problem,
                 Says("is full"));
+}
+
+/// The real client, and a server of its own on the loopback address.
+class OpenSshTest : public TargetTest {
+protected:
+    void SetUp() override {
+        TargetTest::SetUp();
+        const QString sshd = QStandardPaths::findExecutable("sshd", {"/usr/sbin"});
+        if (sshd.isEmpty())
+            GTEST_SKIP() << "OpenSSH's server is not installed";
+        const QString key = scratch.path("key");
+        ASSERT_EQ(QProcess::execute("ssh-keygen", {"-q", "-t", "ed25519", "-N", "", "-f", key}), 0);
+        QTcpServer portFinder;
+        ASSERT_TRUE(portFinder.listen(QHostAddress::LocalHost));
+        const QString port = QString::number(portFinder.serverPort());
+        portFinder.close();
+        const QString settings = "ListenAddress 127.0.0.1:" + port + "\nHostKey " + key + "\nAuthorizedKeysFile " +
+                                 key + ".pub\nStrictModes no\nPidFile none\nPermitUserRC no\n";
+        QObject::connect(&server, &ChildProcess::logged, [this](const QString& text) { serverLog += text; });
+        server.start(
+            {{sshd, "-D", "-e", "-f", scratch.write("sshd_config", settings.toStdString())}, std::chrono::minutes(5)});
+        ASSERT_TRUE(eventually([this] { return !serverLog.isEmpty(); }));
+        ASSERT_THAT(serverLog, Says("Server listening"));
+        scratch.write("known", "[127.0.0.1]:" + port.toStdString() + ' ' + readFile(key + ".pub").toStdString());
+        prefix = {
+            scratch.writeScript("real/ssh", "echo $$ >" + scratch.path("starts").toStdString() + "\nexec ssh \"$@\""),
+            "-F",
+            "none",
+            "-p",
+            port,
+            "-oIdentityAgent=none",
+            "-oIdentityFile=" + key,
+            "-oUserKnownHostsFile=" + scratch.path("known"),
+            "127.0.0.1"};
+    }
+
+    QString serverLog;
+    ChildProcess server;
+};
+
+TEST_F(OpenSshTest, ARunPassesAndACrashFails) {
+    EXPECT_EQ(endOf(*start("")).verdict(), Verdict::Pass);
+    EXPECT_EQ(faultIn(endOf(*start("ulimit -c 0; kill -BUS $$"))), Fault::Crash);
+}
+
+TEST_F(OpenSshTest, CancelAndALostConnectionLeaveNothing) {
+    auto job = startEndless();
+    job->cancel();
+    EXPECT_EQ(endOf(*job).state, State::Cancelled);
+    job = startEndless();
+    QProcess::execute("sh", {"-c", "kill -KILL " + readFile(scratch.path("starts"))});
+    EXPECT_THAT(endOf(*job).problem, Says("was lost"));
+}
+
+TEST_F(OpenSshTest, AnUnknownHostKeyOrAPasswordEndsTheRunAtOnce) {
+    const QByteArray allowed = readFile(scratch.path("key.pub"));
+    scratch.write("key.pub", "");
+    EXPECT_THAT(endOf(*start("")).problem, testing::AllOf(Says("Permission denied"), Says("cannot answer a prompt")));
+    scratch.write("key.pub", allowed.toStdString());
+    scratch.write("known", "");
+    EXPECT_THAT(endOf(*start("")).problem, testing::AllOf(Says("Host key"), Says("cannot answer a prompt")));
 }
 
 TEST(Pins, InstallTheCommitWhichOutlivesTheNightsWheel) {
