@@ -35,7 +35,7 @@ public:
         : QDialog(parent), m_download(wrappedLabel()), m_run(new QPushButton("Download and run")) {
         setAttribute(Qt::WA_DeleteOnClose);
         setWindowTitle("Reproduce on both stacks");
-        resize(720, 360);
+        resize(720, 300);
         auto* details = new DocumentView("Stack plan");
         details->setContent(planDetails(plan));
         auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);

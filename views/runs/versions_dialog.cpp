@@ -36,11 +36,11 @@ public:
         auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
         buttons->addButton(m_start, QDialogButtonBox::AcceptRole);
         m_start->setObjectName("Start version bisection");
-        m_start->setDefault(true);
         m_note->setObjectName("Versions note");
         m_note->setMinimumHeight(fontMetrics().height() * 3);
         m_form->addRow(m_note);
         m_form->addRow(buttons);
+        m_start->setDefault(true);
         connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
         connect(m_start, &QPushButton::clicked, this, [this] { m_planned ? start(*m_planned) : plan(); });
     }
@@ -112,6 +112,13 @@ private:
         return request;
     }
 
+    /// Some finding is nearly always selected, also when the user has something else in mind.
+    bool isAboutFinding(const ProjectCommand& command) const {
+        return m_finding != nullptr &&
+               m_finding->episode.firstSeen->properties.contains(command.package.name.toLower()) &&
+               (!isRunByAorta(*m_finding) || command.words == m_command.words);
+    }
+
     void plan() {
         QString folder = m_folder->text().trimmed();
         if (folder.isEmpty() || folder.startsWith("~/"))
@@ -120,7 +127,7 @@ private:
             if (!QDir(folder).exists())
                 throw InputError("there is no folder " + folder);
             locateIn(request.command, folder, shell);
-            const Bisection bisection = m_finding != nullptr
+            const Bisection bisection = isAboutFinding(request.command)
                                             ? planVersionBisection(*m_analysis->history, *m_finding, request, shell)
                                             : planVersionBisection(request, shell);
             return [this, bisection, question = largeDownloadOf(bisection, shell)] {

@@ -4,7 +4,7 @@
 #include "tests/support/git_repository.h"
 #include "tests/support/loopback_server.h"
 
-#include <QtConcurrentRun>
+#include <future>
 
 namespace nightjar::test {
 
@@ -182,10 +182,11 @@ TEST_F(CliStacks, AnIndexThatRefusesIsNamedWithoutItsPassword) {
     const ScopedVariable none("UV_CONFIG_FILE", scratch.write("empty.toml", ""));
     const ScopedVariable mirror("PIP_INDEX_URL", server.url("/simple").replace("//", "//me:hunter2secret@"));
     const ScopedVariable noFiles("PIP_CONFIG_FILE", "/dev/null");
-    const auto running = QtConcurrent::run([this] { return bisect({"--good", "1.0", "--bad", "2.0"}); });
-    ASSERT_TRUE(eventually([&] { return running.isFinished(); }));
-    EXPECT_EQ(running.result().exitCode, 3);
-    EXPECT_THAT(running.result().errors, AllOf(Says("index cannot be reached"), testing::Not(Says("hunter2secret"))));
+    auto running = std::async(std::launch::async, [this] { return bisect({"--good", "1.0", "--bad", "2.0"}); });
+    ASSERT_TRUE(eventually([&] { return running.wait_for(std::chrono::seconds(0)) == std::future_status::ready; }));
+    const CommandResult result = running.get();
+    EXPECT_EQ(result.exitCode, 3);
+    EXPECT_THAT(result.errors, AllOf(Says("index cannot be reached"), testing::Not(Says("hunter2secret"))));
     EXPECT_THAT(server.requests.value(0), Says("/simple/scale/"));
 }
 
