@@ -106,9 +106,11 @@ public:
                              ? runAndRead(shell, {command.words, limit, {}, place}, command.output)
                              : Commits(command).run({m_search.commit}, treeIn(folder), limit, shell);
         // Otherwise every version would give the same, and that would pass for an answer.
-        if (!QFile::exists(mark) && run.program.accident().isEmpty() && run.program.exit.code != cannotBeTested &&
-            !m_command.words.join(' ').contains("VIRTUAL_ENV") &&
-            !runsNativeProgramOf(environment.folder, m_command.words))
+        const bool mayUseItOtherwise = !m_command.setup.isEmpty() ||
+                                       m_command.words.join(' ').contains("VIRTUAL_ENV") ||
+                                       runsNativeProgramOf(environment.folder, m_command.words);
+        if (!QFile::exists(mark) && !mayUseItOtherwise && run.program.accident().isEmpty() &&
+            run.program.exit.code != cannotBeTested)
             throw InputError("the command never started the Python that has " + candidate.title +
                              ". Let it call 'python' from the PATH, and add the programs that it needs with --with");
         return run;

@@ -176,6 +176,30 @@ TEST_F(CliStacks, ACommandThatBypassesTheEnvironmentIsNoAllClear) {
     EXPECT_THAT(result.errors, Says("never started the Python"));
 }
 
+TEST_F(CliStacks, AMissingUvIsInstalledWithPipWhoseSettingsItThenFollows) {
+    const ScopedVariable real("REAL_UV", PackageIndex::uv());
+    QStringList folders = qEnvironmentVariable("PATH").split(':');
+    folders.removeIf([](const QString& folder) { return QFile::exists(folder + "/uv"); });
+    if (QStandardPaths::findExecutable("python3", folders).isEmpty())
+        GTEST_SKIP() << "uv cannot be taken off the PATH without Python";
+    const ScopedVariable path("PATH", folders.join(':'));
+    const ScopedVariable none("UV_CONFIG_FILE", scratch.write("empty.toml", ""));
+    const ScopedVariable noIndex("PIP_NO_INDEX", "1");
+    const ScopedVariable links("PIP_FIND_LINKS", index.folder);
+    EXPECT_EQ(firstBadIn(bisect({"--good", "1.9", "--bad", "1.10"})), "1.10");
+    EXPECT_TRUE(QFile::exists(scratch.path("cache/nightjar/uv/bin/uv")));
+}
+
+TEST_F(CliStacks, ASetUpRunsInAWorkTreeWithEachVersion) {
+    GitRepository repository(scratch);
+    repository.commit(1, [](int) { return ""; });
+    const QString setup = "python -c 'import scale; print(scale.is_new)' >built";
+    EXPECT_EQ(firstBadIn(bisect({"--good", "1.9", "--bad", "2.0", "--repo", repository.path(), "--setup", setup},
+                                {"grep", "False", "built"})),
+              "1.10");
+    EXPECT_EQ(repository.git({"status", "--porcelain"}), "");
+}
+
 TEST_F(CliStacks, AnIndexThatRefusesIsNamedWithoutItsPassword) {
     LoopbackServer server;
     server.respond = [](const QString&) { return LoopbackServer::answer(401); };
