@@ -38,7 +38,13 @@ TEST_F(FindingsWindow, TheOverviewLeadsToTrendsAndReproduce) {
     EXPECT_EQ(find<QComboBox>("Metric").currentText(), "tokens_per_sec");
 
     openPage("Overview");
-    click("Reproduce " + id);
+    // With no uv to ask, the size is estimated, and no index is reached.
+    {
+        const ScopedVariable withoutUv("PATH", scratch.path("no programs"));
+        click("Reproduce " + id);
+        ASSERT_TRUE(eventually([this] { return text("Stack download").contains("It installs uv there too"); }));
+    }
+    click("Quick look instead");
     ASSERT_TRUE(eventually([this] { return text("Run outcome").contains("Inconclusive. tokens_per_sec is"); }));
 }
 
