@@ -211,7 +211,8 @@ private:
             locate(command, shell);
         m_request.command = command;
         Bisection bisection = planBisection(*analysis->history, finding, m_request, shell);
-        if (!saved)
+        // What `record` ran stays the lane's command. One that was typed can be put right by typing another.
+        if (!saved || saved->seconds <= 0)
             saveCommand(key, command);
         return bisection;
     }
@@ -281,7 +282,11 @@ ExitCode compareCommits(const Context& context, const History& history, const Fi
     const Outcome outcome = bisection.reproductionOutcome();
     const bool failed =
         outcome == Outcome::Reproduced && bisection.probe.value_or(Probe()).signal == search::Signal::Failure;
-    const QString nextStep = outcome == Outcome::Reproduced ? "nightjar bisect " + finding.id : QString();
+    const QString& target = bisection.request.command.target;
+    const QString nextStep =
+        outcome != Outcome::Reproduced
+            ? QString()
+            : "nightjar bisect " + finding.id + (target.isEmpty() ? QString() : " --target " + target);
     const char* effect = outcome == Outcome::Reproduced      ? "causes"
                          : outcome == Outcome::NotReproduced ? "no_effect_here"
                                                              : "unclear";

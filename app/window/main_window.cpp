@@ -113,6 +113,7 @@ void MainWindow::addPages() {
 
     connect(runs, &RunsPage::artifactRequested, showParity, &QAction::trigger);
     connect(runs, &RunsPage::bisectionRequested, m_actions->bisect, &QAction::trigger);
+    connect(runs, &RunsPage::commandRequested, m_actions->bisectWithOptions, &QAction::trigger);
     connect(runs, &RunsPage::summaryRequested, m_actions->previewSummary, &QAction::trigger);
     connect(&m_runs, &RunQueue::added, showRuns, &QAction::trigger);
     connect(m_actions, &SelectionActions::artifactRequested, showParity, &QAction::trigger);

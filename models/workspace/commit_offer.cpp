@@ -19,6 +19,13 @@ QString roughTimeText(double seconds) {
                                               : counted(std::lround(seconds / (minute * minute)), "hour"));
 }
 
+QString costText(const CommitOffer& offer, int runs) {
+    const ProjectCommand& command = offer.request.command;
+    if (command.seconds <= 0)
+        return ".";
+    return ", in " + roughTimeText(runs * command.seconds) + (command.setup.isEmpty() ? "." : " plus the builds.");
+}
+
 } // namespace
 
 bool CommitOffer::needsCommand() const {
@@ -27,22 +34,18 @@ bool CommitOffer::needsCommand() const {
            !QDir(command.repository).exists();
 }
 
-QString CommitOffer::note() const {
-    // What the benchmark's searches take, on average.
-    constexpr int runsToCompare = 10;
-    constexpr int runsToBisect = 35;
+QString CommitOffer::reproductionNote() const {
+    constexpr int usualRuns = 10;
     if (!obstacle.isEmpty())
         return capitalised(obstacle) + '.';
-    const ProjectCommand& command = request.command;
-    const auto taking = [&](int runs) {
-        return command.seconds > 0 ? " (" + roughTimeText(runs * command.seconds) +
-                                         (command.setup.isEmpty() ? ")" : ", and the builds)")
-                                   : QString();
-    };
-    return "Reproduce runs " + Candidate{request.good}.shortId() + " and " + Candidate{request.bad}.shortId() +
-           " in turn on " + command.place() + ", to show whether the code did it" + taking(runsToCompare) +
-           ". Bisect finds the commit" + taking(runsToBisect) + '.' +
-           (needsCommand() ? " They first ask for the project's command." : "");
+    return "Runs " + Candidate{request.good}.shortId() + " and " + Candidate{request.bad}.shortId() + " in turn on " +
+           request.command.place() + ", and shows whether the code did it" + costText(*this, usualRuns) +
+           (needsCommand() ? " It first asks for the command." : "");
+}
+
+QString CommitOffer::bisectionNote() const {
+    constexpr int usualRuns = 35;
+    return "Finds the commit" + costText(*this, usualRuns);
 }
 
 CommitOffer commitOfferFor(const Workspace& workspace, const Finding& finding, const QStringList& nativeCells) {

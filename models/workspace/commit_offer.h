@@ -14,8 +14,9 @@ struct CommitOffer {
     bool isTheReproduction = false;
 
     bool needsCommand() const;
-    /// What a run can show, and about how long it takes.
-    QString note() const;
+    /// These say what the run can show, and about how long it takes.
+    QString reproductionNote() const;
+    QString bisectionNote() const;
 };
 
 CommitOffer commitOfferFor(const Workspace& workspace, const Finding& finding, const QStringList& nativeCells);

@@ -131,7 +131,7 @@ Experiment RunQueue::plan(const Selection& selection, const RunOptions& options)
 
 RunOffer RunQueue::offerFor(const Selection& selection) const {
     if (const auto commits = commitOfferFor(selection); commits && commits->isTheReproduction)
-        return {commits->obstacle.isEmpty(), false, commits->note()};
+        return {commits->obstacle.isEmpty(), false, commits->reproductionNote()};
     if (const auto stacks = stackPlanFor(selection); stacks && !stacks->trials.empty()) {
         const bool runnerMayShowIt = stacks->observed.symptom.kind == Symptom::Kind::FailedTrial &&
                                      findCell(m_runner.nativeCellsOrNone(), stacks->observed.cell);

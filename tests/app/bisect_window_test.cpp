@@ -28,7 +28,7 @@ TEST_F(BisectWindow, AnImportedProjectIsAskedOnceAndGetsItsCulprit) {
                      .arg(repository.commits[2 * qsizetype{night}]);
     drop(scratch.write("nights.csv", table.toStdString()));
     ASSERT_TRUE(eventually([this] { return window.workspace().selectedFinding() != nullptr; }));
-    EXPECT_THAT(text("Run note"), testing::AllOf(Says(repository.commits[18].left(8)), Says("first ask")));
+    EXPECT_THAT(text("Run note"), testing::AllOf(Says(repository.commits[18].left(8)), Says("first asks")));
 
     click("Reproduce");
     type("command", "sh bench.sh | tail -1");

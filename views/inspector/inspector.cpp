@@ -38,6 +38,8 @@ Inspector::Inspector(Workspace& workspace, RunQueue& runs, SelectionActions& act
       m_badge(new MarkBadge),
       m_state(wrappedLabel()),
       m_runNote(wrappedLabel({}, LabelStyle::Muted)),
+      m_bisection(new QWidget),
+      m_bisectNote(wrappedLabel({}, LabelStyle::Muted)),
       m_triage(new TriagePanel(workspace)),
       m_tabs(new QTabWidget),
       m_details(new DocumentView("Details")),
@@ -71,18 +73,18 @@ Inspector::Inspector(Workspace& workspace, RunQueue& runs, SelectionActions& act
         {actions.showInTrends, actions.previewSummary, actions.split, actions.join, actions.exclude});
     more->setMaximumWidth(fontMetrics().averageCharWidth() * 11);
     buttons->addWidget(actionButton(actions.reproduce));
-    QPushButton* bisect = actionButton(actions.bisect);
-    bisect->setMaximumWidth(more->maximumWidth());
-    buttons->addWidget(bisect);
     buttons->addWidget(actionButton(actions.copySummary));
-    bisect->hide();
-    connect(actions.bisect, &QAction::enabledChanged, bisect, &QWidget::setVisible);
     buttons->addWidget(more);
+    auto* bisection = new QHBoxLayout(m_bisection);
+    bisection->setContentsMargins({});
+    bisection->addWidget(actionButton(actions.bisect));
+    bisection->addWidget(m_bisectNote, 1);
     auto* column = new QVBoxLayout(this);
     column->addWidget(m_title);
     column->addLayout(state);
     column->addLayout(buttons);
     column->addWidget(m_runNote);
+    column->addWidget(m_bisection);
     column->addWidget(m_triage);
     column->addWidget(m_tabs, 1);
 
@@ -135,6 +137,12 @@ void Inspector::refresh() {
     m_details->setContent(shown.details);
     m_runNote->setText(m_runs.offerFor(m_workspace.selection()).note);
     m_runNote->setVisible(!m_runNote->text().isEmpty());
+    const auto commits = m_runs.commitOfferFor(m_workspace.selection());
+    const bool hasCommits = commits && commits->obstacle.isEmpty();
+    m_bisection->setVisible(hasCommits || m_actions.leadsToVersions());
+    m_bisectNote->setText(m_actions.leadsToVersions() ? "Finds the package's release."
+                          : hasCommits                ? commits->bisectionNote()
+                                                      : QString());
     showRawJson();
 }
 

@@ -39,6 +39,8 @@ private:
     MarkBadge* m_badge;
     QLabel* m_state;
     QLabel* m_runNote;
+    QWidget* m_bisection;
+    QLabel* m_bisectNote;
     TriagePanel* m_triage;
     QTabWidget* m_tabs;
     DocumentView* m_details;

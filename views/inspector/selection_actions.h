@@ -43,6 +43,8 @@ public:
     const QList<QAction*> artifactRuns;
 
     void preview(Subject subject);
+    /// Whether the selected finding's cause is to be sought in a package, and not in the commits.
+    bool leadsToVersions() const;
 
 signals:
     void plotRequested(const QStringList& cells, const QString& metric);
@@ -53,8 +55,6 @@ private:
     void update();
     Subject selectedSubject() const;
     void connectRuns();
-    /// Whether the selected finding's cause is to be sought in a package, and not in the commits.
-    bool leadsToVersions() const;
     enum class CommitRun { Compare, Bisect, BisectWithOptions };
     /// Of the selected finding. It asks first if it must.
     void runCommits(CommitRun kind);

@@ -63,10 +63,10 @@ BisectDialog::BisectDialog(RunQueue& runs, BisectionRequest request, QString fin
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     QPushButton* run = buttons->addButton(verb, QDialogButtonBox::AcceptRole);
     run->setObjectName("Start bisection");
-    run->setDefault(true);
     m_problem->setObjectName("Bisection problem");
     m_form->addRow(m_problem);
     m_form->addRow(buttons);
+    run->setDefault(true);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(buttons, &QDialogButtonBox::accepted, this, &BisectDialog::start);
 }

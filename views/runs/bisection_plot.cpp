@@ -43,7 +43,7 @@ double heightOf(Plot& plot, const Probe& probe, double value) {
 }
 
 PlotSeries runsSeries(Plot& plot, const Probe& probe, const search::Problem& problem, const search::State& state) {
-    constexpr double widthOfSlot = 0.6;
+    const double widthOfSlot = std::min(0.6, 0.06 * problem.count);
     PlotSeries series{.name = "runs", .joined = false};
     QMap<int, int> runs;
     for (const search::Sample& sample : problem.samples)

@@ -34,6 +34,7 @@ RunsPage::RunsPage(Workspace& workspace, RunQueue& queue, QWidget* parent)
       m_open(new QPushButton("Show result")),
       m_resume(new QPushButton("Resume")),
       m_bisect(new QPushButton("Find the commit")),
+      m_command(new QPushButton("Change the command…")),
       m_summary(new QPushButton("Write the issue…")),
       m_part(new QComboBox),
       m_chart(new ChartView),
@@ -48,7 +49,7 @@ RunsPage::RunsPage(Workspace& workspace, RunQueue& queue, QWidget* parent)
     m_accept->setObjectName("Accept as baseline");
     m_accept->setToolTip("Compare later runs of this cell on this device with this run, and no longer with older ones");
     m_open->setObjectName("Show result");
-    for (QPushButton* button : {m_resume, m_bisect, m_summary})
+    for (QPushButton* button : {m_resume, m_bisect, m_command, m_summary})
         button->setObjectName(button->text());
     m_part->setAccessibleName("Searched range");
     m_part->setSizeAdjustPolicy(QComboBox::AdjustToContents);
@@ -63,9 +64,11 @@ RunsPage::RunsPage(Workspace& workspace, RunQueue& queue, QWidget* parent)
 
     auto* status = new QHBoxLayout;
     status->addWidget(m_stage, 1);
-    for (QWidget* control :
-         std::initializer_list<QWidget*>{m_part, m_progress, m_cancel, m_resume, m_bisect, m_summary, m_accept, m_open})
+    for (QWidget* control : std::initializer_list<QWidget*>{m_part, m_progress, m_cancel, m_resume, m_bisect, m_command,
+                                                            m_summary, m_accept, m_open}) {
         status->addWidget(control);
+        control->hide(); // all at once would widen the window
+    }
     auto* outcome = new QWidget;
     auto* outcomeColumn = new QVBoxLayout(outcome);
     outcomeColumn->setContentsMargins(0, 4, 0, 0);
@@ -99,8 +102,9 @@ RunsPage::RunsPage(Workspace& workspace, RunQueue& queue, QWidget* parent)
     });
     connect(m_cancel, &QPushButton::clicked, this, [this] { m_queue.cancel(currentRun()); });
     connect(m_resume, &QPushButton::clicked, this, [this] { m_queue.resume(currentRun()); });
-    for (const auto& [button, signal] :
-         {std::pair{m_bisect, &RunsPage::bisectionRequested}, {m_summary, &RunsPage::summaryRequested}}) {
+    for (const auto& [button, signal] : {std::pair{m_bisect, &RunsPage::bisectionRequested},
+                                         {m_command, &RunsPage::commandRequested},
+                                         {m_summary, &RunsPage::summaryRequested}}) {
         connect(button, &QPushButton::clicked, this, &RunsPage::selectObserved);
         connect(button, &QPushButton::clicked, this, signal);
     }
@@ -176,9 +180,11 @@ void RunsPage::showBisection(const BisectionJob* job) {
                                                         bisection->reproductionOutcome() == Outcome::Reproduced
                                                   : blamesTorch(record.run));
     m_bisect->setText(bisection ? "Find the commit" : "Find the release");
+    const bool foundNothing = isAnswered && bisection && !bisection->conclusion->endsDiffer;
     m_resume->setVisible(job != nullptr && job->canResume());
     m_bisect->setVisible(leadsOn);
-    m_summary->setVisible(isAnswered && !leadsOn);
+    m_command->setVisible(foundNothing && bisection->request.command.package.name.isEmpty());
+    m_summary->setVisible(isAnswered && !leadsOn && m_command->isHidden());
     showChart(bisection);
     if (job == nullptr)
         return;

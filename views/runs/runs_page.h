@@ -31,6 +31,7 @@ signals:
     void artifactRequested();
     /// These are about the selection.
     void bisectionRequested();
+    void commandRequested();
     void summaryRequested();
 
 protected:
@@ -60,6 +61,7 @@ private:
     QPushButton* m_open;
     QPushButton* m_resume;
     QPushButton* m_bisect;
+    QPushButton* m_command;
     QPushButton* m_summary;
     QComboBox* m_part;
     ChartView* m_chart;

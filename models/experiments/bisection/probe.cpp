@@ -25,7 +25,11 @@ ExperimentStep unusableStep(const QString& problem) {
 ExperimentStep lackOf(const QString& what, const CommandRun& run) {
     if (!run.program.succeeded())
         return unusableStep("it gave no " + what + " (" + run.program.endText() + ')');
-    return unusableStep(run.unreadable.isEmpty() ? "it gave no " + what : run.unreadable);
+    QStringList cells;
+    for (const Result& row : run.results ? run.results->results : QList<Result>())
+        cells << row.cell;
+    const QString instead = cells.isEmpty() ? QString() : "; its cells are " + listedBriefly(cells);
+    return unusableStep(run.unreadable.isEmpty() ? "it gave no " + what + instead : run.unreadable);
 }
 
 bool isInvalidValue(const Metric& metric, double value) {

@@ -117,7 +117,7 @@ void TargetShell::throwLost() const {
     if (!m_folder.isEmpty())
         throw EnvironmentError("the connection to the target " + m_target.name + " was lost (" + reason + ')');
     throw EnvironmentError("the target " + m_target.name + " cannot be used (" + reason +
-                           "). Its prefix must work without a prompt, and pass standard input on");
+                           "); a prefix has to work without a prompt, and pass standard input on");
 }
 
 void TargetShell::execute(const Launch& launch, ProgramRun& run, Echo echo) {
