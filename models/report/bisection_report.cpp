@@ -10,6 +10,8 @@
 namespace nightjar {
 namespace {
 
+constexpr qsizetype mostListed = 12;
+
 /// Rounded down, and never certainty.
 QString confidenceText(double confidence) {
     return QString::number(std::min(99.9, std::floor(1000 * confidence) / 10)) + "% confidence";
@@ -27,7 +29,6 @@ doc::Text candidateText(const Candidate& candidate, const QString& repositoryUrl
 }
 
 void addCandidateList(doc::Document& out, const std::vector<Candidate>& candidates, const QString& repositoryUrl) {
-    constexpr qsizetype mostListed = 12;
     std::vector<doc::Text> items;
     for (const Candidate& candidate : candidates) {
         if (std::ssize(items) == mostListed && std::ssize(candidates) > mostListed + 1) {
@@ -46,6 +47,10 @@ void addConclusion(doc::Document& out, const Bisection& bisection, const Conclus
         out.paragraph(culprit.measured + " Found by bisection, with " + confidenceText(culprit.confidence) + '.');
     }
     out.paragraph((conclusion.remarks.join(' ') + ' ' + bisection.interruption).trimmed());
+    if (!bisection.conclusion && std::ssize(conclusion.suspects) > mostListed) {
+        out.paragraph(counted(std::ssize(conclusion.suspects), "candidate") + " cannot be ruled out yet.");
+        return;
+    }
     if (!conclusion.suspects.empty())
         out.paragraph(doc::strong(bisection.conclusion ? "It is among these:" : "Still suspect:"));
     addCandidateList(out, conclusion.suspects, repository);

@@ -44,6 +44,7 @@ TEST_F(BisectWindow, AnImportedProjectIsAskedOnceAndGetsItsCulprit) {
     click("Find the commit");
     waitForRuns();
     EXPECT_EQ(window.runs().count(), 2);
+    EXPECT_LE(window.minimumSizeHint().width(), 1280);
     EXPECT_EQ(plot().x.slotCount, 3);
     EXPECT_EQ(plot().bands.at(0).x, (Range{0.5, 1.5}));
     for (const char* view : {"Run outcome", "Details"})
@@ -61,7 +62,7 @@ TEST_F(BisectWindow, ShowsWhatRemainsAndResumesAfterCancel) {
     type("bad", "main");
     click("Start bisection");
     ASSERT_TRUE(eventually([this] { return text("Run outcome").contains("Still suspect"); }));
-    EXPECT_THAT(plot().bands.at(0).labels, testing::Contains("8 left"));
+    EXPECT_THAT(plot().bands.at(0).labels, testing::Contains("most likely these 8"));
     EXPECT_GE(plot().series.at(0).points.size(), 4U);
 
     click("Cancel run");

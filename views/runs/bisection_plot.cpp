@@ -24,11 +24,13 @@ void addWhatRemains(Plot& plot, const search::State& state, int count) {
     }
     if (state.status == search::Status::Searching && !state.endsDiffer)
         addShadedBand(plot, 1, count - 1, {"do the ends differ?"});
-    const std::vector<int>& suspects = state.suspects;
+    const std::vector<int>& suspects = state.status == search::Status::Searching ? state.likeliest : state.suspects;
     for (auto first = suspects.begin(); first != suspects.end();) {
         const auto gap = std::adjacent_find(first, suspects.end(), [](int one, int next) { return next > one + 1; });
         const auto end = gap == suspects.end() ? gap : gap + 1;
-        addShadedBand(plot, *first, *(end - 1), {QString("%1 left").arg(end - first), QString::number(end - first)});
+        addShadedBand(plot, *first, *(end - 1),
+                      {QString("most likely these %1").arg(end - first), QString("these %1").arg(end - first),
+                       QString::number(end - first)});
         first = end;
     }
 }
@@ -64,7 +66,7 @@ PlotSeries runsSeries(Plot& plot, const Probe& probe, const search::Problem& pro
             series.points.push_back({x, std::nullopt, Mark::Fail});
     }
     for (const int skipped : problem.skipped)
-        series.points.push_back({static_cast<double>(skipped), std::nullopt, Mark::Skip});
+        series.points.push_back({static_cast<double>(skipped), std::nullopt, Mark::Unclear});
     std::ranges::sort(series.points, {}, &PlotPoint::x);
     return series;
 }
@@ -96,7 +98,8 @@ Plot bisectionPlot(const std::shared_ptr<const Bisection>& bisection, int stage)
         labels << candidate.shortId();
 
     Plot plot{.title = bisection->probe ? probe.text() : "Looking for what differs",
-              .subtitle = dotted({probe.unit, "a point for each run"}),
+              .subtitle =
+                  dotted({probe.unit, "a point for each run", problem.skipped.empty() ? "" : "? cannot be tested"}),
               .x = slotAxis(labels)};
     if (probe.signal == search::Signal::Failure)
         plot.yLabels = {"passes", "fails"};

@@ -196,7 +196,8 @@ private:
         const double openSteps = std::reduce(open.begin(), open.end());
         if (!m_state.culprits.empty() && openSteps < worthPursuing)
             return ended(Status::Found);
-        listSuspects(open, openSteps);
+        m_state.suspects = fewestThatHold(open, 0.99 * openSteps);
+        m_state.likeliest = fewestThatHold(open, 0.9 * std::min(openSteps, std::max(1.0, std::round(openSteps))));
         const std::size_t mostRuns = m_signal == Signal::Failure ? 400 : 200;
         if (m_problem.samples.size() >= mostRuns || m_state.culprits.size() >= mostCulprits)
             return ended(m_state.culprits.empty() ? Status::NoSingleStep : Status::Found);
@@ -205,7 +206,8 @@ private:
         return run(mostTelling(open, std::min(openSteps, 1.0)));
     }
 
-    void listSuspects(const std::vector<double>& open, double openSteps) {
+    static std::vector<int> fewestThatHold(const std::vector<double>& open, double steps) {
+        std::vector<int> candidates;
         std::vector<int> order(open.size());
         std::iota(order.begin(), order.end(), 0);
         std::ranges::stable_sort(order, std::greater(), [&](int i) { return open[static_cast<std::size_t>(i)]; });
@@ -213,13 +215,14 @@ private:
         double least = 0;
         for (const int candidate : order) {
             const double probability = open[static_cast<std::size_t>(candidate)];
-            if (probability <= 0 || (covered >= 0.99 * openSteps && probability < least))
+            if (probability <= 0 || (covered >= steps && probability < least))
                 break;
             covered += probability;
             least = probability;
-            m_state.suspects.push_back(candidate);
+            candidates.push_back(candidate);
         }
-        std::ranges::sort(m_state.suspects);
+        std::ranges::sort(candidates);
+        return candidates;
     }
 
     /// The candidate that is as likely to lie after the first open step as before it.

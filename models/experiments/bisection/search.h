@@ -53,6 +53,7 @@ struct State {
     int next = 0;                    ///< the candidate to run, while searching
     std::vector<Culprit> culprits{}; ///< those that are settled
     std::vector<int> suspects{};     ///< where a step that is not settled may still lie
+    std::vector<int> likeliest{};    ///< the same, without the faint chance of a further step anywhere
     bool endsDiffer = false;
     double change = 0; ///< between the ends of a noisy signal, as a fraction
     double margin = 0; ///< of that, at 95%

@@ -59,6 +59,17 @@ TEST(Search, TellsTwoStepsApartAndLeavesAGainOut) {
     EXPECT_THAT(state.culprits, testing::ElementsAre(isBetween(8, 9), isBetween(49, 50)));
 }
 
+TEST(Search, ShowsTheLikeliestPlacesAsItNarrows) {
+    SimulatedRepository repository({.step = 0.2}, 1);
+    Problem problem{64};
+    while (problem.samples.size() < 11) {
+        const int next = assess(problem).next;
+        problem.samples.push_back({next, repository.run(next)});
+    }
+    EXPECT_THAT(assess(problem).likeliest,
+                testing::AllOf(testing::Contains(*repository.culprits.begin()), testing::SizeIs(testing::Le(8U))));
+}
+
 TEST(Search, SpansWhatIsSkipped) {
     Problem problem{.count = 30, .skipped = {3, 14, 15, 16}};
     EXPECT_THAT(searched(problem, [](int commit) { return commit >= 15 ? 12 : 10; }).culprits,
