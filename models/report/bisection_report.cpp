@@ -10,7 +10,7 @@
 namespace nightjar {
 namespace {
 
-constexpr qsizetype mostListed = 12;
+constexpr qsizetype mostCandidatesListed = 12;
 
 /// Rounded down, and never certainty.
 QString confidenceText(double confidence) {
@@ -31,8 +31,8 @@ doc::Text candidateText(const Candidate& candidate, const QString& repositoryUrl
 void addCandidateList(doc::Document& out, const std::vector<Candidate>& candidates, const QString& repositoryUrl) {
     std::vector<doc::Text> items;
     for (const Candidate& candidate : candidates) {
-        if (std::ssize(items) == mostListed && std::ssize(candidates) > mostListed + 1) {
-            items.emplace_back(QString("and %1 more").arg(std::ssize(candidates) - mostListed));
+        if (std::ssize(items) == mostCandidatesListed && std::ssize(candidates) > mostCandidatesListed + 1) {
+            items.emplace_back(QString("and %1 more").arg(std::ssize(candidates) - mostCandidatesListed));
             break;
         }
         items.push_back(candidateText(candidate, repositoryUrl));
@@ -47,7 +47,7 @@ void addConclusion(doc::Document& out, const Bisection& bisection, const Conclus
         out.paragraph(culprit.measured + " Found by bisection, with " + confidenceText(culprit.confidence) + '.');
     }
     out.paragraph((conclusion.remarks.join(' ') + ' ' + bisection.interruption).trimmed());
-    if (!bisection.conclusion && std::ssize(conclusion.suspects) > mostListed) {
+    if (!bisection.conclusion && std::ssize(conclusion.suspects) > mostCandidatesListed) {
         out.paragraph(counted(std::ssize(conclusion.suspects), "candidate") + " cannot be ruled out yet.");
         return;
     }

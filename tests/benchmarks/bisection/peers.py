@@ -119,7 +119,9 @@ def main() -> None:
             for seed in range(searches // 4):
                 repository.plant(seed, has_step=False)
                 blamed += bool(search(repository, repeats))
-            print(f"| {name} | {right} of {searches} | {runs / searches:.0f} | {blamed} of {searches // 4} |", flush=True)
+            print(
+                f"| {name} | {right} of {searches} | {runs / searches:.0f} | {blamed} of {searches // 4} |", flush=True
+            )
 
 
 if __name__ == "__main__":
