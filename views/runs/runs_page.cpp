@@ -180,7 +180,7 @@ void RunsPage::showBisection(const BisectionJob* job) {
                                                         bisection->reproductionOutcome() == Outcome::Reproduced
                                                   : blamesTorch(record.run));
     m_bisect->setText(bisection ? "Find the commit" : "Find the release");
-    const bool foundNothing = isAnswered && bisection && !bisection->conclusion->endsDiffer;
+    const bool foundNothing = isAnswered && bisection && bisection->reproductionOutcome() != Outcome::Reproduced;
     m_resume->setVisible(job != nullptr && job->canResume());
     m_bisect->setVisible(leadsOn);
     m_command->setVisible(foundNothing && bisection->request.command.package.name.isEmpty());

@@ -122,13 +122,13 @@ bool holdsTogether(const Bisection& bisection) {
 
 /// A search by another cell or metric, which the user may name, says nothing about the finding.
 bool readsWhatWasFound(const Bisection& bisection, const Finding& finding) {
-    const std::optional<Probe>& probe = bisection.probe;
-    return !probe || std::ranges::any_of(finding.items, [&](const FindingItem& item) {
-        if (probe->metric.isEmpty())
-            return (probe->cell == item.cell || probe->cell == commandCell) &&
+    const Probe probe = bisection.probe.value_or(Probe());
+    return !bisection.probe || std::ranges::any_of(finding.items, [&](const FindingItem& item) {
+        if (probe.metric.isEmpty())
+            return (probe.cell == item.cell || probe.cell == commandCell) &&
                    (item.metric.isEmpty() || finding.kind == FindingKind::Failure ||
                     finding.kind == FindingKind::Flaky);
-        return probe->cell == item.cell && probe->metric == item.metric;
+        return probe.cell == item.cell && probe.metric == item.metric;
     });
 }
 
