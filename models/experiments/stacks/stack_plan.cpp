@@ -186,7 +186,7 @@ QString StackPlan::prospect() const {
     const bool isOtherHardware = machine.gpu != Machine::Gpu::Amd && observed.symptom.kind == Symptom::Kind::Slowdown;
     return "Runs AORTA's " + entryOf(observed.cell) + (machine.gpu == Machine::Gpu::None ? " on the CPU" : " here") +
            " to try " + listed(tried) + (tried.size() > 1 ? ", each by itself" : "") + ", in " +
-           counted(2 * std::ssize(trials) * rounds(), "run") + " and a few minutes." +
+           counted(2 * std::ssize(trials) * rounds(), "run") + " of about a minute each." +
            (left.isEmpty() ? "" : " It cannot try " + listed(left) + '.') +
            (isOtherHardware ? " Times on other hardware are only a hint about the nightly's." : "");
 }
