@@ -7,6 +7,8 @@
 #include "app/window/launch.h"
 #include "models/core/error.h"
 #include "models/core/secrets.h"
+#include "models/ingest/team/triage_exchange.h"
+#include "models/store/history_loader.h"
 #include "models/store/source_store.h"
 #include "runner/base/build_info.h"
 #include "views/theme/theme.h"
@@ -31,18 +33,31 @@ int openWindow(WindowRequest request, char* programName) {
     return launchWindow(request, programName);
 }
 
+/// Whatever a command decided or found out goes to the shared folders at once.
+ExitCode runAndPublish(Command& command, const Context& context) {
+    if (!sharesTriage(context.databasePath))
+        return command.run(context);
+    const qint64 before = storeGeneration(context.databasePath);
+    const ExitCode code = command.run(context);
+    if (storeGeneration(context.databasePath) != before) {
+        for (const auto& [path, reason] : publishTriage(context.databasePath))
+            printMessage("warning: " + path + ": " + reason + ". 'nightjar sync' tries again.");
+    }
+    return code;
+}
+
 int runCommand(Command& command, const Context& context, char* programName) {
     int argumentCount = 1;
     if (!command.drawsCharts(context)) {
         const QCoreApplication application(argumentCount, &programName);
-        return static_cast<int>(command.run(context));
+        return static_cast<int>(runAndPublish(command, context));
     }
     // Whatever display and desktop theme there may be, the charts come out the same.
     qputenv("QT_QPA_PLATFORM", "offscreen");
     qunsetenv("QT_QPA_PLATFORMTHEME");
     const QApplication application(argumentCount, &programName);
     theme::apply(theme::Scheme::Light);
-    return static_cast<int>(command.run(context));
+    return static_cast<int>(runAndPublish(command, context));
 }
 
 /// Gives the number of arguments that are left. The parser would split a word such as "[1,2]" into two.

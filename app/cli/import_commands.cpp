@@ -7,6 +7,7 @@
 #include "models/ingest/importer.h"
 #include "models/ingest/result_import.h"
 #include "models/ingest/sources.h"
+#include "models/ingest/team/triage_exchange.h"
 #include "models/readers/json/json.h"
 #include "models/report/standing_text.h"
 #include "models/report/tables/source_tables.h"
@@ -57,6 +58,15 @@ private:
     QStringList m_columns;
 };
 
+/// The analysis finds what colleagues' records are about.
+void mentionWaitingRecords(const Context& context, const ImportReport& report) {
+    if (!report.addedByNoun.contains(triageRecordNoun))
+        return;
+    loadAnalysis(context.databasePath);
+    if (const QString waiting = waitingRecordsText(context.databasePath); !waiting.isEmpty())
+        printMessage(waiting);
+}
+
 class ImportCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
@@ -90,6 +100,7 @@ public:
             throw InputError("'" + m_time + "' is no time; write it as 2026-08-26 or 2026-08-26T16:02:34Z");
         const ImportReport report = importPaths(context.databasePath, m_paths, m_options);
         printImportReport(context, report);
+        mentionWaitingRecords(context, report);
         return report.rejected.empty() ? ExitCode::Fine : ExitCode::BadInput;
     }
 
@@ -112,6 +123,7 @@ public:
         arguments.text("--project", m_source.project,
                        "The project or machine that it belongs to, which has lanes of its own");
         m_results.declare(arguments);
+        arguments.flag("--share", m_shares, "Also keep a file with your triage in this folder, for your colleagues");
         arguments.text("--token-env", m_source.tokenVariable,
                        "The environment variable with a bearer token for the URL");
     }
@@ -119,9 +131,14 @@ public:
     ExitCode run(const Context& context) override {
         if (m_action != "list" && m_source.location.isEmpty())
             throw InputError("name the folder or URL");
+        if (m_shares && m_action != "add")
+            throw InputError("--share goes with 'source add'");
         if (m_action == "add") {
             m_source.options = m_results.options();
-            addSource(context.databasePath, m_source);
+            if (m_shares)
+                printMessage("Your triage is kept in " + addSharedFolder(context.databasePath, m_source));
+            else
+                addSource(context.databasePath, m_source);
             printMessage("Added. 'nightjar sync' and the window read it from now on.");
         } else if (m_action == "remove") {
             removeSource(context.databasePath, m_source.location);
@@ -133,6 +150,7 @@ public:
                             {"project", source.project},
                             {"options", Json::parse(optionsText(source.options))},
                             {"token_env", source.tokenVariable},
+                            {"shared_file", sharedFileOf(context.databasePath, source)},
                             {"allowed", isOwnSource(source)},
                             {"checked_at", source.checkedAt ? isoText(*source.checkedAt) : QString()},
                             {"problem", source.problem}});
@@ -140,13 +158,14 @@ public:
         if (context.json)
             printJson(list);
         else
-            printTable(sourcesTable(sources));
+            printTable(sourcesTable(context.databasePath, sources));
         return ExitCode::Fine;
     }
 
 private:
     QString m_action = "list";
     Source m_source;
+    bool m_shares = false;
     ResultArguments m_results;
 };
 
@@ -163,6 +182,7 @@ public:
             syncSources(context.databasePath, {.timeoutSeconds = m_timeoutSeconds.value_or(WebAccess().timeoutSeconds)})
                 .report;
         printImportReport(context, report);
+        mentionWaitingRecords(context, report);
         for (const LaneHealth& lane : laneHealth(*pendingAnalysis(loadHistory(context.databasePath)), now())) {
             for (const QString& warning : lane.warnings)
                 printMessage(warning);
@@ -236,9 +256,18 @@ public:
         arguments.text("--lane", m_options.lane, "Only this lane");
         arguments.flag("--all-revisions", m_options.includeSuperseded,
                        "Also the revisions that later imports replaced");
+        arguments.flag("--triage", m_isOfTriage,
+                       "Write states, notes, owners, exclusions and experiment outcomes, for a colleague to import");
     }
 
     ExitCode run(const Context& context) override {
+        if (m_isOfTriage) {
+            if (!m_options.lane.isEmpty() || m_options.includeSuperseded)
+                throw InputError(
+                    "--triage writes the triage of all lanes, and takes neither --lane nor --all-revisions");
+            writeOutput(m_output, exportTriage(context.databasePath));
+            return ExitCode::Fine;
+        }
         const auto isOfProject = [](const PastImport& past) { return !past.project.isEmpty(); };
         if (m_options.lane.isEmpty() && std::ranges::any_of(listImports(context.databasePath), isOfProject))
             printMessage(
@@ -250,6 +279,7 @@ public:
 private:
     QString m_output;
     ExportOptions m_options;
+    bool m_isOfTriage = false;
 };
 
 } // namespace
@@ -277,7 +307,7 @@ void addImportCommands(Commands& commands) {
     commands.add<SyncCommand>("sync", "Import what is new in the sources");
     commands.add<ImportsCommand>("imports", "List the imports, or remove one");
     commands.add<BackupCommand>("backup", "Copy the whole database, with triage and local runs");
-    commands.add<ExportCommand>("export", "Write the nights as one history array, as they were imported");
+    commands.add<ExportCommand>("export", "Write the nights as one history array, or the triage for a colleague");
 }
 
 } // namespace nightjar::cli

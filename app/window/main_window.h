@@ -64,6 +64,7 @@ private:
     void chooseDatabase();
     void exportHistory();
     void exportBounds();
+    void chooseTriageFile();
     void chooseBackup();
     void showSources();
 

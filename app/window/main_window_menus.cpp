@@ -6,6 +6,7 @@
 #include "app/window/settings.h"
 #include "models/core/error.h"
 #include "models/ingest/importer.h"
+#include "models/ingest/team/triage_exchange.h"
 #include "models/report/suggested_bounds.h"
 #include "models/report/summary.h"
 #include "models/store/backup.h"
@@ -100,6 +101,7 @@ void MainWindow::addFileMenu() {
     file->addAction("&Refresh", Qt::Key_F5, &m_keeper, &StoreKeeper::refresh)->setObjectName("Refresh");
     file->addSeparator();
     file->addAction("&Export History…", this, &MainWindow::exportHistory);
+    file->addAction("Export &Triage…", this, &MainWindow::chooseTriageFile)->setObjectName("Export Triage…");
     file->addAction("Export Su&ggested Bounds…", this, &MainWindow::exportBounds);
     file->addAction("&Back Up…", this, &MainWindow::chooseBackup);
     file->addSeparator();
@@ -206,6 +208,18 @@ void MainWindow::exportBounds() {
             writeFile(path, yaml);
             announce("Wrote bounds for the lane " + lane + " to " + path);
         }
+    } catch (const Error& error) {
+        showFailure(error.message());
+    }
+}
+
+void MainWindow::chooseTriageFile() {
+    const QString path = askWhereToSave(this, suggestedTriageName());
+    if (path.isEmpty())
+        return;
+    try {
+        writeFile(path, exportTriage(m_workspace.databasePath()));
+        announce("Exported the triage to " + path + ". A colleague can drop it on their window.");
     } catch (const Error& error) {
         showFailure(error.message());
     }

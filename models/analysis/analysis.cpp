@@ -12,6 +12,7 @@
 #include "models/analysis/findings/thin_evidence.h"
 #include "models/analysis/findings/verdict_changes.h"
 #include "models/analysis/series.h"
+#include "models/analysis/team/colleagues_records.h"
 #include "models/core/error.h"
 #include "models/store/annotation_store.h"
 #include "models/store/history_loader.h"
@@ -118,6 +119,30 @@ std::shared_ptr<Analysis> analysisWithoutNights(HistoryPtr history) {
     return analysis;
 }
 
+void rememberAnchors(const QString& databasePath, const Analysis& analysis) {
+    QHash<QString, const FindingAnchor*> stored;
+    for (const FindingAnchor& anchor : analysis.history->annotations.anchors)
+        stored.insert(anchor.id, &anchor);
+    std::vector<FindingAnchor> moved;
+    for (const Finding& finding : analysis.findings) {
+        auto anchor = finding.anchor();
+        const FindingAnchor* before = stored.value(finding.id);
+        // A part keeps the cells that the user gave it, also while some are split further or show nothing.
+        if (anchor)
+            anchor->cells = finding.isPart && before != nullptr
+                                ? before->cells
+                                : analysis.history->annotations.withJoinedNames(anchor->cells);
+        if (anchor && (before == nullptr || *before != *anchor))
+            moved.push_back(*anchor);
+    }
+    try {
+        if (!moved.empty())
+            storeAnchors(databasePath, moved);
+    } catch (const EnvironmentError&) { // NOLINT(bugprone-empty-catch)
+        // A read-only database can still be analysed; its findings have the ids that they would be given.
+    }
+}
+
 } // namespace
 
 const Finding* Analysis::findingOf(const Artifact& artifact) const {
@@ -184,26 +209,12 @@ AnalysisPtr loadAnalysis(const QString& databasePath) {
 
 AnalysisPtr analyseStored(const QString& databasePath, HistoryPtr history, const Analysis& earlier) {
     AnalysisPtr analysis = analyse(std::move(history), fitCacheFolder(), earlier);
-    QHash<QString, const FindingAnchor*> stored;
-    for (const FindingAnchor& anchor : analysis->history->annotations.anchors)
-        stored.insert(anchor.id, &anchor);
-    std::vector<FindingAnchor> moved;
-    for (const Finding& finding : analysis->findings) {
-        auto anchor = finding.anchor();
-        const FindingAnchor* before = stored.value(finding.id);
-        // A part keeps the cells that the user gave it, also while some are split further or show nothing.
-        if (anchor)
-            anchor->cells = finding.isPart && before != nullptr
-                                ? before->cells
-                                : analysis->history->annotations.withJoinedNames(anchor->cells);
-        if (anchor && (before == nullptr || *before != *anchor))
-            moved.push_back(*anchor);
-    }
-    try {
-        if (!moved.empty())
-            storeAnchors(databasePath, moved);
-    } catch (const EnvironmentError&) { // NOLINT(bugprone-empty-catch)
-        // A read-only database can still be analysed; its findings have the ids that they would be given.
+    rememberAnchors(databasePath, *analysis);
+    // Splits come first, then the triage of their parts, and triage can give a finding another id.
+    constexpr int mostPasses = 4;
+    for (int pass = 0; pass < mostPasses && attachColleaguesRecords(databasePath, *analysis); ++pass) {
+        analysis = analyse(loadHistory(databasePath, *analysis->history), fitCacheFolder(), *analysis);
+        rememberAnchors(databasePath, *analysis);
     }
     return analysis;
 }

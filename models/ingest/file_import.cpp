@@ -3,6 +3,7 @@
 #include "models/core/secrets.h"
 #include "models/ingest/json_import.h"
 #include "models/ingest/result_import.h"
+#include "models/ingest/team/triage_exchange.h"
 #include "models/readers/aorta/baselines_file.h"
 #include "models/readers/archives.h"
 #include "models/readers/artifacts/artifact_readers.h"
@@ -99,6 +100,8 @@ void importDocuments(const Stream& stream, const QByteArray& headBytes, FileImpo
     if (headBytes.startsWith("\3757zXZ") || headBytes.startsWith("BZh") || headBytes.startsWith("\x28\xB5\x2F\xFD"))
         throw NotAReport("compressed with xz, bzip2 or zstd; only zip, tar and gzip are read, so unpack it into "
                          "'nightjar import -'");
+    if (isTriageFile(stream.path, head))
+        return importTriage(decodedText(readUpToLimit(stream.device)), imported.writer, imported.report);
     if (!imported.options.format.isEmpty())
         return importOtherText(stream, headBytes, imported);
     if (mayBeJson && (beginsLikeReport(headBytes) || stream.bytes > limits::documentBytes) &&

@@ -8,6 +8,7 @@
 #include "models/ingest/run_storing.h"
 #include "models/readers/artifacts/sweep_assembly.h"
 #include "models/store/store_writer.h"
+#include "models/store/team/placement.h"
 
 #include <algorithm>
 
@@ -114,6 +115,8 @@ SeenFiles ListingImport::run(const InputListing& listing, StoreWriter& writer, I
     if (mayBeUnfinished)
         holdBackRunningSweeps(artifacts, seen, report);
     storeArtifacts(std::move(artifacts), project, writer, report);
+    if (report.changedAnything())
+        placeRecords(writer.database());
     QStringList changes{report.additions(), report.revised > 0 ? counted(report.revised, "revision") : QString()};
     changes.removeAll(QString());
     writer.endImport(changes.join("; "));

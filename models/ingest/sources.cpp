@@ -5,6 +5,7 @@
 #include "models/core/secrets.h"
 #include "models/ingest/importer.h"
 #include "models/ingest/result_import.h"
+#include "models/ingest/team/triage_exchange.h"
 #include "models/store/source_secrets.h"
 #include "models/store/store_writer.h"
 
@@ -103,6 +104,7 @@ Source addSource(const QString& databasePath, Source source) {
         throw EnvironmentError("cannot write " + settings.fileName() + ", which records that you added the source");
     source.consent = consentFor(source, settings.value(consentKeySetting).toString());
     storeSource(databasePath, source);
+    stopSharing(databasePath, source);
     return source;
 }
 
@@ -110,8 +112,10 @@ void removeSource(const QString& databasePath, const QString& location) {
     const QString named = storedLocation(location);
     bool existed = false;
     for (const Source& source : loadSources(databasePath)) {
-        if (source.location == named || wholeLocation(source.location) == named)
+        if (source.location == named || wholeLocation(source.location) == named) {
             existed = forgetSource(databasePath, source.location) || existed;
+            stopSharing(databasePath, source);
+        }
     }
     if (!existed)
         throw InputError("that is no source; 'nightjar source' lists them");
@@ -131,6 +135,11 @@ SyncResult syncSources(const QString& databasePath, const SyncOptions& options) 
             const SyncResult one = syncSource(databasePath, source, options);
             all.report.merge(one.report);
             all.folders << one.folders;
+        }
+        for (const FileRemark& fault : publishTriage(databasePath)) {
+            if (std::ranges::count(all.report.rejected, fault.path, &FileRemark::path) == 0)
+                all.report.rejected.push_back(fault);
+            all.report.wasUnreachable = true;
         }
     } catch (const ImportCancelled&) {
         all.report.cancelled = true;

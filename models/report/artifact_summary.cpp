@@ -8,6 +8,7 @@
 #include "models/report/finding_summary.h"
 #include "models/report/finding_text.h"
 #include "models/report/sections.h"
+#include "models/report/team/colleagues_runs.h"
 
 #include <algorithm>
 
@@ -82,6 +83,7 @@ void addArtifactVersions(doc::Document& out, const Artifact& artifact, doc::Tabl
 }
 
 void addRerunOutcome(doc::Document& out, const History& history, const Artifact& artifact) {
+    addColleaguesRuns(out, history, artifact);
     const Reproduction* run = history.latestReproduction(artifact);
     if (const Artifact* local = run != nullptr ? history.artifactWithId(run->localArtifactId) : nullptr) {
         out.heading("Local run");

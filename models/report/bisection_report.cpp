@@ -56,6 +56,12 @@ void addConclusion(doc::Document& out, const Bisection& bisection, const Conclus
     addCandidateList(out, conclusion.suspects, repository);
 }
 
+/// A colleague's has no id, and no command.
+void addCommandToRepeat(doc::Document& out, const Bisection& bisection) {
+    if (!bisection.id.isEmpty())
+        out.commands({shellText(bisection.commandToRepeat())});
+}
+
 /// Each once, with the reason.
 std::vector<std::pair<Candidate, QString>> skippedOf(const Bisection& bisection) {
     std::vector<std::pair<Candidate, QString>> skipped;
@@ -180,7 +186,7 @@ doc::Document bisectionDetails(const Bisection& bisection, const QString& proble
 void addCulprits(doc::Document& out, const History& history, const Finding& finding) {
     if (const auto bisection = bisectionOf(history, finding); bisection && isNarrowedDown(bisection)) {
         addConclusion(out, *bisection, bisection->standing());
-        out.commands({shellText(bisection->commandToRepeat())});
+        addCommandToRepeat(out, *bisection);
     }
 }
 
@@ -199,10 +205,10 @@ void addCommitsOfRange(doc::Document& out, const History& history, const Finding
 bool addComparedCommits(doc::Document& out, const History& history, const Finding& finding) {
     const std::optional<Bisection> bisection = bisectionOf(history, finding);
     if (bisection && !isNarrowedDown(bisection)) {
-        out.heading("Local run");
+        out.heading(bisection->id.isEmpty() ? "A colleague's run" : "Local run");
         out.paragraph(doc::strong(capitalised(outcomeText(bisection->reproductionOutcome())) + '.') + " " +
                       bisection->explanation());
-        out.commands({shellText(bisection->commandToRepeat())});
+        addCommandToRepeat(out, *bisection);
     }
     return bisection.has_value();
 }

@@ -9,6 +9,7 @@
 #include "models/report/finding_text.h"
 #include "models/report/sections.h"
 #include "models/report/subject.h"
+#include "models/report/team/colleagues_runs.h"
 
 #include <QUrl>
 
@@ -85,6 +86,7 @@ void addFindingLinks(doc::Document& out, const Analysis& analysis, const Build& 
 }
 
 void addRunOutcome(doc::Document& out, const History& history, const Build& build, const QString& cell) {
+    addColleaguesRuns(out, history, build, cell);
     if (const Reproduction* run = history.latestReproduction(build, cell);
         run != nullptr && run->localBuildId != 0 && factorsOf(*run).empty()) {
         out.heading("Local run");

@@ -9,6 +9,7 @@
 #include "models/core/wording.h"
 #include "models/readers/aorta/conventions.h"
 #include "models/report/factor_report.h"
+#include "models/report/team/colleagues_runs.h"
 #include "models/store/build_parts.h"
 
 namespace nightjar {
@@ -182,6 +183,7 @@ void addReproduction(doc::Document& out, const Reproduction& run, const Artifact
 }
 
 void addLocalOutcome(doc::Document& out, const History& history, const Build& build, const QString& cell) {
+    addColleaguesRuns(out, history, build, cell);
     const Reproduction* run = history.latestReproduction(build, cell);
     // Factors are about one finding, which shows them itself, and the cell may have others.
     if (const Build* localBuild =

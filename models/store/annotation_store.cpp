@@ -1,89 +1,13 @@
 #include "models/store/annotation_store.h"
 
-#include "models/core/overloaded.h"
 #include "models/core/secrets.h"
 #include "models/store/build_loader.h"
 #include "models/store/database.h"
 #include "models/store/sql_values.h"
+#include "models/store/team/edit_log.h"
+#include "models/store/team/own_records.h"
 
 namespace nightjar {
-namespace {
-
-/// A row of `edits`. Each action uses some of the columns.
-struct EditRow {
-    QString action;
-    QString findingId{};
-    QString state{};
-    QString note{};
-    QString issueUrl{};
-    QString lane{};
-    std::optional<Timestamp> buildTime{};
-    QString cell{};
-    QString metric{};
-    QStringList cells{};
-    QString owner{};
-};
-
-EditRow rowOfEdit(const Edit& edit) {
-    const auto ofFinding = [](const char* action, const QString& id, const auto& e) {
-        return EditRow{action, id, nameOf(e.triage.state), e.triage.note, e.triage.issueUrl, {}, e.scope.newest,
-                       {},     {}, e.scope.cells,          e.triage.owner};
-    };
-    return std::visit(
-        Overloaded{[&](const TriageEdit& e) { return ofFinding("triage", e.findingId, e); },
-                   [&](const SplitEdit& e) { return ofFinding("split", e.partId, e); },
-                   [](const ExclusionEdit& e) {
-                       const Exclusion& x = e.exclusion;
-                       return EditRow{.action = e.excluded ? "exclude" : "include",
-                                      .note = x.reason,
-                                      .lane = x.lane,
-                                      .buildTime = x.buildTime,
-                                      .cell = x.cell,
-                                      .metric = x.metric};
-                   },
-                   [](const BaselineEdit& e) {
-                       return EditRow{.action = "baseline", .lane = localLane, .buildTime = e.runTime, .cell = e.cell};
-                   },
-                   [](const DateEdit& e) {
-                       return EditRow{.action = "date", .findingId = e.artifactName, .buildTime = e.time};
-                   },
-                   [](const JoinEdit& e) {
-                       EditRow row{.action = "join", .lane = e.project};
-                       for (const auto& [from, to, entry] : e.renames)
-                           row.cells << from << to << entry;
-                       return row;
-                   },
-                   [](const DirectionEdit& e) {
-                       return EditRow{.action = "direction",
-                                      .state = e.direction ? nameOf(*e.direction) : QString(),
-                                      .metric = e.metric};
-                   }},
-        edit);
-}
-
-Edit editOfRow(const EditRow& row) {
-    const Triage triage{fromName<TriageState>(row.state).value_or(TriageState::Open), row.note, row.issueUrl,
-                        row.owner};
-    const TriageScope scope{row.buildTime.value_or(Timestamp()), row.cells};
-    if (row.action == "triage")
-        return TriageEdit{row.findingId, triage, scope};
-    if (row.action == "split")
-        return SplitEdit{row.findingId, triage, scope};
-    if (row.action == "baseline")
-        return BaselineEdit{row.cell, row.buildTime.value_or(Timestamp())};
-    if (row.action == "date")
-        return DateEdit{row.findingId, row.buildTime.value_or(Timestamp())};
-    if (row.action == "direction")
-        return DirectionEdit{row.metric, fromName<Direction>(row.state)};
-    if (row.action == "join") {
-        JoinEdit join{row.lane, {}};
-        for (qsizetype i = 0; i + 2 < row.cells.size(); i += 3)
-            join.renames.push_back({row.cells[i], row.cells[i + 1], row.cells[i + 2]});
-        return join;
-    }
-    return ExclusionEdit{{row.lane, row.buildTime.value_or(Timestamp()), row.cell, row.metric, row.note},
-                         row.action == "exclude"};
-}
 
 void writeAnchors(SQLite::Database& database, const std::vector<FindingAnchor>& anchors) {
     SQLite::Statement insert(database, "INSERT OR REPLACE INTO finding_anchors (id, lane, kind, first_seen, cells, "
@@ -95,11 +19,9 @@ void writeAnchors(SQLite::Database& database, const std::vector<FindingAnchor>& 
     }
 }
 
-} // namespace
-
 Annotations loadAnnotations(SQLite::Database& database) {
-    Annotations annotations;
     CurrentLanes lanes(database);
+    Annotations annotations = sumOfEdits(loadEditLog(database, lanes));
     SQLite::Statement anchors(database, "SELECT id, lane, kind, first_seen, cells, provisional, is_part, parent_id "
                                         "FROM finding_anchors ORDER BY id");
     while (anchors.executeStep()) {
@@ -108,18 +30,6 @@ Annotations loadAnnotations(SQLite::Database& database) {
                                        fromName<FindingKind>(sql::text(column(2))).value_or(FindingKind::Failure),
                                        sql::time(column(3)), sql::list(column(4)), column(5).getInt() != 0,
                                        column(6).getInt() != 0, sql::text(column(7))});
-    }
-    SQLite::Statement edits(database, "SELECT action, finding_id, state, note, issue_url, lane, build_time, cell, "
-                                      "metric, cells, owner, made_at FROM edits WHERE NOT undone ORDER BY id");
-    Timestamp lastMade;
-    while (edits.executeStep()) {
-        const auto text = [&](int index) { return sql::text(edits.getColumn(index)); };
-        const Timestamp time = sql::time(edits.getColumn(6));
-        const QString lane = text(0) == "exclude" || text(0) == "include" ? lanes.of(text(5), time) : text(5);
-        annotations.apply(editOfRow({text(0), text(1), text(2), text(3), text(4), lane, time, text(7), text(8),
-                                     sql::list(edits.getColumn(9)), text(10)}));
-        const Timestamp made = sql::time(edits.getColumn(11));
-        annotations.editsInLastStep = std::exchange(lastMade, made) == made ? annotations.editsInLastStep + 1 : 1;
     }
     for (FindingAnchor& anchor : annotations.anchors)
         anchor.cells = annotations.withJoinedNames(anchor.cells);
@@ -140,6 +50,7 @@ void storeEdits(const QString& databasePath, const std::vector<AnchoredEdit>& ed
                        row.lane, row.buildTime, row.cell, row.metric, row.cells, withoutSecrets(row.owner))
                 .exec();
         }
+        recordNewEdits(database);
     });
 }
 
@@ -156,6 +67,8 @@ std::optional<Edit> undoLastEdit(const QString& databasePath) {
             database,
             "UPDATE edits SET undone = 1 WHERE id IN (SELECT id FROM edits WHERE NOT undone ORDER BY id DESC LIMIT ?)");
         sql::bound(undo, annotations.editsInLastStep).exec();
+        database.exec("UPDATE team_records SET undone = 1 WHERE NOT undone AND edit_id IN "
+                      "(SELECT id FROM edits WHERE undone)");
     });
     return undone;
 }

@@ -18,6 +18,7 @@ void storeEdit(const QString& databasePath, const Edit& edit, const std::optiona
 /// Takes back the last step. Returns its last edit, or nothing if there was none left.
 std::optional<Edit> undoLastEdit(const QString& databasePath);
 
+void writeAnchors(SQLite::Database& database, const std::vector<FindingAnchor>& anchors);
 void storeAnchors(const QString& databasePath, const std::vector<FindingAnchor>& anchors);
 
 } // namespace nightjar

@@ -7,6 +7,7 @@
 #include "models/store/sql_values.h"
 #include "models/store/store_writer.h"
 #include "models/store/stored_secrets.h"
+#include "models/store/team/own_records.h"
 
 #include <QDateTime>
 #include <QDeadlineTimer>
@@ -270,8 +271,11 @@ void upgradeSchema(SQLite::Database& database, int version) {
             throw EnvironmentError("cannot read the built-in schema " + script.fileName());
         database.exec(script.readAll().toStdString());
     }
-    if (version == 4)
+    if (version == 4) {
         StoreWriter::readReportsAgain(database);
+        recordNewEdits(database);
+        recordNewOutcomes(database);
+    }
     database.exec("PRAGMA application_id = " + std::to_string(applicationId));
     database.exec("PRAGMA user_version = " + std::to_string(currentSchema));
 }

@@ -10,6 +10,7 @@
 #include "models/store/build_loader.h"
 #include "models/store/database.h"
 #include "models/store/sql_values.h"
+#include "models/store/team/record_store.h"
 
 #include <algorithm>
 
@@ -111,7 +112,9 @@ HistoryPtr loadHistory(const QString& databasePath, const History& earlier, std:
         history->annotations = loadAnnotations(database);
         loadBuilds(database, *history, earlier, mostOfALane);
         history->artifacts = loadArtifacts(database);
-        history->reproductions = loadReproductions(database);
+        // Ours come last, so that they count as the latest.
+        history->reproductions = loadColleaguesOutcomes(database, history->artifacts);
+        std::ranges::move(loadReproductions(database), std::back_inserter(history->reproductions));
 
         history->baselines = loadBaselines(database);
     });

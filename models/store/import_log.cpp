@@ -4,6 +4,7 @@
 #include "models/store/backup.h"
 #include "models/store/database.h"
 #include "models/store/sql_values.h"
+#include "models/store/team/placement.h"
 
 #include <algorithm>
 
@@ -41,6 +42,7 @@ QString removeImport(const QString& databasePath, qint64 id) {
         // Another import's sweep may share a document that this one stored first.
         database.exec("DELETE FROM documents WHERE kind = 'artifact' AND id NOT IN (SELECT document_id FROM "
                       "artifact_parts WHERE document_id IS NOT NULL)");
+        placeRecords(database);
     });
     return backup;
 }

@@ -11,6 +11,7 @@
 #include "models/store/history_loader.h"
 #include "models/store/packed_measurements.h"
 #include "models/store/sql_values.h"
+#include "models/store/team/own_records.h"
 
 #include <QCryptographicHash>
 #include <QFileInfo>
@@ -247,6 +248,7 @@ void StoreWriter::addReproduction(const Reproduction& run) {
                nameOf(run.outcome), run.explanation, run.differences, run.nextStep, run.command, run.log,
                reference(run.localArtifactId), reference(run.targetArtifactId))
         .exec();
+    recordNewOutcomes(m_sql.database);
 }
 
 std::optional<qint64> StoreWriter::findDocument(const SourceDocument& document) {

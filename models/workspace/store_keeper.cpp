@@ -3,6 +3,7 @@
 #include "models/core/error.h"
 #include "models/ingest/importer.h"
 #include "models/ingest/sources.h"
+#include "models/ingest/team/triage_exchange.h"
 #include "models/store/backup.h"
 #include "models/store/import_log.h"
 #include "models/store/source_store.h"
@@ -20,9 +21,12 @@ using namespace std::chrono_literals;
 
 StoreJob::Result importResult(const QString& databasePath, const QStringList& paths, const ImportObserver& observer) {
     const ImportReport report = importPaths(databasePath, paths, {.observer = observer});
-    return {.report = report,
-            .message = paths == samplePaths() && !report.cancelled ? sampleCredit() : QString(),
-            .paths = paths};
+    QString message = paths == samplePaths() && !report.cancelled ? sampleCredit() : QString();
+    if (report.addedByNoun.contains(triageRecordNoun)) {
+        loadAnalysis(databasePath); // it finds what the records are about
+        message = (report.text() + ' ' + waitingRecordsText(databasePath)).trimmed();
+    }
+    return {.report = report, .message = message, .paths = paths};
 }
 
 StoreJob::Result syncResult(const QString& databasePath, const SyncOptions& options) {
@@ -118,6 +122,10 @@ StoreKeeper::StoreKeeper(Workspace& workspace, QObject* parent) : QObject(parent
     });
     connect(&m_task, &ImportTask::finished, this, &StoreKeeper::onFinished);
     connect(&workspace, &Workspace::historyChanged, this, &StoreKeeper::showImportedLane, Qt::QueuedConnection);
+    connect(&workspace, &Workspace::historyChanged, this, [this] {
+        if (sharesTriage(databasePath()))
+            m_settled.start(0s);
+    });
     m_folderPoll.start(2min);
     m_webPoll.start(1h);
 }
@@ -155,13 +163,17 @@ void StoreKeeper::refresh() {
                   }});
 }
 
-void StoreKeeper::addSource(const Source& source) {
-    m_task.start({"Reading", [database = databasePath(), source](const ImportObserver& observer) {
-                      nightjar::addSource(database, source);
+void StoreKeeper::addSource(const Source& source, bool isShared) {
+    m_task.start({"Reading", [database = databasePath(), source, isShared](const ImportObserver& observer) {
+                      QString added = "The source was added. It has nothing new yet.";
+                      if (isShared)
+                          added += " Your triage is kept in " + addSharedFolder(database, source);
+                      else
+                          nightjar::addSource(database, source);
                       StoreJob::Result result = syncResult(database, {.observer = observer});
                       if (!result.report.changedAnything() && result.report.remarks().isEmpty() &&
                           !result.report.cancelled)
-                          result.message = "The source was added. It has nothing new yet.";
+                          result.message = added;
                       return result;
                   }});
 }

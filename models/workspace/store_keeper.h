@@ -79,7 +79,7 @@ public:
     void assignColumns(const UnassignedTable& table, const std::vector<ColumnAssignment>& columns,
                        const QStringList& paths);
     void refresh();
-    void addSource(const Source& source);
+    void addSource(const Source& source, bool isShared = false);
     void removeSource(const QString& location);
     void removeImport(qint64 id);
     void backUp(const QString& target);

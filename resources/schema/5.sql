@@ -108,3 +108,20 @@ CREATE INDEX experiment_steps_by_experiment ON experiment_steps (experiment_id);
 -- A step is no new generation: a window that reloaded its history for each would disturb the timings.
 CREATE TRIGGER experiments_insert AFTER INSERT ON experiments BEGIN UPDATE store_state SET generation = generation + 1; END;
 CREATE TRIGGER experiments_update AFTER UPDATE ON experiments BEGIN UPDATE store_state SET generation = generation + 1; END;
+
+-- Edits and outcomes of experiments as colleagues exchange them, ours and theirs. A record never changes, but that it
+-- may be undone, so databases that have the same records agree.
+CREATE TABLE team_records (
+    id              TEXT PRIMARY KEY,
+    made_at         INTEGER NOT NULL,    -- later than all that its database held, whatever the clock said
+    undone          INTEGER NOT NULL,
+    document        TEXT NOT NULL,       -- a JSON object, as it is exported
+    edit_id         INTEGER UNIQUE,      -- one of these two is set in a record that was made here
+    reproduction_id INTEGER UNIQUE,
+    -- The rest is for a colleague's record, and is worked out again when results arrive.
+    placed          TEXT,                -- the document in this database's names; NULL while its results are not here
+    finding_id      TEXT,
+    finding_time    INTEGER              -- when that finding began or, for artifacts, the time of the newest one seen
+);
+CREATE TRIGGER team_records_insert AFTER INSERT ON team_records BEGIN UPDATE store_state SET generation = generation + 1; END;
+CREATE TRIGGER team_records_update AFTER UPDATE ON team_records BEGIN UPDATE store_state SET generation = generation + 1; END;

@@ -7,6 +7,7 @@
 #include "views/widgets/controls.h"
 #include "views/widgets/table_view.h"
 
+#include <QCheckBox>
 #include <QDialogButtonBox>
 #include <QFileDialog>
 #include <QFormLayout>
@@ -79,6 +80,8 @@ QWidget* SourcesDialog::makeSourcesTab() {
         sourceField("Source project", "optional; its nights get lanes of their own, and never mix with others");
     QLineEdit* token =
         sourceField("Token variable", "optional; the name of an environment variable. Its value is never stored");
+    auto* share = new QCheckBox("Share my triage: keep a file in this folder for my colleagues");
+    share->setObjectName("Share triage");
     QPushButton* browse = sourceButton("Browse…");
     QPushButton* add = sourceButton("Add source");
     add->setDefault(true);
@@ -98,6 +101,7 @@ QWidget* SourcesDialog::makeSourcesTab() {
     form->addRow("Folder or URL", where);
     form->addRow("Project or machine", project);
     form->addRow("Token variable", token);
+    form->addRow("Team", share);
     form->addRow(actions);
 
     connect(location, &QLineEdit::textChanged, add,
@@ -108,7 +112,9 @@ QWidget* SourcesDialog::makeSourcesTab() {
             location->setText(folder);
     });
     connect(add, &QPushButton::clicked, this, [=, this] {
-        m_keeper.addSource({location->text().trimmed(), project->text(), token->text().trimmed()});
+        m_keeper.addSource({location->text().trimmed(), project->text(), token->text().trimmed()}, share->isChecked());
+        // The next folder is not written to unless the user asks again.
+        share->setChecked(false);
         // Its token is not left on the screen.
         if (withoutSecrets(location->text()) != location->text())
             location->clear();
@@ -137,7 +143,7 @@ void SourcesDialog::reload() {
     } catch (const Error& error) {
         m_status->setText(error.message());
     }
-    m_sourceTable->setTable(sourcesTable(m_sources));
+    m_sourceTable->setTable(sourcesTable(m_keeper.databasePath(), m_sources));
     m_importTable->setTable(importsTable(m_imports));
     m_removeSource->setEnabled(m_sourceTable->currentRow() >= 0);
     m_removeImport->setEnabled(m_importTable->currentRow() >= 0);

@@ -161,7 +161,9 @@ void identifyFindings(std::vector<Finding>& findings, const BuildList& builds, c
     const LaneOrder ran(builds);
     std::vector<FindingAnchor> parts = annotations.anchors;
     std::erase_if(parts, [&](const FindingAnchor& anchor) { return !annotations.splitParts.contains(anchor.id); });
-    std::ranges::stable_sort(parts, std::greater(), [](const FindingAnchor& anchor) { return anchor.cells.size(); });
+    // Colleagues' parts may overlap, and have other ids in each database.
+    std::ranges::stable_sort(parts, std::greater(),
+                             [](const FindingAnchor& anchor) { return std::pair(anchor.cells.size(), anchor.cells); });
     for (const FindingAnchor& part : parts)
         splitOff(findings, part, ran);
 
@@ -191,6 +193,25 @@ void identifyFindings(std::vector<Finding>& findings, const BuildList& builds, c
         taken.insert(finding.id);
         finding.triage = annotations.triage.value(finding.id, annotations.triage.value(finding.parentId));
     }
+}
+
+const Finding* findingAt(const std::vector<Finding>& findings, const BuildList& ran, const FindingAnchor& anchor) {
+    const LaneOrder order(ran);
+    const Finding* best = nullptr;
+    std::pair<std::ptrdiff_t, qsizetype> bestRank;
+    for (const Finding& finding : findings) {
+        const auto distance = finding.artifacts || finding.isPart != anchor.isPart
+                                  ? std::nullopt
+                                  : distanceToAnchor(finding, anchor, order);
+        if (!distance)
+            continue;
+        if (const std::pair rank(*distance, -sharedCells(finding.cells(), anchor.cells));
+            best == nullptr || rank < bestRank) {
+            best = &finding;
+            bestRank = rank;
+        }
+    }
+    return best;
 }
 
 FindingAnchor partAnchor(const Finding& finding, const QStringList& cells, const Annotations& annotations) {

@@ -1,6 +1,7 @@
 #include "models/report/tables/source_tables.h"
 
 #include "models/ingest/sources.h"
+#include "models/ingest/team/triage_exchange.h"
 
 namespace nightjar {
 namespace {
@@ -15,12 +16,13 @@ TableCell sourceState(const Source& source) {
 
 } // namespace
 
-TextTable sourcesTable(const std::vector<Source>& sources) {
-    TextTable table{{{"Source"}, {"Project"}, {"Token from"}, {"Checked"}, {"State"}}};
+TextTable sourcesTable(const QString& databasePath, const std::vector<Source>& sources) {
+    TextTable table{{{"Source"}, {"Project"}, {"Token from"}, {"Shares triage"}, {"Checked"}, {"State"}}};
     for (const Source& source : sources)
         table.rows.push_back({{source.location, Mark::None, source.location},
                               {source.project},
                               {source.tokenVariable},
+                              {sharedFileOf(databasePath, source).isEmpty() ? QString() : QString("yes")},
                               {source.checkedAt ? minuteText(*source.checkedAt) : QString()},
                               sourceState(source)});
     return table;

@@ -6,7 +6,7 @@
 
 namespace nightjar {
 
-TextTable sourcesTable(const std::vector<Source>& sources);
+TextTable sourcesTable(const QString& databasePath, const std::vector<Source>& sources);
 TextTable importsTable(const std::vector<PastImport>& imports);
 
 } // namespace nightjar
