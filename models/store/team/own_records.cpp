@@ -57,7 +57,7 @@ public:
         } else if (const auto device = deviceOf(run)) {
             QStringList sentences{device->isEmpty() ? QString() : "It ran on " + *device + '.', run.explanation};
             if (!run.differences.isEmpty())
-                sentences << "What differed there: " + run.differences.join("; ");
+                sentences << "Details: " + run.differences.join("; ");
             record.row.note = sentences.join(' ').trimmed();
             if (run.targetTime)
                 m_marks.addTo(record.builds, run.targetLane, *run.targetTime);
