@@ -58,10 +58,12 @@ const std::vector<BuildMarks::Report>& BuildMarks::at(Timestamp time) {
     const auto [known, isNew] = m_reports.try_emplace(time);
     const auto [first, last] = builds().equal_range(time);
     for (auto build = first; isNew && build != last; ++build) {
-        BuildParts parts;
-        loadParts(m_database, build->second, parts);
-        for (const BuildPart& part : parts.all())
-            known->second.push_back(markedReport(part.build));
+        // Each by itself, since a later revision would take an earlier one's rows away.
+        for (const BuildPart& report : build->second) {
+            BuildParts alone;
+            loadParts(m_database, {report}, alone);
+            known->second.push_back(markedReport(alone.all().front().build));
+        }
     }
     return known->second;
 }

@@ -8,6 +8,7 @@
 #include "models/store/team/edit_log.h"
 
 #include <QCryptographicHash>
+#include <QDir>
 
 #include <algorithm>
 
@@ -164,7 +165,8 @@ private:
 } // namespace
 
 QString ownName() {
-    return qEnvironmentVariable("NIGHTJAR_USER", qEnvironmentVariable("USER", qEnvironmentVariable("LOGNAME")))
+    // Cron and containers often set no USER.
+    return qEnvironmentVariable("NIGHTJAR_USER", qEnvironmentVariable("USER", QFileInfo(QDir::homePath()).owner()))
         .simplified();
 }
 

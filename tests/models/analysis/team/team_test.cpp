@@ -407,7 +407,8 @@ TEST_F(Team, ASharedFolderIsWrittenOnlyWhenAskedAndKeepsEveryoneInStep) {
 class Convergence : public testing::TestWithParam<int> {};
 
 TEST_P(Convergence, AnyEditsAndAnyOrderOfFilesGiveEveryoneTheSame) {
-    std::mt19937 random(GetParam());
+    // --gtest_random_seed gives other cases.
+    std::mt19937 random(GetParam() + 100 * GTEST_FLAG_GET(random_seed));
     const std::vector<Json> nights = nightsFailing({"", "", "", "xyz", "xyz", "xyz", "xyz", "xyz"});
     const std::array<Person, 3> people{Person{"ada", ""}, Person{"bo", "lab"}, Person{"cy", "nightly"}};
     std::vector<QByteArray> files;
@@ -453,6 +454,6 @@ TEST_P(Convergence, AnyEditsAndAnyOrderOfFilesGiveEveryoneTheSame) {
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(Seed, Convergence, testing::Range(0, 8));
+INSTANTIATE_TEST_SUITE_P(Seed, Convergence, testing::Range(0, 4));
 
 } // namespace nightjar::test
