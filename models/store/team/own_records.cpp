@@ -46,6 +46,7 @@ public:
                                   .lane = run.targetLane,
                                   .buildTime = run.targetTime,
                                   .cell = run.cell}};
+        Timestamp made = now();
         if (run.localBuildId == 0 && run.localArtifactId == 0) {
             const Json document = Json::parse(run.log.toStdString(), nullptr, false);
             if (!document.contains("conclusion"))
@@ -55,8 +56,10 @@ public:
             record.bisection = sharedBisection(run.log.toStdString());
             if (!anchorAtBuilds(record))
                 return;
-        } else if (const auto device = deviceOf(run)) {
-            QStringList sentences{device->isEmpty() ? QString() : "It ran on " + *device + '.', run.explanation};
+        } else if (const auto local = localRunOf(run)) {
+            made = local->time;
+            QStringList sentences{local->device.isEmpty() ? QString() : "It ran on " + local->device + '.',
+                                  run.explanation};
             if (!run.differences.isEmpty())
                 sentences << "Details: " + run.differences.join("; ");
             record.row.note = sentences.join(' ').trimmed();
@@ -67,7 +70,7 @@ public:
         } else {
             return;
         }
-        insert(record, now(), {}, id);
+        insert(record, made, {}, id);
     }
 
 private:
@@ -125,20 +128,29 @@ private:
         return *m_artifacts;
     }
 
+    struct LocalRun {
+        QString device;
+        Timestamp time;
+    };
+
     /// Nothing if a fault was injected, since such a run says nothing about the nightly.
-    std::optional<QString> deviceOf(const Reproduction& run) {
+    std::optional<LocalRun> localRunOf(const Reproduction& run) {
         if (const auto local = loadArtifacts(m_database, run.localArtifactId); !local.empty()) {
             const Provenance& provenance = local.front().provenance();
-            return provenance.hasDeliberateFault() ? std::nullopt : std::optional(provenance.gpu());
+            if (provenance.hasDeliberateFault())
+                return std::nullopt;
+            return LocalRun{provenance.gpu(), local.front().fileTime};
         }
         SQLite::Statement query(m_database, "SELECT lane, generated_at FROM builds WHERE id = ?");
         if (!sql::bound(query, run.localBuildId).executeStep())
-            return QString();
+            return std::nullopt;
         BuildParts parts;
         loadParts(m_database, listReports(m_database, sql::text(query.getColumn(0)), sql::time(query.getColumn(1))),
                   parts);
         const Build build = parts.joined();
-        return build.hasInjectedFault() ? std::nullopt : std::optional(build.local ? build.local->device : QString());
+        if (build.hasInjectedFault())
+            return std::nullopt;
+        return LocalRun{build.local ? build.local->device : QString(), build.generatedAt};
     }
 
     /// Gives its id.
