@@ -360,7 +360,8 @@ TEST_F(Team, AnyWrongValueIsRefusedOrLeavesTheDatabaseUsable) {
         Json damaged = file;
         for (Json& record : damaged["records"])
             record["id"] = QString::number(random()).rightJustified(20, 'a');
-        const std::string place = std::next(places.begin(), std::ptrdiff_t(random() % places.size())).key();
+        const std::string place =
+            std::next(places.begin(), static_cast<std::ptrdiff_t>(random() % places.size())).key();
         damaged[Json::json_pointer(place)] = values[random() % values.size()];
         refused += bo.read(QByteArray::fromStdString(damaged.dump())).rejected.empty() ? 0 : 1;
     }
@@ -413,7 +414,7 @@ TEST_P(Convergence, AnyEditsAndAnyOrderOfFilesGiveEveryoneTheSame) {
     const std::array<Person, 3> people{Person{"ada", ""}, Person{"bo", "lab"}, Person{"cy", "nightly"}};
     std::vector<QByteArray> files;
     for (const Person& person : people)
-        person.receive({nights.begin(), nights.end() - std::ptrdiff_t(random() % 3)});
+        person.receive({nights.begin(), nights.end() - static_cast<std::ptrdiff_t>(random() % 3)});
     for (int step = 0; step < 30; ++step) {
         const Person& person = people.at(random() % people.size());
         const QString text = QString("<%1>").arg(step);
@@ -428,7 +429,7 @@ TEST_P(Convergence, AnyEditsAndAnyOrderOfFilesGiveEveryoneTheSame) {
                 [&](Triage& own) { own = {state, text, "https://example.org/" + QString::number(step), person.name}; },
                 place);
             break;
-        case 4: person.exclude(int(place % 2), text, state != Open); break;
+        case 4: person.exclude(static_cast<int>(place % 2), text, state != Open); break;
         case 5: person.split(QString("a::") + "xyz"[place % 3]); break;
         case 6: undoLastEdit(person.database()); break;
         case 7: person.edit(DirectionEdit{"loss", place % 2 == 0 ? Direction::Lower : Direction::Higher}); break;
@@ -441,7 +442,7 @@ TEST_P(Convergence, AnyEditsAndAnyOrderOfFilesGiveEveryoneTheSame) {
         files.push_back(person.file());
     }
     const Person late{"di", "late"};
-    for (const Person* person : {&people[0], &people[1], &people[2], &late}) {
+    for (const Person* person : {&people.at(0), &people.at(1), &people.at(2), &late}) {
         std::ranges::shuffle(files, random);
         for (const QByteArray& file : files)
             person->read(file);
