@@ -79,7 +79,9 @@ QString suggestedTriageName() {
 }
 
 bool isTriageFile(const QString& path, const QString& head) {
-    static const QRegularExpression beginning(QString(R"(^\s*\{\s*"%1")").arg(triageFileKey));
+    // A tool may have put the keys in another order.
+    static const QRegularExpression beginning(
+        QString(R"(^\s*\{\s*("%1"|"records"(?=[\s\S]*"made_at")[\s\S]*"action"))").arg(triageFileKey));
     return path.endsWith(triageExtension) || beginning.match(head).hasMatch();
 }
 

@@ -342,6 +342,8 @@ TEST_F(Team, ADamagedFileIsNamedAndNothingOfItIsMerged) {
 
     bo.read("\xEF\xBB\xBF" + QByteArray(file).replace("\n", "\r\n"));
     EXPECT_EQ(bo.file(), file);
+    const Json reordered{{"records", Json::parse(file.toStdString())["records"]}, {"nightjar_triage", 1}};
+    EXPECT_EQ(bo.read(QByteArray::fromStdString(reordered.dump(2))).unchanged, 1);
 }
 
 TEST_F(Team, AnyWrongValueIsRefusedOrLeavesTheDatabaseUsable) {
