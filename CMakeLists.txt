@@ -37,7 +37,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 add_subdirectory(runner)
 
 if(NIGHTJAR_BUILD_APP)
-    find_package(Qt6 6.4 REQUIRED COMPONENTS Core Concurrent Network Widgets Svg Charts Test)
+    find_package(Qt6 6.4 REQUIRED COMPONENTS Core Concurrent DBus Network Widgets Svg Charts Test)
     include(cmake/QuickBuild.cmake)
     add_subdirectory(models)
     add_subdirectory(views)

@@ -1,7 +1,7 @@
 file(GLOB window_sources CONFIGURE_DEPENDS window/*.cpp window/*.h)
 add_library(nightjar_window STATIC locations.cpp ${window_sources})
 set_target_properties(nightjar_window PROPERTIES AUTOMOC ON)
-target_link_libraries(nightjar_window PUBLIC nightjar_views runner_build_info)
+target_link_libraries(nightjar_window PUBLIC nightjar_views runner_build_info PRIVATE Qt6::DBus)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(nightjar main.cpp ${cli_sources})

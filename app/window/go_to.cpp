@@ -22,7 +22,8 @@ Way wayTo(Destination::Kind kind) {
     switch (kind) {
     case Destination::Kind::Finding: return {"Finding", "Overview"};
     case Destination::Kind::Cell: return {"Cell", "Trends"};
-    case Destination::Kind::Artifact: return {"Artifact", "Parity"};
+    case Destination::Kind::Artifact: return {"Artifact", "Numerics"};
+    case Destination::Kind::Metric: return {"Metric", "Trends"};
     case Destination::Kind::Build: break;
     }
     return {"Build", "Verdicts"};
@@ -53,12 +54,14 @@ std::vector<QuickOpen::Entry> commandEntries(const QList<QAction*>& menu, const 
 std::vector<QuickOpen::Entry> historyEntries(Workspace& workspace, Navigator& navigator, SelectionActions& actions) {
     std::vector<QuickOpen::Entry> entries;
     for (const Destination& destination : destinationsOf(workspace.analysis(), workspace.filter().lane)) {
-        const auto open = [&, kind = destination.kind, selection = destination.selection] {
+        const auto open = [&, kind = destination.kind, name = destination.name, selection = destination.selection] {
             navigator.beginJump();
             navigator.showPage(wayTo(kind).page);
             workspace.select(selection);
             if (kind == Destination::Kind::Cell)
                 actions.showInTrends->trigger();
+            else if (kind == Destination::Kind::Metric)
+                emit actions.plotRequested({}, name);
             else
                 workspace.revealSelection();
         };

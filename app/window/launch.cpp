@@ -6,10 +6,24 @@
 #include "models/ingest/importer.h"
 
 #include <QApplication>
+#include <QDBusConnection>
+#include <QDBusMessage>
 
 #include <algorithm>
 
 namespace nightjar {
+
+namespace {
+
+void notifyDesktop(const QString& title, const QString& text) {
+    const QString service = "org.freedesktop.Notifications";
+    QDBusMessage call = QDBusMessage::createMethodCall(service, "/org/freedesktop/Notifications", service, "Notify");
+    // The body is markup. The desktop chooses how long it stays.
+    call.setArguments({"Nightjar", 0U, "nightjar", title, text.toHtmlEscaped(), QStringList(), QVariantMap(), -1});
+    QDBusConnection::sessionBus().send(call);
+}
+
+} // namespace
 
 int launchWindow(const WindowRequest& request, char* programName) {
     // Qt would abort, with advice about reinstalling.
@@ -24,6 +38,11 @@ int launchWindow(const WindowRequest& request, char* programName) {
     QApplication::setWindowIcon(theme::applicationIcon());
 
     MainWindow window;
+    QObject::connect(&window, &MainWindow::problemsAppeared, &window,
+                     [&window](const QString& title, const QString& text) {
+                         if (!window.isActiveWindow())
+                             notifyDesktop(title, text);
+                     });
     window.openDatabase(request.databasePath);
     window.importPaths((request.withSample ? samplePaths() : QStringList()) + request.importPaths);
     window.show();

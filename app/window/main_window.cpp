@@ -2,7 +2,9 @@
 
 #include "app/locations.h"
 #include "app/window/settings.h"
+#include "models/core/wording.h"
 #include "models/ingest/importer.h"
+#include "models/report/finding_text.h"
 #include "views/compare/compare_page.h"
 #include "views/inspector/inspector.h"
 #include "views/inspector/selection_actions.h"
@@ -50,6 +52,7 @@ MainWindow::MainWindow(QWidget* parent)
       m_notice(new NoticeBar),
       m_startPage(new StartPage),
       m_pages(new QStackedWidget),
+      m_overview(new OverviewPage(m_workspace, *m_actions)),
       m_inspector(new Inspector(m_workspace, m_runs, *m_actions)),
       m_splitter(new QSplitter) {
     m_splitter->addWidget(m_pages);
@@ -57,7 +60,7 @@ MainWindow::MainWindow(QWidget* parent)
     m_splitter->setStretchFactor(0, 1);
     m_splitter->setCollapsible(0, false);
     m_splitter->setObjectName("Inspector splitter");
-    constexpr int inspectorCharacters = 52;
+    constexpr int inspectorCharacters = 56;
     m_splitter->setSizes({1, fontMetrics().averageCharWidth() * inspectorCharacters});
     setCentralWidget(new QWidget);
     auto* column = new QVBoxLayout(centralWidget());
@@ -76,6 +79,7 @@ MainWindow::MainWindow(QWidget* parent)
     addMenus();
     connectImport();
     connect(&m_workspace, &Workspace::historyChanged, this, &MainWindow::showStartOrData);
+    connect(&m_workspace, &Workspace::historyChanged, this, &MainWindow::tellOfNewProblems);
     connect(&m_workspace, &Workspace::loadFailed, this, [this](const QString& message) {
         showFailure(message);
         showStartOrData();
@@ -102,12 +106,12 @@ MainWindow::~MainWindow() {
 }
 
 void MainWindow::addPages() {
-    addPage("Overview", new OverviewPage(m_workspace, m_runs, *m_actions));
+    addPage("Overview", m_overview);
     auto* trends = new TrendsPage(m_workspace);
     QAction* showTrends = addPage("Trends", trends);
     addPage("Verdicts", new VerdictsPage(m_workspace));
     addPage("Compare", new ComparePage(m_workspace, *m_actions));
-    QAction* showParity = addPage("Parity", new ParityPage(m_workspace, *m_actions));
+    QAction* showParity = addPage("Numerics", new ParityPage(m_workspace, *m_actions));
     auto* runs = new RunsPage(m_workspace, m_runs);
     QAction* showRuns = addPage("Runs", runs);
 
@@ -180,13 +184,18 @@ void MainWindow::openDatabase(const QString& path) {
     rememberPlace();
     m_notice->hide();
     setWindowTitle((path == sampleDatabasePath() ? "Sample" : QFileInfo(path).fileName()) + " – Nightjar");
+    m_overview->setSeen(settings::seenFindingsIn(path));
+    m_problemWatch = {};
     m_navigator.open(path, settings::placeIn(path));
     m_keeper.restart();
 }
 
 void MainWindow::rememberPlace() {
-    if (!m_workspace.history().isEmpty())
-        settings::setPlaceIn(m_workspace.databasePath(), m_navigator.place());
+    if (m_workspace.history().isEmpty())
+        return;
+    settings::setPlaceIn(m_workspace.databasePath(), m_navigator.place());
+    if (const auto seen = m_overview->seen())
+        settings::setSeenFindingsIn(m_workspace.databasePath(), *seen);
 }
 
 void MainWindow::importPaths(const QStringList& paths) {
@@ -210,6 +219,13 @@ void MainWindow::showStartOrData() {
         widget->setVisible(hasData);
     if (appears)
         m_pages->currentWidget()->setFocus();
+}
+
+void MainWindow::tellOfNewProblems() {
+    const Analysis& analysis = m_workspace.analysis();
+    if (const auto fresh = m_problemWatch.newIn(analysis); !fresh.empty())
+        emit problemsAppeared(counted(std::ssize(fresh), "new problem") + " in " + fresh.front()->lane.name,
+                              headlineOf(analysis, *fresh.front()));
 }
 
 void MainWindow::restoreDefaultLayout() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/window/navigator.h"
+#include "models/report/inbox.h"
 #include "models/workspace/run_queue.h"
 #include "models/workspace/store_keeper.h"
 #include "models/workspace/workspace.h"
@@ -15,6 +16,7 @@ namespace nightjar {
 class FilterBar;
 class Inspector;
 class NoticeBar;
+class OverviewPage;
 class Page;
 class SelectionActions;
 class SideBar;
@@ -37,6 +39,9 @@ public:
     RunQueue& runs() { return m_runs; }
     StoreKeeper& keeper() { return m_keeper; }
 
+signals:
+    void problemsAppeared(const QString& title, const QString& mostUrgent);
+
 protected:
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
@@ -54,6 +59,7 @@ private:
     void addPartialNote();
     void connectImport();
     void showStartOrData();
+    void tellOfNewProblems();
     void restoreDefaultLayout();
     void showFailure(const QString& message);
     void announce(const QString& message);
@@ -72,6 +78,7 @@ private:
     RunQueue m_runs{m_workspace};
     StoreKeeper m_keeper{m_workspace};
     Navigator m_navigator{m_workspace, this};
+    ProblemWatch m_problemWatch;
     QVariantMap m_defaultSplitters;
     SelectionActions* m_actions;
     SideBar* m_sideBar;
@@ -79,6 +86,7 @@ private:
     NoticeBar* m_notice;
     StartPage* m_startPage;
     QStackedWidget* m_pages;
+    OverviewPage* m_overview;
     Inspector* m_inspector;
     QSplitter* m_splitter;
 };

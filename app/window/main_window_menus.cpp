@@ -76,7 +76,7 @@ void MainWindow::addMenus() {
     run->addActions(
         {m_actions->bisect, m_actions->bisectWithOptions, m_actions->bisectRange, m_actions->bisectPackage});
     run->addSeparator();
-    run->addActions(m_actions->artifactRuns);
+    run->addMenu("&Specialist Checks")->addActions(m_actions->artifactRuns);
     run->addSeparator();
     run->addAction("&Targets…", this, [this] { (new TargetsDialog(this))->open(); });
     run->addAction("&Environments…", this, [this] { openEnvironmentsDialog(this); })->setObjectName("Environments…");

@@ -81,6 +81,21 @@ void setPlaceIn(const QString& databasePath, const Place& place) {
     stored.setValue("databases/places", places);
 }
 
+std::optional<QSet<QString>> seenFindingsIn(const QString& databasePath) {
+    const QVariant stored =
+        QSettings().value("databases/seen").toMap().value(QFileInfo(databasePath).absoluteFilePath());
+    const QStringList keys = stored.toStringList();
+    return stored.isValid() ? std::optional(QSet<QString>(keys.begin(), keys.end())) : std::nullopt;
+}
+
+void setSeenFindingsIn(const QString& databasePath, const QSet<QString>& keys) {
+    QSettings stored;
+    QVariantMap seen = stored.value("databases/seen").toMap();
+    seen.removeIf([recent = recentDatabases()](QVariantMap::iterator one) { return !recent.contains(one.key()); });
+    seen[QFileInfo(databasePath).absoluteFilePath()] = QStringList(keys.values());
+    stored.setValue("databases/seen", seen);
+}
+
 QString importFolder() {
     return QSettings().value("import/folder").toString();
 }

@@ -41,6 +41,10 @@ QStringList recentDatabases();
 Place placeIn(const QString& databasePath);
 void setPlaceIn(const QString& databasePath, const Place& place);
 
+/// Nothing if the database's findings have never been looked at.
+std::optional<QSet<QString>> seenFindingsIn(const QString& databasePath);
+void setSeenFindingsIn(const QString& databasePath, const QSet<QString>& keys);
+
 QString importFolder();
 void setImportFolder(const QString& folder);
 

@@ -32,6 +32,10 @@ ComparedSide sideOf(const History& history, const QString& selector, const QStri
     if (builds.empty())
         throw InputError("every build that '" + selector + "' names is excluded, or a step of an experiment");
     std::erase_if(builds, [newest = laneOf(*builds.back())](const Build* build) { return laneOf(*build) != newest; });
+    if (selector.contains("..") && !selector.contains('='))
+        return {builds.front()->label() + " to " + dateText(builds.back()->generatedAt) + " (" +
+                    counted(std::ssize(builds), "build") + ')',
+                builds};
     if (!selector.contains('='))
         return {name + ' ' + builds.back()->commit.shortId() + " (" + counted(std::ssize(builds), "run") + ')', builds};
     const QString property = selector.mid(selector.lastIndexOf(':', selector.indexOf('=')) + 1);

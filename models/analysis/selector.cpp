@@ -68,6 +68,15 @@ SelectorRule parseRule(const QString& text) {
                 },
                 true};
     }
+    if (const QStringList ends = text.split(".."); ends.size() == 2) {
+        const auto from = parseTimestamp(ends[0]);
+        const auto to = parseTimestamp(ends[1]);
+        if (!from || !to)
+            throw InputError("'" + text + "' is no range of dates, such as 2026-08-15..2026-09-01");
+        // The last day or second is part of it.
+        const Timestamp end = *to + (ends[1].contains(':') ? std::chrono::seconds(1) : std::chrono::days(1));
+        return {[=](const Build& build) { return build.generatedAt >= from && build.generatedAt < end; }, true};
+    }
     if (hexPrefix.match(text).hasMatch())
         return {[=](const Build& build) { return build.commit.id.startsWith(text, Qt::CaseInsensitive); }, false, true};
     if (const auto time = parseTimestamp(text)) {
@@ -77,9 +86,9 @@ SelectorRule parseRule(const QString& text) {
             return build.generatedAt == exact || std::chrono::floor<std::chrono::seconds>(build.generatedAt) == exact;
         }};
     }
-    throw InputError(
-        "'" + text +
-        "' is no build selector; use latest, a date (2026-08-26), a commit prefix, or a property such as rocm=7.2");
+    throw InputError("'" + text +
+                     "' is no build selector; use latest, a date (2026-08-26), a range of dates, a commit prefix, or a "
+                     "property such as rocm=7.2");
 }
 
 } // namespace
@@ -150,11 +159,15 @@ BuildList selectBuilds(const History& history, const QString& selector, const QS
     return rule.takesAll ? builds : BuildList{builds.back()};
 }
 
-QString selectorFor(const History& history, const Build& build) {
-    const auto sameDay = std::ranges::count_if(history.builds, [&](const Build& other) {
-        return other.lane == build.lane && utcDate(other.generatedAt) == utcDate(build.generatedAt);
-    });
-    return sameDay > 1 ? exactSelectorFor(build) : build.lane + ':' + dateText(build.generatedAt);
+QString portableSelectorFor(const History& history, const Build& first, const Build& last) {
+    const auto endText = [&](const Build& build) {
+        const auto sameDay = std::ranges::count_if(history.builds, [&](const Build& other) {
+            return other.lane == build.lane && utcDate(other.generatedAt) == utcDate(build.generatedAt);
+        });
+        return sameDay > 1 ? isoText(build.generatedAt) : dateText(build.generatedAt);
+    };
+    return first.lane.mid(first.project.isEmpty() ? 0 : first.project.size() + 1) + ':' + endText(first) +
+           (&first == &last ? QString() : ".." + endText(last));
 }
 
 QString exactSelectorFor(const Build& build) {

@@ -33,8 +33,9 @@ enum class Repeats { Newest, All };
 BuildList selectBuilds(const History& history, const QString& selector, const QString& defaultLane,
                        Repeats repeats = Repeats::Newest);
 
-/// The shortest dated selector that names exactly this build.
-QString selectorFor(const History& history, const Build& build);
+/// The builds from one to the other, as a reader with another database would name them: without our name for the
+/// project.
+QString portableSelectorFor(const History& history, const Build& first, const Build& last);
 
 /// One that names this build whatever is imported later.
 QString exactSelectorFor(const Build& build);

@@ -163,7 +163,7 @@ QStringList culpritLines(const History& history, const Finding& finding) {
     QStringList lines;
     if (const auto bisection = bisectionOf(history, finding)) {
         for (const Culprit& culprit : bisection->standing().culprits)
-            lines << "Culprit: " + candidateText(culprit.firstBad, {}).plain();
+            lines << candidateText(culprit.firstBad, {}).plain();
     }
     return lines;
 }

@@ -18,7 +18,7 @@ nlohmann::ordered_json bisectionJson(const Bisection& bisection);
 QStringList bisectionLines(const Bisection& bisection);
 /// `problem` is what has just kept it from going on, if anything.
 doc::Document bisectionDetails(const Bisection& bisection, const QString& problem);
-/// "Culprit: 3fa9c1d2 Keep the words in order", for each that a bisection of the finding has named.
+/// "3fa9c1d2 Keep the words in order", for each that a bisection of the finding has named.
 QStringList culpritLines(const History& history, const Finding& finding);
 
 // These add nothing where there is nothing to say.

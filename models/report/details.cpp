@@ -8,7 +8,9 @@
 #include "models/report/finding_summary.h"
 #include "models/report/finding_text.h"
 #include "models/report/sections.h"
+#include "models/report/short_text.h"
 #include "models/report/subject.h"
+#include "models/report/tables/text_table.h"
 #include "models/report/team/colleagues_runs.h"
 
 #include <QUrl>
@@ -21,6 +23,69 @@ namespace {
 
 doc::Text internalLink(const QString& scheme, const QString& name) {
     return doc::link(name, scheme + ':' + QUrl::toPercentEncoding(name));
+}
+
+/// Its label, with its name a hover away. Without a cell, the link plots the selected one.
+doc::Text metricLink(const Metric& metric, const QString& cell = {}) {
+    return doc::Span{.text = labelOf(metric),
+                     .url = metricLinkScheme + ':' +
+                            QUrl::toPercentEncoding(metric.name + (cell.isEmpty() ? QString() : '\n' + cell)),
+                     .toolTip = plainToolTip(metric.name)};
+}
+
+void addWhatMoved(doc::Document& out, const Analysis& analysis, const Finding& finding) {
+    constexpr qsizetype mostCells = 30;
+    const QStringList cells = finding.cells();
+    QString lastRemark;
+    for (const QString& cell : cells.mid(0, mostCells)) {
+        out.paragraph(doc::Span{analysis.shortName(cell), doc::Span::Style::Strong,
+                                cellLinkScheme + ':' + QUrl::toPercentEncoding(cell)});
+        doc::Table table{{{}, {{}, doc::Table::Align::Right}, {{}, doc::Table::Align::Right}}};
+        for (const FindingItem& item : finding.items) {
+            if (item.cell == cell && std::exchange(lastRemark, item.remark) != item.remark)
+                out.paragraph(capitalised(item.remark));
+            if (item.cell != cell || item.metric.isEmpty())
+                continue;
+            const Metric& info = item.info();
+            const QString state = finding.isActive() && !item.episode.isActive() ? " (recovered)"
+                                  : item.includesStartUp                         ? " with start-up"
+                                                                                 : "";
+            table.rows.push_back(
+                {metricLink(info, cell) + state,
+                 readableText(info, item.before, item.before, false) + " → " +
+                     readableText(info, item.after, item.before),
+                 doc::strong(info.isContinuous() && item.after ? amountText(item) + (item.provisional ? "?" : "")
+                                                               : QString())});
+        }
+        out.table(std::move(table));
+    }
+    if (cells.size() > mostCells)
+        out.paragraph("The summary lists " + counted(cells.size() - mostCells, "more cell") + '.');
+}
+
+void addWhatChanged(doc::Document& out, const Finding& finding, const QString& coincidence) {
+    const Build* before = finding.reference != nullptr ? finding.reference : finding.episode.lastGood;
+    const Build& after = *finding.episode.firstSeen;
+    if (before == nullptr || finding.gradualUntil() != nullptr || finding.items.empty() ||
+        before->properties.keys() != after.properties.keys()) {
+        out.paragraph(coincidence);
+    } else {
+        doc::Table table{{{}, {finding.reference != nullptr ? before->label() : "Before"}, {"After"}}};
+        for (const auto& [key, from, to] : propertyChanges(before->properties, after.properties)) {
+            // The local part of a version is long, and mostly repeats another row.
+            const bool isShortened = releaseOf(from) != releaseOf(to);
+            table.rows.push_back({propertyLabel(key), abridged(isShortened ? releaseOf(from) : from),
+                                  abridged(isShortened ? releaseOf(to) : to)});
+        }
+        if (table.rows.empty())
+            out.paragraph(after.properties.isEmpty() ? "The builds do not state their versions."
+                                                     : "The stated versions are the same.");
+        out.table(std::move(table));
+        out.paragraph(commitRangeText(*before, after));
+    }
+    for (const QString& sentence : finding.evidence)
+        out.paragraph(sentence);
+    out.paragraph(ciRunText(after));
 }
 
 void addReasons(doc::Document& out, const QStringList& reasons) {
@@ -56,7 +121,7 @@ void addMetricDetails(doc::Document& out, const Result& result) {
             setup << metric.name + ' ' + exactText(value);
             continue;
         }
-        table.rows.push_back({internalLink(metricLinkScheme, metric.name), valueText(metric, value)});
+        table.rows.push_back({metricLink(metric), readableText(metric, value, value)});
         if (samples.size() > 1 && std::isfinite(value))
             table.rows.push_back(
                 {counted(std::ssize(samples), "sample"),
@@ -155,43 +220,28 @@ doc::Document buildDetails(const Analysis& analysis, const Build& build) {
 }
 
 doc::Document findingDetails(const Analysis& analysis, const Finding& finding) {
-    const Episode& episode = finding.episode;
+    const History& history = *analysis.history;
+    const auto [course, remarks, coincidence] = storyOf(analysis, finding);
     doc::Document out;
-    out.paragraph(doc::strong(headlineOf(analysis, finding) + '.'));
-    addCulprits(out, *analysis.history, finding);
-    for (const QString& sentence : sentencesOf(analysis, finding))
-        out.paragraph(sentence);
-    addFactorsOfFinding(out, *analysis.history, finding, true);
-    if (episode.lastGood != nullptr && finding.gradualUntil() == nullptr && !finding.items.empty())
-        out.paragraph(commitRangeText(*episode.lastGood, *episode.firstSeen));
-    addCommitsOfRange(out, *analysis.history, finding);
-    addComparedCommits(out, *analysis.history, finding);
-    addTriage(out, finding.triage);
-    if (finding.kind == FindingKind::Regression || finding.kind == FindingKind::Improvement)
-        out.paragraph(
-            "Changes are from the level just before. Compare takes whole versions, so its figures may differ.");
+    addCulprits(out, history, finding);
+    if (finding.items.empty())
+        out.paragraph(doc::strong(headlineOf(analysis, finding) + '.'));
+    out.paragraph(course.join(' '));
+    out.paragraph(remarks.join(' '));
 
-    for (const QString& cell : finding.cells()) {
-        addRunOutcome(out, *analysis.history, *episode.firstSeen, cell);
-        out.heading(doc::link(analysis.shortName(cell), cellLinkScheme + ':' + QUrl::toPercentEncoding(cell)));
-        doc::Table table{{{}, {{}, doc::Table::Align::Right}}};
-        for (const FindingItem& item : finding.items) {
-            if (item.cell != cell)
-                continue;
-            out.paragraph(item.remark);
-            if (item.metric.isEmpty())
-                continue;
-            const Metric& info = item.info();
-            const QString state = finding.isActive() && !item.episode.isActive() ? " (over)"
-                                  : item.provisional                             ? " (provisional)"
-                                                                                 : "";
-            table.rows.push_back({item.metric + state, changeText(info, item.before, item.after)});
-            if (!info.isContinuous() || !item.changePercent())
-                table.rows.insert(table.rows.end(),
-                                  {{"before", valueText(info, item.before)}, {"after", valueText(info, item.after)}});
-        }
-        out.table(std::move(table));
-    }
+    out.heading("What changed then");
+    addWhatChanged(out, finding, coincidence);
+    out.dropEmptySection();
+    addCommitsOfRange(out, history, finding);
+
+    addFactorsOfFinding(out, history, finding, true);
+    addComparedCommits(out, history, finding);
+    for (const QString& cell : finding.cells())
+        addRunOutcome(out, history, *finding.episode.firstSeen, cell);
+
+    out.heading(finding.kind == FindingKind::Failure || finding.kind == FindingKind::Flaky ? "What failed" : "Cells");
+    addWhatMoved(out, analysis, finding);
+    out.dropEmptySection();
     return out;
 }
 

@@ -13,7 +13,8 @@ struct Span {
     enum class Style { Plain, Strong, Code };
     QString text;
     Style style = Style::Plain;
-    QString url{}; ///< made by Nightjar or typed by the user, never imported
+    QString url{};     ///< made or checked by Nightjar
+    QString toolTip{}; ///< for the window, from plainToolTip()
 };
 
 struct Text {
@@ -67,13 +68,17 @@ struct Image {
     QString fileName{}; ///< of a copy beside the document; Markdown shows only images that have one
 };
 
-using Block = std::variant<Heading, Paragraph, List, Table, ShellCommands, Image>;
+/// All that follows is folded away, where the format can do that.
+struct Fold {};
+
+using Block = std::variant<Heading, Paragraph, List, Table, ShellCommands, Image, Fold>;
 
 class Document {
 public:
     void title(Text text) { m_blocks.emplace_back(Heading{std::move(text), 1}); }
     void heading(Text text) { m_blocks.emplace_back(Heading{std::move(text), 2}); }
     void image(Image image) { m_blocks.emplace_back(std::move(image)); }
+    void foldTheRest() { m_blocks.emplace_back(Fold{}); }
     /// These add nothing when given nothing.
     void paragraph(Text text);
     void list(std::vector<Text> items);

@@ -1,12 +1,16 @@
 #include "models/report/finding_summary.h"
 
+#include "models/analysis/findings/grouping.h"
+#include "models/analysis/selector.h"
 #include "models/core/wording.h"
 #include "models/experiments/symptom.h"
 #include "models/report/bisection_report.h"
 #include "models/report/factor_report.h"
 #include "models/report/finding_text.h"
+#include "models/report/inbox.h"
 #include "models/report/result_summary.h"
 #include "models/report/sections.h"
+#include "models/report/short_text.h"
 #include "models/report/standing_text.h"
 
 #include <algorithm>
@@ -23,7 +27,7 @@ QString itemNote(const Finding& finding, const FindingItem& item) {
     if (item.episode.lastGood != finding.episode.lastGood && item.episode.lastGood != nullptr)
         notes << "last good " + dateText(item.episode.lastGood->generatedAt);
     if (!item.episode.isActive())
-        notes << "over by " + dateText(item.episode.recovered->generatedAt);
+        notes << "recovered by " + dateText(item.episode.recovered->generatedAt);
     notes.removeAll(QString());
     return notes.join("; ");
 }
@@ -49,6 +53,124 @@ doc::Table findingItemsTable(const Finding& finding) {
     return table;
 }
 
+/// Of a step: its levels, beside the values of the two builds between which it came.
+doc::Table levelsTable(const Analysis& analysis, const Finding& finding) {
+    using enum doc::Table::Align;
+    constexpr std::size_t mostRows = 4;
+    doc::Table table{{{"Cell"},
+                      {"Metric"},
+                      {"Level before", Right},
+                      {"Level after", Right},
+                      {"Change", Right},
+                      {"Noise", Right},
+                      {"The two builds", Right}}};
+    for (const auto& group : leadItems(finding)) {
+        for (const FindingItem* item : group) {
+            if (!item->levels || table.rows.size() == mostRows)
+                continue;
+            const auto text = [&](std::optional<double> value, bool withUnit) {
+                return readableText(item->info(), value, item->before, withUnit);
+            };
+            const auto own = [&](const Build* build) {
+                return text(build->find(item->cell)->value(item->metric), false);
+            };
+            const auto& [before, after, noise] = *item->levels;
+            table.rows.push_back({doc::code(analysis.shortName(item->cell)), doc::code(item->metric),
+                                  text(item->before, true) + " (" + counted(before.buildCount, "build") + ')',
+                                  text(item->after, true) + " (" + counted(after.buildCount, "build") + ')',
+                                  doc::strong(amountText(*item)), u'±' + percentText(100 * noise).mid(1),
+                                  own(before.last) + " → " + own(after.first)});
+        }
+    }
+    return table;
+}
+
+/// How the lead cell's other metrics moved over the same builds, which tells which part of the work it was.
+void addComparisonOfLevels(doc::Document& out, const Analysis& analysis, const Finding& finding) {
+    constexpr qsizetype mostParts = 6;
+    const FindingItem& lead = finding.items.front();
+    const auto isInTimeOrder = [](const Level& level) {
+        return level.first->place == level.first->generatedAt && level.last->place == level.last->generatedAt;
+    };
+    if (!lead.levels || !isInTimeOrder(lead.levels->before) || !isInTimeOrder(lead.levels->after) ||
+        !finding.lane.setup.isEmpty())
+        return;
+    const auto selector = [&](const Level& level) {
+        return portableSelectorFor(*analysis.history, *level.first, *level.last);
+    };
+    const QStringList sides{selector(lead.levels->before), selector(lead.levels->after)};
+    const QString ownProject = finding.project().isEmpty() ? QString() : finding.project() + '/';
+    const Comparison comparison = compare(analysis, ownProject + sides[0], ownProject + sides[1], {});
+    QStringList parts;
+    for (const MetricComparison& row : comparison.metrics) {
+        const Metric& info = *row.definition;
+        if (row.cell != lead.cell || row.metric == lead.metric || !info.isNoisy() || info.isOfEntry ||
+            row.metric == wallClockMetric || !row.changePercent())
+            continue;
+        const bool isClear = row.judgement == Judgement::Worse || row.judgement == Judgement::Better;
+        parts << labelOf(info) + ' ' + (isClear ? changeText(info, row.before, row.after) : nameOf(row.judgement));
+    }
+    if (!parts.isEmpty())
+        out.paragraph("Over the same builds in " + doc::code(analysis.shortName(lead.cell)) +
+                      (": " + parts.mid(0, mostParts).join(", ") + '.'));
+    out.commands({shellText(QStringList{"nightjar", "compare"} + sides)});
+}
+
+/// All that a maintainer reads before deciding to unfold the rest.
+void addGist(doc::Document& out, const SummaryContext& context, const Finding& finding) {
+    const Analysis& analysis = context.analysis;
+    const auto [course, remarks, coincidence] = storyOf(analysis, finding);
+    const QString headline = headlineOf(analysis, finding);
+    // Its first clause is enough for a title.
+    const QString gist =
+        finding.kind == FindingKind::Failure || finding.items.empty() ? headline : headline.section("; ", 0, 0);
+    out.title(
+        (finding.isProvisional() ? "Provisional " + kindText(finding.kind) : capitalised(kindText(finding.kind))) +
+        ", " + firstSeenText(finding) + ": " + gist);
+    addCulprits(out, context.history(), finding);
+    out.paragraph((QStringList{coincidence} + finding.evidence).join(' ').trimmed());
+    out.paragraph((course + remarks).join(' '));
+    if (finding.kind == FindingKind::Failure || finding.kind == FindingKind::Outage)
+        out.paragraph(ciRunText(*finding.episode.firstSeen));
+    addLaneWarnings(out, analysis, finding.lane.name);
+    addTriage(out, finding.triage);
+    if (doc::Table levels = levelsTable(analysis, finding); !levels.rows.empty()) {
+        out.table(std::move(levels));
+        out.paragraph("A level is the median of that many builds, and the noise is one build's standard deviation.");
+        addComparisonOfLevels(out, analysis, finding);
+    } else if (gist != headline) {
+        out.paragraph("Also: " + headline.section("; ", 1) + '.');
+    }
+    if (const auto chart = chartOf(finding))
+        context.addChart(out, *chart);
+}
+
+void addFindingParagraphs(doc::Document& out, const SummaryContext& context,
+                          const std::vector<const Finding*>& findings) {
+    constexpr int mostCharts = 4;
+    int charts = 0;
+    for (const Finding* finding : findings) {
+        out.paragraph(doc::strong(capitalised(kindText(finding->kind)) + ':') + " " +
+                      headlineOf(context.analysis, *finding) + ". " +
+                      sentencesOf(context.analysis, *finding).join(' ') + " (" + doc::code(finding->id) + ")");
+        addTriage(out, finding->triage);
+        if (const auto chart = chartOf(*finding);
+            chart && finding->kind != FindingKind::Improvement && charts++ < mostCharts)
+            context.addChart(out, *chart);
+    }
+}
+
+/// It began with this build, or with the one before, when it may still have been a spike.
+bool isNewsIn(const Analysis& analysis, const Finding& finding, const Build& build) {
+    if (finding.artifacts)
+        return false;
+    const BuildList& ran = analysis.lanes[finding.lane]->ran;
+    const bool isJustConfirmed = ran.size() > 1 && ran.back() == &build &&
+                                 finding.episode.firstSeen == ran[ran.size() - 2] &&
+                                 finding.kind == FindingKind::Regression;
+    return finding.episode.firstSeen == &build || isJustConfirmed;
+}
+
 } // namespace
 
 void addTriage(doc::Document& out, const Triage& triage) {
@@ -66,16 +188,8 @@ void addTriage(doc::Document& out, const Triage& triage) {
 doc::Document summariseFinding(const SummaryContext& context, const Finding& finding) {
     const Episode& episode = finding.episode;
     doc::Document out;
-    out.title(
-        (finding.isProvisional() ? "Provisional " + kindText(finding.kind) : capitalised(kindText(finding.kind))) +
-        ", " + firstSeenText(finding) + ": " + headlineOf(context.analysis, finding));
-    addCulprits(out, context.history(), finding);
-    out.list(sentencesOf(context.analysis, finding));
-    addLaneWarnings(out, context.analysis, finding.lane.name);
-    addTriage(out, finding.triage);
-    if (const auto chart = chartOf(finding))
-        context.addChart(out, *chart);
-
+    addGist(out, context, finding);
+    out.foldTheRest();
     if (!finding.items.empty())
         out.heading("What was seen");
     out.table(findingItemsTable(finding));
@@ -104,8 +218,7 @@ doc::Document summariseFinding(const SummaryContext& context, const Finding& fin
     if (const auto observed = observationOf(finding, context.nativeCells);
         observed && !addComparedCommits(out, context.history(), finding)) {
         out.heading("Reproduce");
-        const std::size_t upToHeading = out.blocks().size();
-        addReproduceCommands(out, context, *episode.firstSeen, observed->cell, finding.id);
+        addReproduceCommands(out, context, *episode.firstSeen, observed->cell);
         out.dropEmptySection();
         addLocalOutcome(out, context.history(), *episode.firstSeen, observed->cell);
         const QString& reason = std::ranges::find(finding.items, observed->cell, &FindingItem::cell)->remark;
@@ -113,11 +226,9 @@ doc::Document summariseFinding(const SummaryContext& context, const Finding& fin
             if (finding.kind != FindingKind::Failure || item->cell == observed->cell || item->remark == reason)
                 continue;
             out.paragraph(doc::code(item->cell) + " gives another reason.");
-            addReproduceCommands(out, context, *episode.firstSeen, item->cell, {});
+            addReproduceCommands(out, context, *episode.firstSeen, item->cell);
             addLocalOutcome(out, context.history(), *episode.firstSeen, item->cell);
         }
-        if (out.blocks().size() == upToHeading)
-            out.blocks().pop_back();
     }
     out.paragraph("Nightjar finding " + doc::code(finding.id) + ".");
     return out;
@@ -147,24 +258,31 @@ std::vector<const Finding*> findingsOfBuild(const Analysis& analysis, const Buil
     return found;
 }
 
-void addFindingsOfBuild(doc::Document& out, const SummaryContext& context, const Build& build) {
-    constexpr int mostCharts = 8;
-    const auto findings = findingsOfBuild(context.analysis, build);
-    if (findings.empty())
-        return;
-    out.heading(standingAt(context.analysis, build) ? "Still active" : "Began with this build");
-    int charts = 0;
-    for (const Finding* finding : findings) {
-        out.paragraph(doc::strong(capitalised(kindText(finding->kind)) + ':') + " " +
-                      headlineOf(context.analysis, *finding) + ". " +
-                      sentencesOf(context.analysis, *finding).join(' ') + " (" + doc::code(finding->id) + ")");
-        addTriage(out, finding->triage);
-        if (const auto chart = chartOf(*finding);
-            chart && finding->kind != FindingKind::Improvement && charts < mostCharts) {
-            context.addChart(out, *chart);
-            ++charts;
-        }
+void addNewsOfBuild(doc::Document& out, const SummaryContext& context, const Build& build) {
+    std::vector<const Finding*> fresh = findingsOfBuild(context.analysis, build);
+    std::erase_if(fresh, [&](const Finding* finding) { return !isNewsIn(context.analysis, *finding, build); });
+    QStringList recovered;
+    for (const Finding& finding : context.analysis.findings) {
+        if (finding.episode.recovered == &build && finding.isProblem() && !finding.isMissingNights())
+            recovered << "Recovered: " + headlineOf(context.analysis, finding) + '.';
     }
+    if (fresh.empty() && recovered.isEmpty() && !standingAt(context.analysis, build))
+        return;
+    out.heading("New with this build");
+    addFindingParagraphs(out, context, fresh);
+    out.list(recovered);
+    if (fresh.empty() && recovered.isEmpty())
+        out.paragraph("No finding began or ended.");
+}
+
+void addOlderFindings(doc::Document& out, const SummaryContext& context, const Build& build) {
+    std::vector<const Finding*> older = findingsOfBuild(context.analysis, build);
+    std::erase_if(older, [&](const Finding* finding) {
+        return isNewsIn(context.analysis, *finding, build) || isRetired(context.analysis, *finding);
+    });
+    if (!older.empty())
+        out.heading("Still active");
+    addFindingParagraphs(out, context, older);
 }
 
 } // namespace nightjar

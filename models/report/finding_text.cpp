@@ -7,31 +7,14 @@
 #include "models/core/artifact_date.h"
 #include "models/core/statistics.h"
 #include "models/core/wording.h"
+#include "models/report/failure_text.h"
+#include "models/report/short_text.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace nightjar {
 namespace {
-
-/// In a unit that suits `like`, since benchmark tools give seconds in nanoseconds, and microseconds in seconds.
-QString readableText(Metric info, std::optional<double> value, std::optional<double> like, bool withUnit = true) {
-    constexpr double longest = 1e5;
-    constexpr double shortest = 0.01;
-    double factor = 1;
-    if (const double size = std::abs(like.value_or(1)); info.isNoisy() && (size >= longest || size < shortest)) {
-        const QString own = info.unit;
-        for (const char* unit : {"ns", "µs", "ms", "s"}) {
-            if (const auto to = unitFactor(own, unit); to && size * *to >= 1) {
-                factor = *to;
-                info.unit = unit;
-            }
-        }
-    }
-    if (!withUnit)
-        info.unit.clear();
-    return valueText(info, value ? std::optional(*value * factor) : value);
-}
 
 QString fromToText(Metric info, const FindingItem& item) {
     // A loss is shown in full only if it takes all its digits to see the change.
@@ -45,6 +28,8 @@ QString percentRangeText(const ItemGroup& group) {
     std::vector<double> sizes;
     for (const FindingItem* item : group)
         sizes.push_back(std::abs(item->changePercent().value_or(0)));
+    if (const FindingItem& lead = *group.front(); group.size() == 1 && isManyfold(lead))
+        return roundedText(*lead.after / *lead.before, 2) + "-fold";
     const QString least = percentText(std::ranges::min(sizes)).mid(1);
     const QString most = percentText(std::ranges::max(sizes)).mid(1);
     return least == most ? most : least.chopped(1) + "–" + most;
@@ -121,7 +106,7 @@ QString metricHeadline(const Analysis& analysis, const Finding& finding, const s
                                ? "other metrics too in "
                                : "other metrics moved in ") +
                        counted(furtherCells, "more cell");
-    return (finding.kind == FindingKind::SetupChange ? "The set-up is another: " : "") + clauses.join("; ");
+    return (finding.kind == FindingKind::SetupChange ? "The set-up changed: " : "") + clauses.join("; ");
 }
 
 QString artifactHeadline(const Finding& finding, const ArtifactEpisode& episode) {
@@ -180,7 +165,8 @@ QString propertyChangeText(const PropertyChange& change) {
 /// Empty unless one build states a property that the other does not, or they state none.
 QString unstatedText(const Build& before, const Build& after) {
     if (before.properties.isEmpty() || after.properties.isEmpty())
-        return "A build does not state its versions";
+        return before.properties == after.properties ? "The builds do not state their versions"
+                                                     : "One build does not state its versions";
     QStringList labels;
     for (const QString& key : inUsualOrder(before.properties.keys() + after.properties.keys())) {
         if (before.properties.contains(key) != after.properties.contains(key) && !isMinorProperty(key))
@@ -253,26 +239,6 @@ QString movedOnText(const Analysis& analysis, const Finding& finding) {
                : QString();
 }
 
-QString failedBeforeText(const Analysis& analysis, const Finding& finding) {
-    if (finding.kind != FindingKind::Failure)
-        return {};
-    const QStringList cells = finding.cells();
-    const FindingItem* latest = nullptr;
-    for (const Finding& other : analysis.findings) {
-        if (other.kind != FindingKind::Failure || other.lane != finding.lane)
-            continue;
-        for (const FindingItem& item : other.items) {
-            const Timestamp last = item.episode.lastSeen->generatedAt;
-            if (last < finding.episode.firstSeen->generatedAt && cells.contains(item.cell) &&
-                (latest == nullptr || last > latest->episode.lastSeen->generatedAt))
-                latest = &item;
-        }
-    }
-    return latest != nullptr ? "Before this, " + analysis.shortName(latest->cell) + " last failed on " +
-                                   dateText(latest->episode.lastSeen->generatedAt) + '.'
-                             : QString();
-}
-
 QString cellsRecoveredText(const Finding& finding) {
     QSet<QString> stillActive;
     for (const FindingItem& item : finding.items) {
@@ -280,7 +246,7 @@ QString cellsRecoveredText(const Finding& finding) {
             stillActive << item.cell;
     }
     const qsizetype over = finding.cells().size() - stillActive.size();
-    return over > 0 ? "It is over in " + counted(over, "other cell") + '.' : QString();
+    return over > 0 ? "It has ended in " + counted(over, "other cell") + '.' : QString();
 }
 
 /// The newest build that measured what the finding is about, under any set-up.
@@ -338,7 +304,7 @@ QString whenText(const Analysis& analysis, const Finding& finding) {
         days > 0 && lane.isScheduled) {
         const bool isWidened = !finding.items.empty() && finding.items.front().isBesideGap;
         return "Between " + lastGood + " and " + first +
-               (isWidened ? ": it lies at the edge of a gap in the history, and too few nights place it."
+               (isWidened ? ". The nights beside the gap in the history are too few to say more."
                           : ", " + counted(days, "day") + " unobserved.");
     }
     const bool aboutRunning = finding.kind == FindingKind::Missing || finding.kind == FindingKind::Outage;
@@ -477,13 +443,20 @@ QStringList sentencesOf(const Analysis& analysis, const Finding& finding) {
     if (finding.artifacts)
         return QStringList{finding.artifacts->newest.reason} + courseOfArtifacts(finding) +
                finding.artifacts->newest.warnings;
-    QStringList sentences =
-        QStringList{finding.whyReopened, whenText(analysis, finding), widerBracketText(analysis, finding),
-                    statusText(analysis, finding), coincidenceText(analysis, finding)} +
-        finding.evidence;
-    sentences << failedBeforeText(analysis, finding) << caveatText(finding) << renameOfferText(finding);
+    const auto [course, remarks, coincidence] = storyOf(analysis, finding);
+    QStringList sentences = course + QStringList{coincidence} + finding.evidence + remarks;
     sentences.removeAll(QString());
     return sentences;
+}
+
+FindingStory storyOf(const Analysis& analysis, const Finding& finding) {
+    FindingStory story{QStringList{finding.whyReopened, whenText(analysis, finding),
+                                   widerBracketText(analysis, finding), statusText(analysis, finding)},
+                       failureSentences(analysis, finding) << caveatText(finding) << renameOfferText(finding),
+                       coincidenceText(analysis, finding)};
+    story.course.removeAll(QString());
+    story.remarks.removeAll(QString());
+    return story;
 }
 
 QString activityText(const Finding& finding) {
@@ -506,7 +479,7 @@ QStringList courseOfArtifacts(const Finding& finding) {
     all << (lastGood != nullptr ? sinceLastGoodText(*lastGood, *members.front())
                                 : "No earlier one passed on this set-up.");
     if (recovered != nullptr)
-        all << "It is over in the one that " + datedText(*recovered) + '.';
+        all << "It ended with the one that " + datedText(*recovered) + '.';
     all.removeAll(QString());
     return all;
 }

@@ -21,6 +21,14 @@ QString changeText(const Metric& info, std::optional<double> before, std::option
 /// Since when, whether it is over, what it coincides with, and what other lanes show.
 QStringList sentencesOf(const Analysis& analysis, const Finding& finding);
 
+/// The same sentences by what they answer, for a finding about builds.
+struct FindingStory {
+    QStringList course;  ///< since when, and whether it goes on
+    QStringList remarks; ///< what helps to read it
+    QString coincidence; ///< what else changed then; may be empty
+};
+FindingStory storyOf(const Analysis& analysis, const Finding& finding);
+
 /// "active", "provisional", "recovered", "reverted" or "past".
 QString activityText(const Finding& finding);
 

@@ -20,12 +20,23 @@ QString inlineHtml(const doc::Text& text) {
         QString content = singleLine(span.text).toHtmlEscaped();
         if (span.style != doc::Span::Style::Plain)
             content = element(span.style == doc::Span::Style::Code ? "code" : "b", content);
-        html += span.url.isEmpty() ? content : element("a", content, " href=\"" + span.url.toHtmlEscaped() + '"');
+        const QString title = span.toolTip.isEmpty() ? QString() : " title=\"" + span.toolTip.toHtmlEscaped() + '"';
+        html +=
+            span.url.isEmpty() ? content : element("a", content, " href=\"" + span.url.toHtmlEscaped() + '"' + title);
     }
     return html;
 }
 
+constexpr QLatin1String foldOpening("<details><summary>Details</summary>");
+
+QString foldClosing(const doc::Document& document) {
+    const auto isFold = [](const doc::Block& block) { return std::holds_alternative<doc::Fold>(block); };
+    return std::ranges::any_of(document.blocks(), isFold) ? "</details>\n" : "";
+}
+
 struct HtmlWriter {
+    QString operator()(doc::Fold) const { return foldOpening; }
+
     QString operator()(const doc::Heading& heading) const {
         return element('h' + QString::number(heading.level), inlineHtml(heading.text));
     }
@@ -106,6 +117,8 @@ QString withoutBlockMarker(const QString& line) {
 class MarkdownWriter {
 public:
     MarkdownWriter(std::size_t mostRows, qsizetype longestText) : m_mostRows(mostRows), m_longestText(longestText) {}
+
+    QString operator()(doc::Fold) const { return foldOpening; }
 
     QString operator()(const doc::Heading& heading) const {
         return QString(heading.level + 1, '#') + ' ' + render(heading.text);
@@ -195,7 +208,7 @@ QStringList markdownBlocks(const doc::Document& document, const MarkdownWriter& 
         if (const QString text = std::visit(writer, block); !text.isEmpty())
             blocks << text + "\n\n";
     }
-    return blocks;
+    return blocks << foldClosing(document);
 }
 
 } // namespace
@@ -204,7 +217,7 @@ QString toHtmlFragment(const doc::Document& document) {
     QString html;
     for (const doc::Block& block : document.blocks())
         html += std::visit(HtmlWriter(), block) + '\n';
-    return html;
+    return html + foldClosing(document);
 }
 
 QString toHtmlPage(const doc::Document& document) {

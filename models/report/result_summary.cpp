@@ -101,14 +101,12 @@ void addOtherCells(doc::Document& out, const Annotations& annotations, const Bui
 
 } // namespace
 
-void addReproduceCommands(doc::Document& out, const SummaryContext& context, const Build& build, const QString& cell,
-                          const QString& findingId) {
+void addReproduceCommands(doc::Document& out, const SummaryContext& context, const Build& build, const QString& cell) {
     if (const auto native = findCell(context.nativeCells, cell)) {
         out.paragraph("With Nightjar's native runner (the same computation, without PyTorch):");
-        const QStringList target = findingId.isEmpty()
-                                       ? QStringList{*native, "--build=" + selectorFor(context.history(), build)}
-                                       : QStringList{findingId};
-        out.commands({shellText(QStringList{"nightjar", "reproduce"} + target)});
+        // A finding's id depends on what its project is called in this database.
+        out.commands({shellText(
+            {"nightjar", "reproduce", *native, "--build=" + portableSelectorFor(context.history(), build, build)})});
     }
     const Result* result = build.find(cell);
     if (const QStringList original = result != nullptr ? originalCommands(build, *result) : QStringList();
@@ -170,7 +168,7 @@ doc::Document summariseBuild(const SummaryContext& context, const Build& build) 
     if (status == BuildStatus::Broken)
         out.paragraph("This is an outage of the nightly itself: it says nothing about the code, and there is nothing "
                       "to reproduce.");
-    addBuildVersions(out, build);
+    addNewsOfBuild(out, context, build);
 
     for (const Result& result : build.results) {
         if (result.verdict != Verdict::Fail || result.isOutageMarker())
@@ -182,7 +180,9 @@ doc::Document summariseBuild(const SummaryContext& context, const Build& build) 
         addReproduceCommands(out, context, build, result.cell);
         addLocalOutcome(out, context.history(), build, result.cell);
     }
-    addFindingsOfBuild(out, context, build);
+    addOlderFindings(out, context, build);
+    out.foldTheRest();
+    addBuildVersions(out, build);
     if (status != BuildStatus::Broken)
         addOtherCells(out, context.history().annotations, build);
     for (const Result& result : build.results) {

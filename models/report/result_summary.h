@@ -10,7 +10,6 @@ doc::Document summariseCell(const SummaryContext& context, const Build& build, c
 doc::Document summariseBuild(const SummaryContext& context, const Build& build);
 
 /// The commands that run a cell again: the runner's where it has the cell, and the nightly's own.
-void addReproduceCommands(doc::Document& out, const SummaryContext& context, const Build& build, const QString& cell,
-                          const QString& findingId = {});
+void addReproduceCommands(doc::Document& out, const SummaryContext& context, const Build& build, const QString& cell);
 
 } // namespace nightjar

@@ -5,12 +5,16 @@
 #include "models/analysis/series.h"
 #include "models/analysis/versions.h"
 #include "models/core/metric.h"
+#include "models/core/secrets.h"
 #include "models/core/statistics.h"
 #include "models/core/wording.h"
 #include "models/readers/aorta/conventions.h"
 #include "models/report/factor_report.h"
 #include "models/report/team/colleagues_runs.h"
 #include "models/store/build_parts.h"
+
+#include <QRegularExpression>
+#include <QUrl>
 
 namespace nightjar {
 namespace {
@@ -47,6 +51,22 @@ Text commitRangeText(const Build& before, const Build& after) {
                                         after.commit.urlOfChangesSince(before.commit));
 }
 
+Text ciRunText(const Build& build) {
+    static const QRegularExpression number(R"(^\d{1,20}$)");
+    for (const auto& [key, value] : build.identifiers.asKeyValueRange()) {
+        if (const QUrl url(value, QUrl::StrictMode);
+            key.endsWith("_url") && url.isValid() && (url.scheme() == "https" || url.scheme() == "http"))
+            return doc::link("The CI run, on " + url.host(), linkWithoutSecrets(value));
+        const bool isUpstream = key == "upstream_run_id";
+        if ((isUpstream || key == "run_id" || key == "github_run_id") && number.match(value).hasMatch() &&
+            QUrl(build.commit.repository).host() == "github.com") {
+            return doc::link(isUpstream ? "The CI run that built its package" : "The CI run",
+                             build.commit.repository + "/actions/runs/" + value);
+        }
+    }
+    return {};
+}
+
 doc::Table boundsTable(const std::vector<Bound>& bounds) {
     doc::Table table{{{"Metric"}, {"Observed", Align::Right}, {"Expected", Align::Right}, {"Result"}}};
     for (const Bound& bound : bounds) {
@@ -73,6 +93,8 @@ doc::Table versionsTable(const Build& build) {
     }
     if (!build.commit.id.isEmpty())
         table.rows.push_back({"commit", commitText(build.commit)});
+    if (const Text run = ciRunText(build); !run.spans.empty())
+        table.rows.push_back({"CI", run});
     return table;
 }
 

@@ -12,6 +12,9 @@ doc::Text commitText(const Commit& commit);
 /// "Commit range a...b", or that the commit is the same or unknown.
 doc::Text commitRangeText(const Build& before, const Build& after);
 
+/// A link to the CI run that the build names, or nothing.
+doc::Text ciRunText(const Build& build);
+
 doc::Table boundsTable(const std::vector<Bound>& bounds);
 
 doc::Table versionsTable(const Build& build);

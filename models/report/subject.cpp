@@ -1,5 +1,6 @@
 #include "models/report/subject.h"
 
+#include "models/analysis/findings/grouping.h"
 #include "models/core/overloaded.h"
 
 namespace nightjar {
@@ -31,6 +32,22 @@ std::optional<ChartRequest> chartOf(const Finding& finding) {
                         : lead.metric.isEmpty()                 ? stepTimeMetric
                                                                 : lead.metric,
                         finding.episode.firstSeen};
+}
+
+std::vector<ChartRequest> chartsOf(const Finding& finding, std::size_t most) {
+    const auto lead = chartOf(finding);
+    if (!lead)
+        return {};
+    std::vector<ChartRequest> charts{*lead};
+    const auto groups = leadItems(finding);
+    for (std::size_t rank = 0; rank < most; ++rank) {
+        for (const auto& group : groups) {
+            if (rank < group.size() && charts.size() < most && group[rank]->cell != lead->cell &&
+                !group[rank]->metric.isEmpty())
+                charts.push_back({finding.lane, group[rank]->cell, group[rank]->metric, lead->focus});
+        }
+    }
+    return charts;
 }
 
 QString mainMetricOf(const Result& row) {

@@ -42,6 +42,9 @@ struct SummaryContext {
 /// The chart of a finding's most telling item. Nothing for a finding without cells.
 std::optional<ChartRequest> chartOf(const Finding& finding);
 
+/// That one, then those of its other metrics and cells, up to `most` in all.
+std::vector<ChartRequest> chartsOf(const Finding& finding, std::size_t most);
+
 /// What to chart of a row when nothing says which metric: its step time, else its first timing or rate.
 QString mainMetricOf(const Result& row);
 

@@ -48,6 +48,7 @@ struct HomeFolderRemover {
         for (QString& line : commands.lines)
             line = withoutHomeFolders(line);
     }
+    void operator()(doc::Fold) const {}
     void operator()(doc::Image& image) const { image.description = withoutHomeFolders(image.description); }
 };
 

@@ -3,6 +3,7 @@
 #include "models/analysis/catalog.h"
 #include "models/core/wording.h"
 #include "models/report/finding_text.h"
+#include "models/report/short_text.h"
 #include "models/workspace/workspace.h"
 
 #include <QSet>
@@ -36,6 +37,23 @@ void addCellDestinations(std::vector<Destination>& destinations, const History& 
     }
 }
 
+void addMetricDestinations(std::vector<Destination>& destinations, const Analysis& analysis, const Lane& preferred) {
+    QList<Lane> lanes = analysis.lanes.keys();
+    std::ranges::stable_partition(lanes, [&](const Lane& lane) { return lane == preferred; });
+    QSet<QString> listed;
+    for (const Lane& lane : std::as_const(lanes)) {
+        for (const auto& [key, series] : analysis.lanes[lane]->series) {
+            if (const MetricSeries& newest = series.back(); !listed.contains(newest.metric)) {
+                listed << newest.metric;
+                destinations.push_back({Destination::Kind::Metric,
+                                        newest.metric,
+                                        labelOf(*newest.definition),
+                                        {newest.builds.back()->id}});
+            }
+        }
+    }
+}
+
 } // namespace
 
 std::vector<Destination> destinationsOf(const Analysis& analysis, const Lane& preferred) {
@@ -48,6 +66,7 @@ std::vector<Destination> destinationsOf(const Analysis& analysis, const Lane& pr
                                 selectionOf(finding)});
     }
     addCellDestinations(destinations, history, preferred);
+    addMetricDestinations(destinations, analysis, preferred);
     for (const Artifact& artifact : history.artifacts | std::views::reverse)
         destinations.push_back(
             {Kind::Artifact, artifact.label(), dotted({artifact.name, artifact.noun()}), {.artifactId = artifact.id}});

@@ -59,7 +59,15 @@ void countFailures(GridRow& row, const BuildList& builds) {
 
 void VerdictGridModel::show(const Workspace& workspace, bool failingOnly, Order order) {
     beginResetModel();
-    m_history = workspace.snapshot()->history;
+    m_analysis = workspace.snapshot();
+    m_problems.clear();
+    for (const Finding& finding : m_analysis->findings) {
+        for (const FindingItem& item : finding.items) {
+            if (finding.lane == workspace.filter().lane && finding.isProblem() && item.episode.isActive() &&
+                !item.metric.isEmpty())
+                m_problems.insert(item.cell, {item.episode.firstSeen->place, &finding});
+        }
+    }
     m_builds = workspace.builds();
     std::vector<GridRow> rows;
     for (const QString& cell : workspace.cells())
@@ -137,15 +145,32 @@ int VerdictGridModel::columnCount(const QModelIndex& parent) const {
     return parent.isValid() ? 0 : static_cast<int>(m_builds.size());
 }
 
+const Finding* VerdictGridModel::findingAt(const QModelIndex& index) const {
+    const Build& build = *m_builds.at(index.column());
+    const CellNode& node = *m_rows.at(index.row());
+    for (const QString& cell : node.isGroup() ? node.cells : QStringList{node.path}) {
+        for (auto [problem, end] = m_problems.equal_range(cell); problem != end; ++problem) {
+            const Result* row = problem->first <= build.place ? build.find(cell) : nullptr;
+            if (row != nullptr && row->ran() && row->verdict != Verdict::Fail)
+                return problem->second;
+        }
+    }
+    return nullptr;
+}
+
 QVariant VerdictGridModel::data(const QModelIndex& index, int role) const {
+    if (index.isValid() && role == hasFindingRole)
+        return findingAt(index) != nullptr;
     if (!index.isValid() || (role != markRole && role != Qt::DisplayRole && role != Qt::ToolTipRole))
         return {};
     const Build& build = *m_builds.at(index.column());
-    const Square square = squareOf(build, *m_rows.at(index.row()));
+    Square square = squareOf(build, *m_rows.at(index.row()));
     if (role == markRole)
         return QVariant::fromValue(square.mark);
     if (role == Qt::DisplayRole)
         return square.word;
+    if (const Finding* finding = findingAt(index))
+        square.notes << "Part of the " + kindText(finding->kind) + " of " + dateText(finding->since());
     return plainToolTip(
         (QStringList{m_rows[index.row()]->label + ": " + square.word, build.label()} + square.notes).join('\n'));
 }

@@ -15,6 +15,9 @@ class VerdictGridModel : public QAbstractTableModel {
 public:
     using QAbstractTableModel::QAbstractTableModel;
 
+    /// Holds a bool: the cell did not fail there, but was part of a problem that is still active.
+    static constexpr int hasFindingRole = Qt::UserRole + 1;
+
     /// Cells that tie stay in the order of the reports.
     enum class Order : std::uint8_t { AsReported, ByName, MostFailures, LatestFailure };
 
@@ -35,8 +38,10 @@ public:
 
 private:
     void listRows();
+    const Finding* findingAt(const QModelIndex& index) const;
 
-    HistoryPtr m_history;
+    AnalysisPtr m_analysis;
+    QMultiHash<QString, std::pair<Timestamp, const Finding*>> m_problems; ///< by cell, with where each begins
     BuildList m_builds;
     std::vector<CellNode> m_nodes; ///< the first stands for the whole build
     std::vector<const CellNode*> m_rows;

@@ -191,8 +191,9 @@ void Workspace::selectMostUrgent() {
     const bool isUrgent = !findings.empty() && findings.front().isActive();
     m_selection = isUrgent ? selectionOf(findings.front()) : Selection{m_builds.back()->id};
     m_selectionStandsIn = m_analysis->isPending;
-    // Otherwise the inspector would describe one lane beside the charts of another.
-    if (const Build* build = selectedBuild(); build != nullptr && m_filter == Filter{history().lanes().front()}) {
+    // Without a gate, no lane has a better claim to be the first on show.
+    if (const Build* build = selectedBuild();
+        build != nullptr && m_filter == Filter{history().lanes().front()} && !isGateLane(m_filter.lane.name)) {
         m_filter.lane = laneOf(*build);
         applyFilter();
     }

@@ -8,8 +8,10 @@
 #include <QComboBox>
 #include <QLineEdit>
 #include <QListWidget>
+#include <QSignalSpy>
 #include <QTableView>
 #include <QTest>
+#include <QTreeWidget>
 #include <QUrlQuery>
 
 namespace nightjar::test {
@@ -24,6 +26,23 @@ protected:
         importAndWait(nights);
         return findings().at(0).id;
     }
+    /// Three failures, each of an entry of its own and on another day.
+    void importFailures() {
+        std::vector<Json> nights;
+        for (int day = 0; day < 4; ++day)
+            nights.push_back(
+                night(day, {row("a::x", day > 0 ? "fail" : "pass", 1), row("b::x", day > 1 ? "fail" : "pass", 1),
+                            row("c::x", day > 2 ? "fail" : "pass", 1)}));
+        importAndWait(nights);
+    }
+    QTreeWidget& inbox() { return find<QTreeWidget>("Findings"); }
+    QStringList rowTexts(int section, int row) {
+        QStringList texts;
+        for (int column = 0; column < inbox().columnCount(); ++column)
+            texts << inbox().topLevelItem(section)->child(row)->text(column);
+        texts.removeAll(QString());
+        return texts;
+    }
     const std::vector<Finding>& findings() { return window.workspace().analysis().findings; }
 };
 
@@ -33,7 +52,7 @@ TEST_F(FindingsWindow, TheOverviewLeadsToTrendsAndReproduce) {
     openPage("Verdicts");
     EXPECT_EQ(window.workspace().selection().findingId, id);
     openPage("Overview");
-    click("Trends " + id);
+    QTest::keyClick(&inbox(), Qt::Key_Return);
     EXPECT_TRUE(find<QWidget>("Trend charts").isVisible());
     EXPECT_EQ(find<QComboBox>("Metric").currentText(), "tokens_per_sec");
 
@@ -41,7 +60,7 @@ TEST_F(FindingsWindow, TheOverviewLeadsToTrendsAndReproduce) {
     // With no uv to ask, the size is estimated, and no index is reached.
     {
         const ScopedVariable withoutUv("PATH", scratch.path("no programs"));
-        click("Reproduce " + id);
+        click("Reproduce");
         ASSERT_TRUE(eventually([this] { return text("Stack download").contains("It installs uv there too"); }));
     }
     click("Quick look instead");
@@ -85,7 +104,8 @@ TEST_F(FindingsWindow, AFindingIsSplitAndAPointExcluded) {
 
 TEST_F(FindingsWindow, ASummaryIsPreviewedSavedAndOpenedAsAnIssue) {
     UrlCatcher browser;
-    click("Summary… " + importRegression());
+    importRegression();
+    find<QAction>("Summary…").trigger();
     EXPECT_THAT(text("Summary preview"), Says("tokens_per_sec fell 20%"));
     click("Open as GitHub issue");
     EXPECT_EQ(browser.url.path(), "/ROCm/aorta/issues/new");
@@ -115,6 +135,47 @@ TEST_F(FindingsWindow, CompareOpensOnTheTwoNewestVersionsAndCrossesLanes) {
     EXPECT_EQ(find<QTableView>("Compared verdicts").model()->index(0, 2).data().toString(), "fail");
     click("Comparison summary");
     EXPECT_THAT(text("Summary preview"), Says("From gate ROCm 7.2.4 (6 builds) to canary 2019-01-04"));
+}
+
+TEST_F(FindingsWindow, ARowSaysWhatHowMuchWhereSinceWhenAndWhatIsSuspected) {
+    importRegression();
+    EXPECT_THAT(rowTexts(0, 0), testing::ElementsAre("Throughput", "−20%", "inference_offline", "gate", "Jan 7",
+                                                     "ROCm, torch, code", "open"));
+    EXPECT_FALSE(find<QWidget>("Lane").isVisible());
+}
+
+TEST_F(FindingsWindow, SeveralRowsAreTriagedAtOnceAndNoNoteIsLost) {
+    importFailures();
+    QTest::keyClicks(&find<QLineEdit>("Triage note"), "first");
+    QTest::keyClick(&inbox(), Qt::Key_Down, Qt::ShiftModifier);
+    QTest::keyClicks(&find<QLineEdit>("Triage note"), "both");
+    QTest::keyClicks(&find<QLineEdit>("Triage owner"), "infra");
+    find<QAction>("Mark as Expected").trigger();
+    waitForReload();
+    EXPECT_EQ(findings().at(0).triage, Triage());
+    EXPECT_EQ(window.workspace().selectedFinding(), &findings().at(0));
+    EXPECT_EQ(findings().at(1).triage, (Triage{TriageState::Expected, "first both", {}, "infra"}));
+    EXPECT_EQ(findings().at(2).triage, (Triage{TriageState::Expected, "both", {}, "infra"}));
+
+    find<QAction>("Undo").trigger();
+    waitForReload();
+    EXPECT_EQ(findings().at(0).triage, (Triage{TriageState::Open, "first"}));
+    EXPECT_EQ(findings().at(1).triage, Triage());
+}
+
+TEST_F(FindingsWindow, AProblemThatArrivesLaterIsMarkedAsNewAndToldOnce) {
+    const QSignalSpy told(&window, &MainWindow::problemsAppeared);
+    importFailures();
+    EXPECT_EQ(told.size(), 0);
+    importAndWait(
+        {night(4, {row("a::x", "fail", 1), row("b::x", "fail", 1), row("c::x", "fail", 1), row("d::x", "fail", 1)})});
+    EXPECT_THAT(inbox().topLevelItem(0)->text(0), Says("1 new since you looked"));
+    EXPECT_EQ(rowTexts(0, 0).last(), "new");
+    EXPECT_EQ(rowTexts(0, 1).last(), "open");
+    window.workspace().reload();
+    waitForReload();
+    ASSERT_EQ(told.size(), 1);
+    EXPECT_THAT(told.first().last().toString(), Says("d fails"));
 }
 
 } // namespace nightjar::test

@@ -34,7 +34,7 @@ TEST_F(WindowTest, ALongHistoryShowsBeforeItsFindingsAndClaimsNothingMeanwhile) 
     QStringList meanwhile;
     const auto watching = QObject::connect(&window.workspace(), &Workspace::selectionChanged, &window, [&] {
         if (window.workspace().analysis().isPending) {
-            meanwhile = {text("Health of gate"), text("Findings pending")};
+            meanwhile = {text("Health of gate"), text("Findings note")};
             EXPECT_FALSE(find<QAction>("Copy summary").isEnabled());
         }
     });

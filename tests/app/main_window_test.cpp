@@ -127,7 +127,8 @@ TEST_F(WindowTest, TheVerdictGridSortsAndKeepsTheSelection) {
             names << nameAt(line);
         return names.join(' ');
     };
-    clickItem(grid, 3, 2);
+    EXPECT_EQ(nameAt(1), "lately");
+    clickItem(grid, 1, 2);
     EXPECT_EQ(sorted("By name"), "lately never often");
     EXPECT_EQ(sorted("Most failures"), "often lately never");
     EXPECT_EQ(nameAt(grid.currentIndex().row()), "lately");

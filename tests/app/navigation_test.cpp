@@ -58,6 +58,9 @@ TEST_F(Navigation, GoToFindsCellsBuildsFindingsAndCommands) {
     EXPECT_TRUE(shows("Overview"));
     EXPECT_EQ(selection().findingId, id);
 
+    goTo("tokens_per_sec throughput");
+    EXPECT_EQ(find<QComboBox>("Metric").currentText(), "tokens_per_sec");
+
     goTo("compare");
     EXPECT_TRUE(shows("Compare"));
 }
@@ -106,7 +109,7 @@ TEST_F(Navigation, AFindingIsChosenAndMarkedByKeyboardAlone) {
 
 TEST_F(Navigation, TheOverviewSaysWhenTheFilterHidesFindings) {
     window.workspace().setFilter({.text = selection().findingId});
-    EXPECT_THAT(text("Hidden findings"), Says("The filter hides"));
+    EXPECT_THAT(text("Findings note"), Says("The filter hides"));
 }
 
 TEST_F(Navigation, ARestartComesBackToTheSamePlace) {
@@ -154,7 +157,7 @@ TEST_F(Navigation, AFileThatIsNoDatabaseIsNotCalledEmpty) {
 
 TEST_F(Navigation, EveryControlHasAnAccessibleName) {
     for (const char* action : {"Trends", "Verdicts", "Compare", "Runs", "Sources and Imports…", "Summary…",
-                               "Repeat or Inject a Fault…", "A/B Run…", "Run the Original Command…", "Exclude…"})
+                               "Repeat or Inject a Fault…", "A/B Run…", "Run with AORTA Itself…", "Exclude…"})
         openPage(action);
 
     int controls = 0;

@@ -39,7 +39,7 @@ TEST(AxisTicks, TellCloseValuesApartAndAreInUtc) {
 TEST(TrendPlots, BandStacksLeaveGapsOpenAndMarkOutages) {
     const std::vector<Plot> plots = trendPlots(storyTrends(), {stepTimeMetric});
     ASSERT_EQ(plots.size(), 2U);
-    EXPECT_EQ(plots[1].subtitle, "mean_step_time_ms (ms, lower is better)");
+    EXPECT_EQ(plots[1].subtitle, "Mean step time (ms, lower is better)");
     ASSERT_EQ(plots[1].bands.size(), 2U);
     EXPECT_EQ(plots[1].bands[1].labels.first(), "ROCm 10.0.0 · torch 2.13.0");
     EXPECT_EQ(plots[1].bands[1].x.low, 5.5);
@@ -136,7 +136,8 @@ TEST_F(Charts, ZoomPanAndResetMoveAllTogether) {
     drag(pixelOf(1), pixelOf(4), Qt::LeftButton);
     EXPECT_NEAR(charts[0]->plotGeometry().x.low, 1, 0.05);
     EXPECT_NEAR(charts[0]->plotGeometry().x.high, 4, 0.05);
-    EXPECT_LT(charts[1]->plotGeometry().y.high, 41);
+    // It fits the values in view, which are all about 40, without blowing up their wobble.
+    EXPECT_NEAR(charts[1]->plotGeometry().y.high, 40 + 40 * 0.1 * 0.64, 0.4);
 
     drag(pixelOf(3), pixelOf(2), Qt::MiddleButton);
     EXPECT_NEAR(charts[0]->plotGeometry().x.low, 2, 0.05);

@@ -34,7 +34,8 @@ ChartGrid::ChartGrid(const QString& name, QWidget* parent) : QScrollArea(parent)
 void ChartGrid::setPlots(std::vector<Plot> plots) {
     const bool sameAxis =
         !plots.empty() && !m_charts.empty() && plots.front().x.range == m_charts.front()->wholeXRange();
-    const Range zoom = sameAxis ? m_charts.front()->xRange() : plots.empty() ? Range() : plots.front().x.range;
+    const bool isZoomed = sameAxis && m_charts.front()->xRange() != m_charts.front()->wholeXRange();
+    const Range zoom = isZoomed ? m_charts.front()->xRange() : Range();
     // Those in view would otherwise get their values one after another, as they are painted.
     const auto inView = static_cast<std::size_t>(columnsThatFit()) * (rowsInView() + 1);
     forEachInParallel(std::min(inView, plots.size()), [&](std::size_t i) { plots[i].complete(); });
@@ -46,8 +47,8 @@ void ChartGrid::setPlots(std::vector<Plot> plots) {
     for (std::size_t i = 0; i < plots.size(); ++i)
         m_charts[i]->setPlot(std::move(plots[i]));
     for (ChartView* chart : m_charts)
-        chart->setXRange(zoom);
-    emit zoomedChanged(!m_charts.empty() && zoom != m_charts.front()->wholeXRange());
+        chart->setXRange(isZoomed ? zoom : chart->wholeXRange());
+    emit zoomedChanged(isZoomed);
     m_columns = 0;
     arrange();
     m_filler.start();
@@ -109,7 +110,7 @@ ChartView* ChartGrid::makeChart() {
     connect(chart, &ChartView::xRangeChanged, this, [this, chart](Range range) {
         for (ChartView* other : m_charts) {
             const QSignalBlocker noEcho(other);
-            other->setXRange(range);
+            other->setXRange(range == chart->wholeXRange() ? other->wholeXRange() : range);
         }
         emit zoomedChanged(range != chart->wholeXRange());
     });

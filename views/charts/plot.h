@@ -96,6 +96,7 @@ struct Plot {
     QString subtitle; ///< says what the y axis measures
     PlotAxis x;
     std::optional<Range> fixedY{};
+    double leastRelativeSpan = 0; ///< of the y axis, so that a wobble does not look like a change
     bool logScale = false;
     QString ySuffix{};
     QStringList yLabels{}; ///< if there are any, y counts rows from 0, and these name them

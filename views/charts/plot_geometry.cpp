@@ -104,6 +104,9 @@ Range PlotGeometry::fittedY(std::span<const Plot> plots) const {
         for (const PlotRule& rule : plot.rules)
             hold(held, rule.y);
     }
+    const double middle = (held.low + held.high) / 2;
+    if (const double least = plots.front().leastRelativeSpan * std::abs(middle); held.span() < least)
+        held = {middle - least / 2, middle + least / 2};
     if (logScale)
         held = {std::log10(held.low), std::log10(held.high)};
     const double constantMargin = logScale ? 0.05 : held.low == 0 ? 1 : std::abs(held.low) * 0.05;

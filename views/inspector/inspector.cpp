@@ -40,7 +40,7 @@ Inspector::Inspector(Workspace& workspace, RunQueue& runs, SelectionActions& act
       m_runNote(wrappedLabel({}, LabelStyle::Muted)),
       m_bisection(new QWidget),
       m_bisectNote(wrappedLabel({}, LabelStyle::Muted)),
-      m_triage(new TriagePanel(workspace)),
+      m_triage(new TriagePanel(workspace, actions)),
       m_tabs(new QTabWidget),
       m_details(new DocumentView("Details")),
       m_raw(new QPlainTextEdit) {
@@ -89,8 +89,7 @@ Inspector::Inspector(Workspace& workspace, RunQueue& runs, SelectionActions& act
     column->addWidget(m_tabs, 1);
 
     connect(&workspace, &Workspace::selectionChanged, this, &Inspector::refresh);
-    connect(m_triage, &TriagePanel::announced, &actions, &SelectionActions::announced);
-    connect(actions.triage, &QAction::triggered, m_triage, &TriagePanel::offerStates);
+
     connect(m_tabs, &QTabWidget::currentChanged, this, &Inspector::showRawJson);
     connect(m_details, &DocumentView::linkFollowed, this, &Inspector::followLink);
     refresh();
@@ -112,7 +111,7 @@ Inspector::Content Inspector::content() const {
     const Analysis& analysis = m_workspace.analysis();
     if (const Finding* finding = m_workspace.selectedFinding()) {
         return {capitalised(kindText(finding->kind)) + ' ' + finding->id, markOf(finding->kind),
-                build->label() + ", " + activityText(*finding), findingDetails(analysis, *finding)};
+                dotted({finding->lane.label(), activityText(*finding)}), findingDetails(analysis, *finding)};
     }
     const QString& cell = m_workspace.selection().cell;
     if (cell.isEmpty())
@@ -163,7 +162,8 @@ void Inspector::showRawJson() {
 
 void Inspector::followLink(const QString& scheme, const QString& name) {
     if (scheme == metricLinkScheme)
-        emit m_actions.plotRequested({m_workspace.selection().cell}, name);
+        emit m_actions.plotRequested({name.contains('\n') ? name.section('\n', 1) : m_workspace.selection().cell},
+                                     name.section('\n', 0, 0));
     else if (scheme == cellLinkScheme)
         m_workspace.select({m_workspace.selection().buildId, name});
     else if (const Finding* finding = m_workspace.analysis().findingWithId(name))

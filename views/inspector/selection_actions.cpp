@@ -29,6 +29,11 @@ QAction* namedAction(const QString& text, const QKeySequence& shortcut, QObject*
     return action;
 }
 
+QString lastStepText(const Annotations& annotations, const Edit& last) {
+    const int others = annotations.editsInLastStep - 1;
+    return editText(last) + (others > 0 ? QString(" and %1 more").arg(others) : QString());
+}
+
 } // namespace
 
 SelectionActions::SelectionActions(Workspace& workspace, RunQueue& runs, QWidget* window)
@@ -38,7 +43,7 @@ SelectionActions::SelectionActions(Workspace& workspace, RunQueue& runs, QWidget
       quickLook(namedAction("&Quick Look with the Native Runner", {}, this)),
       repeat(namedAction("Repeat or &Inject a Fault…", Qt::CTRL | Qt::SHIFT | Qt::Key_R, this)),
       abRun(namedAction("A/&B Run…", {}, this)),
-      runOriginal(namedAction("Run the &Original Command…", {}, this)),
+      runOriginal(namedAction("Run with A&ORTA Itself…", {}, this)),
       reproduceFailing(namedAction("Reproduce &All Failing Cells", {}, this)),
       bisect(namedAction("Bise&ct", Qt::CTRL | Qt::Key_B, this)),
       bisectWithOptions(namedAction("Bisect &with Options…", {}, this)),
@@ -72,7 +77,7 @@ SelectionActions::SelectionActions(Workspace& workspace, RunQueue& runs, QWidget
     connect(listExclusions, &QAction::triggered, this, [this] { openExclusionList(m_workspace, m_window); });
     connect(undo, &QAction::triggered, this, [this] {
         if (const auto& edit = m_workspace.history().annotations.lastEdit)
-            emit announced("Undid " + editText(*edit) + '.');
+            emit announced("Undid " + lastStepText(m_workspace.history().annotations, *edit) + '.');
         // Until the reload, nobody knows what a further undo would take back.
         undo->setEnabled(false);
         m_workspace.undo();
@@ -129,7 +134,7 @@ void SelectionActions::connectRuns() {
         for (const Selection& cell : cells)
             m_runs.reproduce(cell, m_runs.options());
         emit announced(QString("Queued %1 of the %2 failing cells.").arg(cells.size()).arg(failing) +
-                       (std::ssize(cells) < failing ? " The others need the original command." : ""));
+                       (std::ssize(cells) < failing ? " The others need AORTA itself." : ""));
     });
 }
 
@@ -196,7 +201,8 @@ void SelectionActions::update() {
     exclude->setEnabled(build != nullptr && !build->isExperiment());
     listExclusions->setEnabled(!annotations.exclusions.empty());
     undo->setEnabled(annotations.lastEdit.has_value());
-    undo->setText(annotations.lastEdit ? "&Undo " + plainMenuText(editText(*annotations.lastEdit)) : "&Undo");
+    undo->setText(annotations.lastEdit ? "&Undo " + plainMenuText(lastStepText(annotations, *annotations.lastEdit))
+                                       : "&Undo");
 }
 
 Subject SelectionActions::selectedSubject() const {

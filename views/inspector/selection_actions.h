@@ -51,6 +51,13 @@ signals:
     void artifactRequested();
     void announced(const QString& message);
 
+    // Between the Overview's rows and the inspector, which holds what is being typed and so makes every triage edit.
+    void findingsMarked(const QStringList& ids);
+    void stateChosen(nightjar::TriageState state);
+    void noteRequested();
+    void ownerRequested();
+    void triageLeft();
+
 private:
     void update();
     Subject selectedSubject() const;

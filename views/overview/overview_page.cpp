@@ -1,190 +1,213 @@
 #include "views/overview/overview_page.h"
 
 #include "models/core/wording.h"
+#include "models/report/finding_text.h"
+#include "models/report/short_text.h"
 #include "models/report/standing_text.h"
-#include "models/workspace/run_queue.h"
+#include "views/charts/chart_grid.h"
 #include "views/inspector/selection_actions.h"
-#include "views/overview/finding_card.h"
+#include "views/overview/inbox_view.h"
+#include "views/trends/trend_plots.h"
 #include "views/widgets/controls.h"
 
 #include <QAction>
 #include <QBoxLayout>
-#include <QPushButton>
-#include <QScrollArea>
-#include <QScrollBar>
-#include <QShortcut>
+#include <QSplitter>
+#include <QToolButton>
 
 namespace nightjar {
 namespace {
 
-/// Each card holds a chart, so a long list is made a few at a time.
-constexpr int cardsAtATime = 10;
-
-QString sectionOf(const Finding& finding) {
-    if (!finding.isActive())
-        return "Over";
-    if (!finding.isProblem())
-        return finding.kind == FindingKind::Improvement ? "Improvements" : "Changes of set-up";
-    return finding.triage.state == TriageState::Open ? "Active" : "Active, and triaged";
+Mark markOfHealth(const LaneHealth& health, bool isPending) {
+    const BuildStatus status = health.newest->status();
+    if (status == BuildStatus::Failing || status == BuildStatus::Broken)
+        return markOf(status);
+    // Passing verdicts alone earn no tick.
+    if (isPending)
+        return Mark::None;
+    return health.worstOpen ? markOf(*health.worstOpen) : health.passes ? markOf(status) : Mark::Unclear;
 }
 
 } // namespace
 
-OverviewPage::OverviewPage(Workspace& workspace, RunQueue& runs, SelectionActions& actions, QWidget* parent)
-    : Page(workspace, parent), m_runs(runs), m_actions(actions), m_scroll(new QScrollArea) {
-    m_scroll->setObjectName("Findings");
-    m_scroll->setAccessibleName("Findings");
-    m_scroll->setFrameShape(QFrame::NoFrame);
-    m_scroll->setWidgetResizable(true);
-    m_scroll->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+OverviewPage::OverviewPage(Workspace& workspace, SelectionActions& actions, QWidget* parent)
+    : Page(workspace, parent),
+      m_actions(actions),
+      m_health(new QVBoxLayout),
+      m_note(wrappedLabel()),
+      m_inbox(new InboxView),
+      m_charts(new ChartGrid("Finding charts")) {
+    m_note->setObjectName("Findings note");
+    m_health->setSpacing(2);
+    auto* splitter = new QSplitter(Qt::Vertical);
+    splitter->setObjectName("Overview splitter");
+    splitter->addWidget(m_inbox);
+    splitter->addWidget(m_charts);
+    splitter->setCollapsible(0, false);
+    splitter->setStretchFactor(0, 3);
+    splitter->setStretchFactor(1, 2);
+    splitter->setSizes({fontMetrics().height() * 24, fontMetrics().height() * 15});
     auto* column = new QVBoxLayout(this);
-    column->setContentsMargins({});
-    column->addWidget(m_scroll);
+    column->addLayout(m_health);
+    column->addWidget(m_note);
+    column->addWidget(splitter, 1);
+    setFocusProxy(m_inbox);
+    addTriageKeys();
 
-    setFocusProxy(m_scroll);
-    new QShortcut(Qt::Key_Up, this, [this] { selectCard(-1); }, Qt::WidgetWithChildrenShortcut);
-    new QShortcut(Qt::Key_Down, this, [this] { selectCard(1); }, Qt::WidgetWithChildrenShortcut);
+    connect(m_inbox, &InboxView::chosen, this, [this] {
+        if (const Finding* finding = m_inbox->currentFinding()) {
+            if (m_seen)
+                *m_seen << noveltyKey(*finding);
+            this->workspace().select(selectionOf(*finding));
+        }
+        emit m_actions.findingsMarked(m_inbox->selectedIds());
+    });
+    connect(m_inbox, &QTreeWidget::itemActivated, this, [this](QTreeWidgetItem* item) {
+        if (item->parent() == nullptr)
+            item->setExpanded(!item->isExpanded());
+        else if (this->workspace().selectedArtifact() != nullptr)
+            emit m_actions.artifactRequested();
+        else
+            m_actions.showInTrends->trigger();
+    });
+    connect(m_charts, &ChartGrid::picked, &workspace, &Workspace::select);
+}
+
+void OverviewPage::addTriageKeys() {
+    const auto add = [this](const QString& text, Qt::Key key, const std::function<void()>& work) {
+        QAction* action = m_inbox->addAction(text, key, this, work);
+        action->setObjectName(text);
+        action->setShortcutContext(Qt::WidgetShortcut);
+        action->setShortcutVisibleInContextMenu(true);
+    };
+    for (const auto& [state, key] : {std::pair{TriageState::Acknowledged, Qt::Key_A},
+                                     {TriageState::Expected, Qt::Key_E},
+                                     {TriageState::Fixed, Qt::Key_F},
+                                     {TriageState::Open, Qt::Key_O}}) {
+        add("Mark as " + capitalised(nameOf(state)), key, [this, chosen = state] {
+            // The rows are about to move to another section, and the work goes on here.
+            const Finding* next = m_inbox->findingBelowSelection();
+            emit m_actions.stateChosen(chosen);
+            if (next != nullptr)
+                workspace().select(selectionOf(*next));
+        });
+    }
+    add("Write a Note", Qt::Key_N, [this] { emit m_actions.noteRequested(); });
+    add("Set the Owner", Qt::Key_W, [this] { emit m_actions.ownerRequested(); });
+    m_inbox->addActions({m_actions.showInTrends, m_actions.reproduce, m_actions.previewSummary});
+    m_inbox->setContextMenuPolicy(Qt::ActionsContextMenu);
+    connect(&m_actions, &SelectionActions::triageLeft, this, [this] {
+        if (isVisible())
+            m_inbox->setFocus();
+    });
+}
+
+void OverviewPage::setSeen(std::optional<QSet<QString>> keys) {
+    m_seen = std::move(keys);
+    m_listed.clear();
+}
+
+std::optional<QSet<QString>> OverviewPage::seen() const {
+    return m_seen ? std::optional(*m_seen + m_listed) : std::nullopt;
 }
 
 void OverviewPage::refresh() {
-    const int scrolledTo = m_scroll->verticalScrollBar()->value();
-    m_cards.clear();
-    // Otherwise the focus would leave the page with the cards.
-    if (m_scroll->isAncestorOf(window()->focusWidget()))
-        m_scroll->setFocus();
-    // Deleted later, since this may run from inside a click on one of its buttons.
-    if (QWidget* old = m_scroll->takeWidget())
-        old->deleteLater();
-    auto* content = new QWidget;
-    auto* column = new QVBoxLayout(content);
-    column->setSpacing(8);
-    addHealth(*column);
-    addFindings(*column);
-    column->addStretch();
-    m_scroll->setWidget(content);
-    m_scroll->verticalScrollBar()->setValue(scrolledTo);
+    showHealth();
+    showFindings();
+    m_chartedId.reset();
 }
 
 void OverviewPage::showSelection() {
-    const Finding* selected = workspace().findingInFocus();
-    const QString before = std::exchange(m_selectedId, selected != nullptr ? selected->id : QString());
-    for (FindingCard* card : m_cards) {
-        card->setSelected(card->findingId() == m_selectedId);
-        // The page opens at its top, where last night is, whatever was selected the day before.
-        if (card->findingId() == m_selectedId && before != m_selectedId && !before.isEmpty())
-            m_scroll->ensureWidgetVisible(card, 0, 8);
+    m_inbox->showCurrent(workspace().findingInFocus());
+    emit m_actions.findingsMarked(m_inbox->selectedIds());
+    showCharts();
+    m_charts->setSelection(workspace().selection());
+}
+
+void OverviewPage::showHealth() {
+    // Deleted later, since this may run from inside a click on one of its buttons.
+    while (const std::unique_ptr<QLayoutItem> old{m_health->takeAt(0)}) {
+        QWidget* line = old->widget();
+        line->setParent(nullptr);
+        line->hide();
+        line->deleteLater();
     }
-}
-
-void OverviewPage::selectCard(int step) {
-    const auto current = std::ranges::find(m_cards, m_selectedId, &FindingCard::findingId);
-    const auto next = current == m_cards.end() ? 0 : current - m_cards.begin() + step;
-    if (next < 0)
-        m_scroll->ensureVisible(0, 0);
-    else if (next == std::ssize(m_cards))
-        m_scroll->verticalScrollBar()->triggerAction(QAbstractSlider::SliderToMaximum);
-    else
-        m_cards[next]->choose();
-}
-
-void OverviewPage::addHealth(QBoxLayout& column) {
     for (const LaneHealth& health : laneHealth(workspace().analysis(), now())) {
-        const BuildStatus status = health.newest->status();
-        const bool verdictsSayIt = status == BuildStatus::Failing || status == BuildStatus::Broken;
         QLabel* headline = wrappedLabel(health.headline, LabelStyle::Heading);
         headline->setObjectName("Health of " + health.newest->lane);
-        auto* inspect = new QPushButton("Inspect");
+        headline->setToolTip(plainToolTip(health.detail));
+        auto* inspect = new QToolButton;
+        inspect->setText("Inspect");
+        inspect->setAutoRaise(true);
         inspect->setAccessibleName("Inspect " + health.newest->label());
-        connect(inspect, &QPushButton::clicked, this, [this, id = health.newest->id] { workspace().select({id}); });
+        connect(inspect, &QToolButton::clicked, this, [this, id = health.newest->id] { workspace().select({id}); });
 
-        auto* text = new QVBoxLayout;
-        text->setSpacing(1);
-        text->addWidget(headline);
-        text->addWidget(wrappedLabel(health.detail, LabelStyle::Muted));
-        for (const QString& warning : health.warnings)
-            text->addWidget(wrappedLabel("⚠ " + warning));
-        auto* row = new QHBoxLayout;
-        row->setContentsMargins(12, 0, 0, 0);
-        Mark mark = health.worstOpen && !verdictsSayIt ? markOf(*health.worstOpen) : markOf(status);
-        // Passing verdicts alone earn no tick.
-        if (workspace().analysis().isPending && !verdictsSayIt)
-            mark = Mark::None;
-        else if (!health.passes && !health.worstOpen && !verdictsSayIt)
-            mark = Mark::Unclear;
-        row->addWidget(new MarkBadge(mark), 0, Qt::AlignTop);
-        row->addLayout(text, 1);
-        row->addWidget(inspect, 0, Qt::AlignTop);
-        column.addLayout(row);
+        auto* line = new QWidget;
+        auto* grid = new QGridLayout(line);
+        grid->setContentsMargins({});
+        grid->setVerticalSpacing(0);
+        grid->setColumnStretch(1, 1);
+        grid->addWidget(new MarkBadge(markOfHealth(health, workspace().analysis().isPending)), 0, 0);
+        grid->addWidget(headline, 0, 1);
+        grid->addWidget(inspect, 0, 2);
+        if (!health.warnings.isEmpty())
+            grid->addWidget(wrappedLabel("⚠ " + health.warnings.join(' ')), 1, 1);
+        m_health->addWidget(line);
     }
 }
 
-void OverviewPage::addFindings(QBoxLayout& column) {
+void OverviewPage::showFindings() {
     const Analysis& analysis = workspace().analysis();
-    if (analysis.isPending) {
-        column.addSpacing(12);
-        QLabel* note = wrappedLabel("Working out the findings… Trends and Verdicts are ready.", LabelStyle::Muted);
-        note->setObjectName("Findings pending");
-        column.addWidget(note);
-        return;
-    }
-    const int limit = m_batches * cardsAtATime;
-    QString section;
-    int matching = 0;
-    const int top = column.count();
-    const std::vector<Finding>& findings = analysis.findings;
-    for (const Finding& finding : findings) {
-        if (!isAdmitted(finding) || ++matching > limit)
-            continue;
-        if (std::exchange(section, sectionOf(finding)) != sectionOf(finding)) {
-            column.addSpacing(4);
-            column.addWidget(plainLabel(section, LabelStyle::Muted));
+    std::vector<const Finding*> admitted;
+    for (const Finding& finding : analysis.findings) {
+        if (!analysis.isPending && isAdmitted(finding)) {
+            admitted.push_back(&finding);
+            m_listed << noveltyKey(finding);
         }
-        column.addWidget(makeCard(finding));
     }
-    if (const auto hidden = std::ssize(findings) - matching; hidden > 0 && matching > 0) {
-        QLabel* note = wrappedLabel("⚠ The filter hides " + counted(hidden, "finding") + ". Esc clears it.");
-        note->setObjectName("Hidden findings");
-        column.insertWidget(top, note);
-    }
-    if (matching == 0) {
-        column.addSpacing(12);
-        column.addWidget(wrappedLabel(findings.empty()
-                                          ? "No findings: nothing failed, went missing, or changed beyond its noise. "
-                                            "Small changes need several nights to show."
-                                          : "No finding matches the filter.",
-                                      LabelStyle::Muted));
-    }
-    if (matching > limit) {
-        auto* more = new QPushButton(QString("Show more (%1 not shown)").arg(matching - limit));
-        connect(more, &QPushButton::clicked, this, [this] {
-            ++m_batches;
-            invalidate();
-        });
-        column.addWidget(more, 0, Qt::AlignHCenter);
-    }
+    if (!m_seen && !analysis.isPending && !analysis.history->isEmpty())
+        m_seen = m_listed;
+    m_inbox->showFindings(workspace().snapshot(), admitted,
+                          [this](const Finding& finding) { return m_seen && !m_seen->contains(noveltyKey(finding)); });
+
+    const auto hidden = std::ssize(analysis.findings) - std::ssize(admitted);
+    if (analysis.isPending)
+        m_note->setText("Working out the findings… Trends and Verdicts are ready.");
+    else if (analysis.findings.empty())
+        m_note->setText("No findings: nothing failed, went missing, or changed beyond its noise. Small changes need "
+                        "several nights to show.");
+    else
+        m_note->setText(hidden > 0 ? "⚠ The filter hides " + counted(hidden, "finding") + ". Esc clears it."
+                                   : QString());
+    m_note->setVisible(!m_note->text().isEmpty());
+}
+
+void OverviewPage::showCharts() {
+    constexpr int charactersOfAChart = 65;
+    const Finding* finding = workspace().selectedFinding();
+    // A click into a chart selects a build, and the chart must stay.
+    if (m_chartedId && (finding == nullptr ? workspace().selectedArtifact() == nullptr : finding->id == m_chartedId))
+        return;
+    m_chartedId = finding != nullptr ? finding->id : QString();
+    const auto most =
+        static_cast<std::size_t>(std::max(1, width() / (fontMetrics().averageCharWidth() * charactersOfAChart)));
+    std::vector<Plot> plots;
+    for (const ChartRequest& request : finding != nullptr ? chartsOf(*finding, most) : std::vector<ChartRequest>())
+        plots.push_back(findingPlot(workspace().analysis(), request));
+    m_charts->setVisible(!plots.empty());
+    m_charts->setPlots(std::move(plots));
 }
 
 bool OverviewPage::isAdmitted(const Finding& finding) const {
     const Filter& filter = workspace().filter();
     if (filter.text.isEmpty())
         return true;
-    return filter.admitsName((QStringList{finding.id, kindText(finding.kind), finding.lane.label(),
-                                          headlineOf(workspace().analysis(), finding)} +
-                              finding.cells())
-                                 .join(' '));
-}
-
-FindingCard* OverviewPage::makeCard(const Finding& finding) {
-    const Selection selection = selectionOf(finding);
-    auto* card = m_cards.emplace_back(new FindingCard(workspace().analysis(), finding, m_runs.offerFor(selection)));
-    connect(card, &FindingCard::chosen, this, [this, selection] { workspace().select(selection); });
-    if (selection.artifactId != 0)
-        connect(card, &FindingCard::pageRequested, &m_actions, &SelectionActions::artifactRequested);
-    else
-        connect(card, &FindingCard::pageRequested, m_actions.showInTrends, &QAction::trigger);
-    connect(card, &FindingCard::reproduceRequested, m_actions.reproduce, &QAction::trigger);
-    connect(card, &FindingCard::summaryRequested, m_actions.previewSummary, &QAction::trigger);
-    return card;
+    const FindingBrief brief = briefOf(workspace().analysis(), finding);
+    return filter.admitsName(
+        (QStringList{finding.id, kindText(finding.kind), finding.lane.label(), brief.what, brief.suspect,
+                     nameOf(finding.triage.state), finding.triage.owner, headlineOf(workspace().analysis(), finding)} +
+         finding.cells())
+            .join(' '));
 }
 
 } // namespace nightjar

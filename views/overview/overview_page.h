@@ -3,39 +3,46 @@
 #include "views/widgets/page.h"
 
 class QBoxLayout;
-class QScrollArea;
+class QLabel;
 
 namespace nightjar {
 
-class FindingCard;
-class RunQueue;
+class ChartGrid;
+class InboxView;
 class SelectionActions;
 
-/// Each lane's newest night, then the findings of all lanes, most urgent first.
+/// Each lane's newest build, the findings of all lanes, and the charts of the selected one.
 class OverviewPage : public Page {
     Q_OBJECT
 
 public:
-    OverviewPage(Workspace& workspace, RunQueue& runs, SelectionActions& actions, QWidget* parent = nullptr);
+    OverviewPage(Workspace& workspace, SelectionActions& actions, QWidget* parent = nullptr);
     bool filtersBuilds() const override { return false; }
+
+    /// By noveltyKey(). Without any, as for a database that is opened for the first time, nothing that is there is new.
+    void setSeen(std::optional<QSet<QString>> keys);
+    /// What will not be new the next time.
+    std::optional<QSet<QString>> seen() const;
 
 protected:
     void refresh() override;
     void showSelection() override;
 
 private:
-    void selectCard(int step);
-    void addHealth(QBoxLayout& column);
-    void addFindings(QBoxLayout& column);
+    void addTriageKeys();
+    void showHealth();
+    void showFindings();
+    void showCharts();
     bool isAdmitted(const Finding& finding) const;
-    FindingCard* makeCard(const Finding& finding);
 
-    RunQueue& m_runs;
     SelectionActions& m_actions;
-    QScrollArea* m_scroll;
-    std::vector<FindingCard*> m_cards;
-    QString m_selectedId;
-    int m_batches = 1; ///< of cards shown
+    QBoxLayout* m_health;
+    QLabel* m_note;
+    InboxView* m_inbox;
+    ChartGrid* m_charts;
+    std::optional<QSet<QString>> m_seen;
+    QSet<QString> m_listed; ///< since the database was opened
+    std::optional<QString> m_chartedId;
 };
 
 } // namespace nightjar

@@ -128,8 +128,12 @@ std::vector<PlotLevel> trendLevels(std::span<const MetricSeries> fitted, const B
             }
             if (level.line.empty())
                 continue;
-            if (segment.startValue == segment.endValue && level.line.size() > 2)
-                level.line = {level.line.front(), level.line.back()};
+            if (segment.startValue == segment.endValue) {
+                // As findings state it.
+                const double y =
+                    scale * median({series.values.begin() + segment.first, series.values.begin() + segment.last + 1});
+                level.line = {{level.line.front().x(), y}, {level.line.back().x(), y}};
+            }
             // The step lies somewhere between two builds, and is drawn half way.
             const auto before = s > 0 ? positions[segment.first - 1] : std::nullopt;
             if (segment.stepsIn && before && positions[segment.first]) {

@@ -7,6 +7,7 @@
 #include "models/core/statistics.h"
 #include "models/core/wording.h"
 #include "models/report/sections.h"
+#include "models/report/short_text.h"
 #include "views/charts/axes.h"
 #include "views/charts/chart_grid.h"
 #include "views/charts/plot_geometry.h"
@@ -25,7 +26,7 @@ QString axisDescription(const TrendOptions& options, const Metric& info) {
     QStringList parts{options.asPercent ? "% of baseline" : info.unit, directionText(info.direction),
                       options.logScale ? "log scale" : ""};
     parts.removeAll(QString());
-    return options.metric + (parts.isEmpty() ? QString() : " (" + parts.join(", ") + ')') +
+    return capitalised(labelOf(info)) + (parts.isEmpty() ? QString() : " (" + parts.join(", ") + ')') +
            (options.axis == TrendAxis::Property ? " by " + propertyLabel(options.property) : QString());
 }
 
@@ -106,8 +107,13 @@ std::vector<PlotRule> baselineRules(const TrendData& data, const QString& cell, 
     const Build& build = *data.builds.front();
     std::vector<PlotRule> rules;
     // The nightly's bounds say nothing of a run on another machine.
-    for (const Bound& bound :
-         build.local ? std::vector<Bound>() : data.analysis.history->baselines.value(build.project).value(cell)) {
+    std::vector<Bound> bounds =
+        build.local ? std::vector<Bound>() : data.analysis.history->baselines.value(build.project).value(cell);
+    if (const Result* newest = data.builds.back()->find(cell); newest != nullptr && bounds.empty()) {
+        std::ranges::copy_if(newest->bounds, std::back_inserter(bounds),
+                             [](const Bound& bound) { return bound.policy != "equal"; });
+    }
+    for (const Bound& bound : bounds) {
         if (bound.limit && bound.metric == metric)
             rules.push_back({scale * *bound.limit, "bound " + expectedText(bound)});
     }
@@ -132,6 +138,8 @@ public:
     std::vector<Plot> blankPlots() const {
         const HistoryPtr& history = m_data.analysis.history;
         Plot blank{counted(std::ssize(m_data.cells), "cell"), axisDescription(m_options, metricOf(0)), m_axis.axis};
+        constexpr double leastSpanOfTimings = 0.1;
+        blank.leastRelativeSpan = metricOf(0).isNoisy() ? leastSpanOfTimings : 0;
         blank.logScale = m_options.logScale;
         blank.ySuffix = m_options.asPercent ? "%" : "";
         blank.series.resize(m_shares);
@@ -144,8 +152,14 @@ public:
         else
             blank.bands = m_axis.bands;
         std::vector<Plot> plots(m_data.cells.size() / m_shares, blank);
+        QStringList labels;
+        for (const TrendCell& cell : m_data.cells)
+            labels << cell.label;
+        labels = distinguishingNames(labels);
         for (std::size_t i = 0; i < plots.size() && m_shares == 1; ++i) {
-            plots[i].title = m_data.cells[i].label;
+            plots[i].title = labels[static_cast<qsizetype>(i)];
+            if (!m_byVersion)
+                plots[i].x.range = rangeOf(m_data.cells[i].cell);
             plots[i].subtitle = axisDescription(m_options, metricOf(i));
         }
         return plots;
@@ -172,6 +186,25 @@ public:
 
 private:
     static inline const QString startUpMark = " *";
+
+    /// A cell that began late or ended early would be a few dots at the edge. The others keep one axis, so that they
+    /// line up.
+    Range rangeOf(const QString& cell) const {
+        constexpr std::ptrdiff_t shownAfterItsEnd = 3;
+        const BuildList& builds = m_data.builds;
+        const Range whole = m_axis.axis.range;
+        RowFinder rows(cell);
+        const auto hasRow = [&](const Build* build) { return rows.in(*build) != nullptr; };
+        const auto first = std::ranges::find_if(builds, hasRow);
+        if (first == builds.end())
+            return whole;
+        const auto end = std::find_if(builds.rbegin(), builds.rend(), hasRow).base();
+        const double start = m_axis.positions.at(first - builds.begin());
+        const double last =
+            m_axis.positions.at(std::min(end - builds.begin() + shownAfterItsEnd, std::ssize(builds)) - 1);
+        const double margin = m_axis.axis.slotCount > 0 ? 0.5 : std::max(0.5, (last - start) / 30);
+        return last - start + 2 * margin < whole.span() / 2 ? Range{start - margin, last + margin} : whole;
+    }
 
     /// Cells may state one metric in different units.
     const Metric& metricOf(std::size_t index) const {

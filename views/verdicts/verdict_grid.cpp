@@ -30,6 +30,13 @@ public:
         painter->setBrush(theme::withAlpha(markColour(mark), mark == Mark::None ? 0 : mark == Mark::Fail ? 0.3 : 0.1));
         painter->drawRoundedRect(square, 3, 3);
         paintMark(*painter, square.center(), square.height() * (mark == Mark::Fail ? 0.72 : 0.56), mark);
+        if (index.data(VerdictGridModel::hasFindingRole).toBool()) {
+            const double side = square.height() * 0.4;
+            painter->setPen(Qt::NoPen);
+            painter->setBrush(markColour(Mark::Worse));
+            painter->drawPolygon(QPolygonF{square.bottomRight(), square.bottomRight() - QPointF(side, 0),
+                                           square.bottomRight() - QPointF(0, side)});
+        }
         if (index.row() == 0)
             painter->fillRect(QRectF(option.rect.bottomLeft(), QSizeF(option.rect.width(), 1)), theme::ink(0.3));
         painter->restore();

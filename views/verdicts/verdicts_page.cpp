@@ -41,6 +41,7 @@ VerdictsPage::VerdictsPage(Workspace& workspace, QWidget* parent)
     m_order->setAccessibleName("Sort the cells");
     m_order->setToolTip("The order of the cells. Failures count only in the builds that are shown.");
     m_order->addItems({"As reported", "By name", "Most failures", "Latest failure"});
+    m_order->setCurrentIndex(static_cast<int>(VerdictGridModel::Order::LatestFailure));
     m_grouping->setObjectName("Grouping");
     m_grouping->setAccessibleName("Group the charts");
 
@@ -55,6 +56,9 @@ VerdictsPage::VerdictsPage(Workspace& workspace, QWidget* parent)
         addLegendEntry(*controls, markOf(verdict), word, meaningOf(verdict));
     }
     addLegendEntry(*controls, Mark::Broken, "nothing ran", "An outage of the nightly itself.");
+    QLabel* corner = plainLabel("◢ finding", LabelStyle::Muted);
+    corner->setToolTip("The cell did not fail, but it is part of an active finding, such as a regression.");
+    controls->addWidget(corner);
     controls->addStretch();
     controls->addWidget(m_grouping);
 

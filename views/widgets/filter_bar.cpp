@@ -99,9 +99,8 @@ FilterBar::FilterBar(Workspace& workspace, QWidget* parent)
 }
 
 void FilterBar::setFiltersBuilds(bool filtersBuilds) {
-    m_buildFilters->setEnabled(filtersBuilds);
-    m_buildFilters->setToolTip(
-        filtersBuilds ? "" : "Lane, versions and dates apply to Trends and Verdicts. This page covers all lanes.");
+    m_filtersBuilds = filtersBuilds;
+    m_buildFilters->setVisible(filtersBuilds && !m_lanes.empty());
 }
 
 void FilterBar::focusText() {
@@ -127,7 +126,7 @@ void FilterBar::showFilter() {
 void FilterBar::showBuildFilters(const Filter& filter) {
     const History& history = m_workspace.history();
     m_lanes = history.lanes();
-    m_buildFilters->setVisible(!m_lanes.empty());
+    m_buildFilters->setVisible(m_filtersBuilds && !m_lanes.empty());
     m_lane->clear();
     for (const Lane& lane : m_lanes) {
         const BuildList builds = history.inLane(lane);

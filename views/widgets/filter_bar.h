@@ -39,6 +39,7 @@ private:
     std::vector<Lane> m_lanes;
     Filter m_shown;
     bool m_historyChanged = true;
+    bool m_filtersBuilds = true;
     bool m_showing = false;
     QWidget* m_buildFilters;
     QComboBox* m_lane;

@@ -15,6 +15,19 @@ struct Episode {
     bool isActive() const { return recovered == nullptr; }
 };
 
+/// The builds whose median is one side of a step.
+struct Level {
+    const Build* first = nullptr;
+    const Build* last = nullptr;
+    int buildCount = 0;
+};
+
+struct StepLevels {
+    Level before;
+    Level after;
+    double noise = 0; ///< a build's standard deviation about its level, as a fraction of it
+};
+
 /// One cell's part in a finding.
 struct FindingItem {
     QString cell;
@@ -29,9 +42,12 @@ struct FindingItem {
     QString remark{};
     const Metric* definition = nullptr; ///< of the metric, with the user's direction
     bool isBesideGap = false;           ///< its episode's bracket was widened to take in that gap
+    std::optional<StepLevels> levels{}; ///< for a step between two flat levels
 
     const Metric& info() const { return definition != nullptr ? *definition : guessMetric(metric); }
     std::optional<double> changePercent() const;
+    /// Not start-up or wall clock, which say little about the work itself.
+    bool isSteadyState() const { return !includesStartUp && !info().isOfEntry && metric != wallClockMetric; }
 };
 
 /// Artifacts of one set-up that fail in the same place, or are incomplete, with no clean one between them.

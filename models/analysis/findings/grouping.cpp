@@ -67,9 +67,9 @@ double harmOf(const Finding& finding) {
         const double ratio = 1 + item.changePercent().value_or(0) / 100;
         // A count of faults that leaves zero has no ratio, and is no less urgent than a halving.
         const double size = info.direction == Direction::Zero || ratio <= 0 ? 1 : std::abs(std::log(ratio));
-        const bool isSteady = !item.includesStartUp && !info.isOfEntry && item.metric != wallClockMetric;
+
         if (item.episode.isActive() && !item.provisional)
-            ofCells[item.cell] = std::max(ofCells[item.cell], size * (isSteady ? 1 : weightOfStartUp));
+            ofCells[item.cell] = std::max(ofCells[item.cell], size * (item.isSteadyState() ? 1 : weightOfStartUp));
     }
     const double days = daysSinceEpoch(finding.episode.lastSeen->generatedAt) - daysSinceEpoch(finding.since());
     return std::reduce(ofCells.cbegin(), ofCells.cend()) / (1 + std::max(0.0, days) / daysToHalve);
@@ -80,7 +80,8 @@ auto urgencyOf(const Finding& finding) {
     const FindingKind kind = finding.kind == Outage ? Failure : finding.kind == Creep ? Regression : finding.kind;
     const bool hasSize = !finding.items.empty() && (kind == Regression || kind == Change || kind == Improvement);
     return std::tuple(!finding.isActive(), !finding.isProblem(), finding.triage.state != TriageState::Open,
-                      !finding.artifacts && !isGateLane(finding.lane.name), kind, finding.isProvisional(),
+                      hasSize && std::ranges::none_of(finding.items, &FindingItem::isSteadyState), kind,
+                      !finding.artifacts && !isGateLane(finding.lane.name), finding.isProvisional(),
                       hasSize ? -harmOf(finding) : 0.0, -finding.since().time_since_epoch());
 }
 

@@ -14,8 +14,8 @@ void arrangeItems(Finding& finding);
 /// cells that have recovered are left out.
 std::vector<std::vector<const FindingItem*>> leadItems(const Finding& finding);
 
-/// Active before recovered, problems before other news, open before triaged, the gate and artifacts before other lanes;
-/// then by kind, the confirmed first, and the newest first.
+/// Active before recovered, problems before other news, open before triaged, and steady work before start-up and wall
+/// clock; then by kind, the gate and artifacts before other lanes, the confirmed first, and by size.
 void sortByUrgency(std::vector<Finding>& findings);
 
 } // namespace nightjar

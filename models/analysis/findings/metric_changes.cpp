@@ -1,5 +1,7 @@
 #include "models/analysis/findings/metric_changes.h"
 
+#include "models/core/statistics.h"
+
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -116,6 +118,31 @@ std::optional<std::pair<double, double>> stepInto(const detection::Fit& fit, std
     return std::nullopt;
 }
 
+/// Fitted levels cannot be checked by hand. Medians can, and they are what Compare gives for the same builds.
+void stateAsMedians(const MetricSeries& series, std::size_t segment, FindingItem& item) {
+    const detection::Segment& from = series.fit.segments[segment - 1];
+    const detection::Segment& to = series.fit.segments[segment];
+    const auto isAt = [](const detection::Segment& own, std::optional<double> level) {
+        return own.startValue == level && own.endValue == level;
+    };
+    const auto medianOf = [&](const detection::Segment& own) {
+        return median({series.values.begin() + own.first, series.values.begin() + own.last + 1});
+    };
+    const auto levelOf = [&](const detection::Segment& own) {
+        return Level{series.builds.at(own.first), series.builds.at(own.last), own.last - own.first + 1};
+    };
+    if (!isAt(from, item.before) || !isAt(to, item.after))
+        return;
+    const double before = medianOf(from);
+    const double after = medianOf(to);
+    // Where the noise is lumpy, the medians can hide most of a step.
+    if ((after - before) / (to.startValue - from.endValue) < 0.75)
+        return;
+    item.before = before;
+    item.after = after;
+    item.levels = {levelOf(from), levelOf(to), series.fit.noise};
+}
+
 void addLevelChanges(const MetricSeries& series, std::vector<Change>& changes) {
     const auto& segments = series.fit.segments;
     const std::vector<Spell> spells = spellsIn(segments);
@@ -124,6 +151,7 @@ void addLevelChanges(const MetricSeries& series, std::vector<Change>& changes) {
         if (const auto step = stepInto(series.fit, spells, i)) {
             changes.push_back(levelChange(series, spells, i, segment.first, step->first, step->second));
             changes.back().item.provisional = segment.provisional;
+            stateAsMedians(series, i, changes.back().item);
         }
         if (segment.creeps && segment.last > segment.first) {
             Change creep = levelChange(series, spells, i, segment.first + 1, segment.startValue, segment.endValue);

@@ -78,7 +78,7 @@ public:
 
     void usePages() {
         measureFiltersAndSelection("Overview");
-        measureScrolling("Overview", *find<QScrollArea>("Findings").verticalScrollBar());
+        measureScrolling("Overview", *find<QAbstractScrollArea>("Findings").verticalScrollBar());
         if (const auto finding = workspace().analysis().findings.begin();
             finding != workspace().analysis().findings.end()) {
             measure("triage note, stored and shown", repeats, [&, id = finding->id](int i) {

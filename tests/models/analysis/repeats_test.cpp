@@ -150,7 +150,7 @@ TEST(Urgency, ALargeLossComesBeforeANewerSmallOne) {
         return QMap<QString, double>{{"s::large", day < 15 ? 2e6 : 3e6}, {"t::small", day < 30 ? 10 : 10.5}};
     }));
     ASSERT_EQ(analysis->findings.size(), 2U);
-    EXPECT_THAT(headlineOf(*analysis, analysis->findings[0]), testing::AllOf(Says(" in s ("), Says("2,999 s)")));
+    EXPECT_THAT(headlineOf(*analysis, analysis->findings[0]), testing::AllOf(Says(" in s ("), Says("2,998 s)")));
 }
 
 TEST(Copies, AMeanOfWholeTicksMayComeAgainByChance) {

@@ -210,16 +210,16 @@ TEST(Evidence, TheGateIsTheReferenceForACanaryNeverSeenPassing) {
                 AllOf(Says("never seen passing"), Says("The reference is gate 2019-01-04")));
 }
 
-TEST(Findings, AreOrderedByActivityThenLaneThenKind) {
+TEST(Findings, AreOrderedByActivityThenKindThenLane) {
     EXPECT_THAT(outline(storyNights()),
-                ElementsAre("outage 2019-01-21 active", "regression 2019-01-07 active", "outage 2019-01-31 active",
-                            "failure 2019-01-04 active", "missing 2019-01-21 past"));
+                ElementsAre("outage 2019-01-21 active", "outage 2019-01-31 active", "failure 2019-01-04 active",
+                            "regression 2019-01-07 active", "missing 2019-01-21 past"));
 }
 
 TEST(Findings, ARecurrenceNamesTheFailureBefore) {
     EXPECT_THAT(wordsOfFirst(nightsWithVerdicts("pffppf"), FindingKind::Failure),
-                Says("inference_offline last failed on 2019-01-03"));
-    EXPECT_THAT(wordsOfFirst(nightsWithVerdicts("pppppf"), FindingKind::Failure), Not(Says("Before this")));
+                Says("3 of its last 6 builds. The same entry also failed nearby: inference_offline on 2019-01-02"));
+    EXPECT_THAT(wordsOfFirst(nightsWithVerdicts("pppppf"), FindingKind::Failure), Not(Says("also failed")));
 }
 
 TEST(Findings, AnotherLanesFailureComesBeforeAnImprovement) {

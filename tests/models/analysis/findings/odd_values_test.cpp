@@ -57,7 +57,7 @@ TEST(OddValues, ARenamedMetricGoesOnInItsNewUnit) {
     };
     EXPECT_THAT(renamedTo(2000).findings(), IsEmpty());
     EXPECT_THAT(renamedTo(3000).findings(), ElementsAre("regression day 18 active"));
-    EXPECT_THAT(renamedTo(3000).words(), Says("latency_us rose 50%"));
+    EXPECT_THAT(renamedTo(3000).words(), Says("latency_us rose 51% in a (1,997 → 3,006 µs)"));
 }
 
 TEST(OddValues, ACounterThatGrowsOrAppearsAboveZeroRegresses) {

@@ -1,0 +1,98 @@
+#include "models/report/failure_text.h"
+#include "models/report/inbox.h"
+#include "models/report/short_text.h"
+#include "models/report/summary.h"
+#include "tests/support/synthetic.h"
+#include "tests/support/testing.h"
+
+#include <QRegularExpression>
+
+namespace nightjar::test {
+
+using testing::AllOf;
+using testing::ElementsAre;
+
+class FindingTexts : public testing::Test {
+protected:
+    /// Two cells of one entry on one commit. The first fails on day 3, after a long time, and the second on day 4.
+    static AnalysisPtr flakes() {
+        std::vector<Json> nights;
+        for (int day = 0; day < 6; ++day) {
+            nights.push_back(night(
+                day,
+                {row("serve::a", day == 3 ? "fail" : "pass", 1, {{"elapsed_s", day == 3 ? 900 : around(250, day)}}),
+                 row("serve::b", day == 4 ? "fail" : "pass", 1)},
+                {.sha = shaOfDay(0)}));
+            nights.back()["build"]["upstream_run_id"] = std::to_string(100 + day);
+        }
+        return analysisOf(nights);
+    }
+    static QString markdownOf(const Analysis& analysis, const Subject& subject) {
+        return QString::fromUtf8(renderSummary({analysis}, subject, SummaryFormat::Markdown));
+    }
+    static std::vector<InboxSection> inbox(const Analysis& analysis) {
+        std::vector<const Finding*> all;
+        all.reserve(analysis.findings.size());
+        for (const Finding& finding : analysis.findings)
+            all.push_back(&finding);
+        return inboxOf(analysis, all);
+    }
+};
+
+TEST_F(FindingTexts, AFailureSaysWhatWasUnusualHowOftenItFailsAndThatItLooksLikeAFlake) {
+    const AnalysisPtr analysis = flakes();
+    const auto first = std::ranges::find(analysis->findings, QStringList{"serve::a"}, &Finding::cells);
+    ASSERT_NE(first, analysis->findings.end());
+    EXPECT_THAT(markdownOf(*analysis, &*first),
+                AllOf(Says("elapsed was 900.0 s, against about 2"), Says("failed in 1 of its last 5 builds"),
+                      Says("looks like a flake"), Says("serve::b on 2019-01-05"), Says("/actions/runs/103)")));
+}
+
+TEST_F(FindingTexts, AFailureThatCameWithACommitIsNoFlake) {
+    const AnalysisPtr analysis =
+        analysisOf({night(0, {row(smokeCell, "pass", 1)}), night(1, {row(smokeCell, "fail", 1)}),
+                    night(2, {row(smokeCell, "pass", 1)})});
+    EXPECT_THAT(failureSentences(*analysis, analysis->findings.at(0)).join(' '), testing::Not(Says("flake")));
+}
+
+TEST_F(FindingTexts, FailuresOfOneEntryShareARowAndOldImprovementsRetire) {
+    const AnalysisPtr failures = flakes();
+    ASSERT_EQ(inbox(*failures).at(0).rows.size(), 1U);
+    EXPECT_EQ(inbox(*failures).at(0).rows.at(0).related.size(), 1U);
+    EXPECT_EQ(inbox(*analysisOf(nightsTaking(levels({{10, 20}, {10, 10}})))).at(0).title, "Improvements");
+    EXPECT_THAT(inbox(*analysisOf(nightsTaking(levels({{10, 20}, {40, 10}})))).at(0).title, Says("Older"));
+}
+
+TEST_F(FindingTexts, TheIssuesLevelsAreWhatItsCompareCommandGives) {
+    const AnalysisPtr analysis = analysisOf(nightsWith(20, [](int day) {
+        return Json{{"decode_ms", around(day < 12 ? 10 : 13, day)},
+                    {"total_ms", around(day < 12 ? 30 : 33, day + 3)},
+                    {"prefill_ms", around(20, day + 7)}};
+    }));
+    const Finding& finding = analysis->findings.at(0);
+    const QString issue = markdownOf(*analysis, &finding).section("<details>", 0, 0);
+    EXPECT_THAT(issue, AllOf(Says("(12 builds)"), Says("(8 builds)"), Says("total +10%"), Says("prefill same")));
+    const auto command = QRegularExpression(R"(nightjar compare (\S+) (\S+))").match(issue);
+    const Comparison comparison = compare(*analysis, command.captured(1), command.captured(2), {});
+    const auto same = std::ranges::find(comparison.metrics, "decode_ms", &MetricComparison::metric);
+    EXPECT_EQ(same->before, finding.items.front().before);
+    EXPECT_EQ(same->after, finding.items.front().after);
+}
+
+TEST_F(FindingTexts, TheDailySummaryLeadsWithWhatIsNew) {
+    const AnalysisPtr analysis = analysisOf({night(0, {row("a::x", "fail", 1), row("b::x", "pass", 1)}),
+                                             night(1, {row("a::x", "fail", 1), row("b::x", "fail", 1)})});
+    const QString summary = markdownOf(*analysis, BuildSubject{&analysis->history->builds.back()});
+    EXPECT_THAT(summary.section("\n### ", 1, 1),
+                AllOf(Says("New with this build"), Says("b fails"), testing::Not(Says("a fails"))));
+}
+
+TEST_F(FindingTexts, NumbersAndTitlesAreShort) {
+    EXPECT_EQ(readableText(guessMetric("tokens_per_sec"), 33'871'962, 33'871'962), "33.87 million tokens/s");
+    EXPECT_EQ(readableText(guessMetric("peak_memory_bytes"), 3 << 29, 3 << 29), "1.500 GiB");
+    EXPECT_EQ(amountText({.cell = "a", .metric = "latency_ms", .before = 2, .after = 500}), "×250");
+    EXPECT_THAT(distinguishingNames({"all_reduce/ranks=8/size=8/type=float", "all_reduce/ranks=8/size=64/type=float"}),
+                ElementsAre("…/size=8…", "…/size=64…"));
+}
+
+} // namespace nightjar::test
