@@ -6,6 +6,7 @@ find_package(yaml-cpp REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 set(yaml $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 
 # Each room may use only those before it. The first is the runner's, with the points and the verdict of a parity sweep.
@@ -20,6 +21,7 @@ target_link_libraries(nightjar_core PUBLIC Qt6::Core PRIVATE Qt6::Concurrent)
 target_link_libraries(nightjar_readers
     PUBLIC nlohmann_json::nlohmann_json
     PRIVATE LibArchive::LibArchive ZLIB::ZLIB OpenSSL::Crypto ${CSV_LIBRARY} ${yaml})
+target_include_directories(nightjar_readers SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(nightjar_store PRIVATE SQLiteCpp SQLite::SQLite3)
 target_link_libraries(nightjar_ingest PRIVATE Qt6::Concurrent Qt6::Network)
 target_link_libraries(nightjar_analysis PRIVATE Boost::headers)
@@ -39,6 +41,12 @@ endif()
 # So is the weighing of a bisection's samples.
 if(NIGHTJAR_QUICK)
     set_source_files_properties(experiments/bisection/evidence.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+endif()
+
+# And the reading of traces, which are large.
+if(NIGHTJAR_QUICK)
+    set_source_files_properties(readers/traces/json_traces.cpp readers/traces/host_index.cpp readers/traces/reduction.cpp
+        PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 # This file's inner loop is vectorised only where a comparison need not trap.
@@ -68,3 +76,4 @@ file(GLOB schema_files CONFIGURE_DEPENDS ${resources}/schema/*.sql)
 file(GLOB sample_files CONFIGURE_DEPENDS ${resources}/sample/*.json)
 qt_add_resources(nightjar_store schema PREFIX / BASE ${resources} FILES ${schema_files})
 qt_add_resources(nightjar_ingest sample PREFIX / BASE ${resources} FILES ${sample_files})
+qt_add_resources(nightjar_experiments capture PREFIX / BASE ${resources} FILES ${resources}/capture/sitecustomize.py)

@@ -7,7 +7,7 @@ build_packages=(
     qt6-base-dev qt6-charts-dev qt6-svg-dev qt6-qpa-plugins libqt6opengl6-dev libgl-dev fonts-dejavu-core
     libsqlitecpp-dev libsqlite3-dev nlohmann-json3-dev libcli11-dev libfmt-dev libssl-dev libopenblas-dev
     libyaml-cpp-dev libarchive-dev zlib1g-dev ca-certificates libopenmpi-dev openmpi-bin libgtest-dev libgmock-dev
-    libboost-math-dev libcsv-dev git python3
+    libboost-math-dev libcsv-dev rapidjson-dev git python3
 )
 
 # Installed packages, and the names that they provide: Ubuntu 24.04 has libqt6opengl6-dev inside qt6-base-dev.

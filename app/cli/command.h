@@ -54,5 +54,6 @@ void addArtifactCommands(Commands& commands);
 void addRunCommands(Commands& commands);
 void addExperimentCommands(Commands& commands);
 void addStackCommands(Commands& commands);
+void addProfileCommand(Commands& commands);
 
 } // namespace nightjar::cli

@@ -67,7 +67,7 @@ int takeProgram(CLI::App& app, int argc, char** argv, QStringList& program) {
         return !app.get_subcommands([&](const CLI::App* one) { return one->get_name() == word.toStdString(); }).empty();
     });
     const qsizetype dashes = words.indexOf("--");
-    if (dashes <= command - words.begin() || (*command != "record" && *command != "bisect"))
+    if (dashes <= command - words.begin() || (*command != "record" && *command != "bisect" && *command != "profile"))
         return argc;
     program = words.mid(dashes + 1);
     return static_cast<int>(dashes);
@@ -87,8 +87,9 @@ int parseAndRun(int argc, char** argv) {
     top.text("--db", context.databasePath, databaseHelp);
 
     Commands commands(app, context);
-    for (const auto add : {addImportCommands, addBuildCommands, addFindingCommands, addEditCommands,
-                           addArtifactCommands, addRunCommands, addExperimentCommands, addStackCommands})
+    for (const auto add :
+         {addImportCommands, addBuildCommands, addFindingCommands, addEditCommands, addArtifactCommands, addRunCommands,
+          addExperimentCommands, addStackCommands, addProfileCommand})
         add(commands);
     // It quotes the arguments that it cannot place.
     app.failure_message([argc, argv](const CLI::App* failed, const CLI::Error& error) {

@@ -44,8 +44,8 @@ int launchWindow(const WindowRequest& request, char* programName) {
                              notifyDesktop(title, text);
                      });
     window.openDatabase(request.databasePath);
-    window.importPaths((request.withSample ? samplePaths() : QStringList()) + request.importPaths);
     window.show();
+    window.importPaths((request.withSample ? samplePaths() : QStringList()) + request.importPaths);
     return QApplication::exec();
 }
 

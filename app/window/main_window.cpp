@@ -10,6 +10,7 @@
 #include "views/inspector/selection_actions.h"
 #include "views/overview/overview_page.h"
 #include "views/parity/parity_page.h"
+#include "views/profile/profile_actions.h"
 #include "views/runs/runs_page.h"
 #include "views/sources/columns_dialog.h"
 #include "views/start/start_page.h"
@@ -199,7 +200,7 @@ void MainWindow::rememberPlace() {
 }
 
 void MainWindow::importPaths(const QStringList& paths) {
-    if (!paths.isEmpty())
+    if (!paths.isEmpty() && !openIfProfiles(paths, this))
         m_keeper.importPaths(paths);
 }
 

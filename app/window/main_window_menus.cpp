@@ -13,6 +13,7 @@
 #include "models/store/documents.h"
 #include "runner/base/build_info.h"
 #include "views/inspector/selection_actions.h"
+#include "views/profile/profile_actions.h"
 #include "views/runs/stack_dialogs.h"
 #include "views/runs/targets_dialog.h"
 #include "views/sources/sources_dialog.h"
@@ -68,6 +69,8 @@ void MainWindow::addMenus() {
     QMenu* selection = menuBar()->addMenu("&Selection");
     selection->addActions(
         {m_actions->showInTrends, m_actions->copySummary, m_actions->previewSummary, m_actions->triage});
+    selection->addSeparator();
+    selection->addActions(m_actions->profiles);
 
     QMenu* run = menuBar()->addMenu("&Run");
     run->addActions({m_actions->reproduce, m_actions->reproduceOnStacks, m_actions->quickLook, m_actions->repeat,
@@ -97,6 +100,7 @@ void MainWindow::addFileMenu() {
     QMenu* file = menuBar()->addMenu("&File");
     file->addAction("&Import…", Qt::CTRL | Qt::Key_I, this, &MainWindow::chooseFilesToImport);
     file->addAction("Import &Folder…", Qt::CTRL | Qt::SHIFT | Qt::Key_I, this, &MainWindow::chooseFolderToImport);
+    file->addAction("Compare &Traces…", this, [this] { chooseTracesToCompare(this); });
     file->addAction("So&urces and Imports…", this, &MainWindow::showSources)->setObjectName("Sources and Imports…");
     file->addAction("&Refresh", Qt::Key_F5, &m_keeper, &StoreKeeper::refresh)->setObjectName("Refresh");
     file->addSeparator();

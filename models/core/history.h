@@ -37,6 +37,8 @@ struct Reproduction {
     QString log;
 };
 
+struct TraceCatalog;
+
 /// The newest definition of each metric, by its name.
 using MetricCatalog = QHash<QString, const Metric*>;
 
@@ -50,8 +52,9 @@ struct History {
     std::vector<Reproduction> reproductions; ///< oldest first
     Annotations annotations;
     MetricCatalog metrics;
-    QMap<QString, Baselines> baselines; ///< by project, the one imported last
-    qint64 generation = 0;              ///< of the store when this was loaded
+    QMap<QString, Baselines> baselines;         ///< by project, the one imported last
+    std::shared_ptr<const TraceCatalog> traces; ///< null if it was not loaded from a store
+    qint64 generation = 0;                      ///< of the store when this was loaded
 
     QByteArray matrixDigest; ///< of the stored matrix files, from which rows take their samples
     bool isPartial = false;  ///< older nights are still to be read

@@ -4,6 +4,8 @@
 #include "models/ingest/json_import.h"
 #include "models/ingest/result_import.h"
 #include "models/ingest/team/triage_exchange.h"
+#include "models/ingest/traces/trace_files.h"
+#include "models/ingest/traces/trace_import.h"
 #include "models/readers/aorta/baselines_file.h"
 #include "models/readers/archives.h"
 #include "models/readers/artifacts/artifact_readers.h"
@@ -90,6 +92,8 @@ void importOtherText(const Stream& stream, const QByteArray& headBytes, FileImpo
 }
 
 void importDocuments(const Stream& stream, const QByteArray& headBytes, FileImport& imported) {
+    if (imported.options.format.isEmpty() && mayBeTrace(headBytes, stream.path))
+        return importTrace(stream, imported);
     const QString head = decodedText(headBytes);
     const QString start = head.trimmed();
     const bool mayBeJson = start.startsWith('{') || start.startsWith('[');

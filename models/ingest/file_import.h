@@ -21,6 +21,14 @@ struct Stream {
     int nesting = 0;
 };
 
+/// A profiler's trace, reduced, that waits for the import's builds.
+struct FoundTrace {
+    QString path;
+    QString source;
+    bool namedDirectly = false;
+    QByteArray packed;
+};
+
 /// What reading a file gave, beside the nights that it stored. It is dropped whole if the file turns out damaged.
 struct FileImport {
     StoreWriter& writer;
@@ -33,10 +41,11 @@ struct FileImport {
     std::vector<FoundRun> runs{};           ///< and so may these
     QStringList folders{};                  ///< in archives
     QStringList unfinishedFiles{};
+    std::vector<FoundTrace> traces{};
 
     std::size_t yield() const {
         return report.added + report.joined + report.revised + report.unchanged + report.attached +
-               artifactFiles.size() + runs.size();
+               artifactFiles.size() + runs.size() + traces.size();
     }
 };
 

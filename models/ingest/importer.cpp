@@ -6,6 +6,7 @@
 #include "models/ingest/file_import.h"
 #include "models/ingest/result_import.h"
 #include "models/ingest/run_storing.h"
+#include "models/ingest/traces/trace_import.h"
 #include "models/readers/artifacts/sweep_assembly.h"
 #include "models/store/store_writer.h"
 #include "models/store/team/placement.h"
@@ -83,6 +84,7 @@ SeenFiles ListingImport::run(const InputListing& listing, StoreWriter& writer, I
     SeenFiles seen;
     std::vector<FoundFile> artifactFiles;
     std::vector<FoundRun> runs;
+    std::vector<FoundTrace> traces;
     QStringList folders = listing.folders;
     QStringList unfinished;
     for (const InputFile& file : listing.files) {
@@ -102,6 +104,7 @@ SeenFiles ListingImport::run(const InputListing& listing, StoreWriter& writer, I
         report.merge(imported.report);
         std::ranges::move(imported.artifactFiles, std::back_inserter(artifactFiles));
         std::ranges::move(imported.runs, std::back_inserter(runs));
+        std::ranges::move(imported.traces, std::back_inserter(traces));
         folders << imported.folders;
         unfinished << imported.unfinishedFiles;
         bytesBefore += file.bytes;
@@ -109,6 +112,8 @@ SeenFiles ListingImport::run(const InputListing& listing, StoreWriter& writer, I
 
     storeRuns(std::move(runs), project, options, writer, report,
               [&](const FoundRun& run) { announceProgress(observer, {run.path, bytesTotal, bytesTotal}); });
+
+    attachTraces(traces, listing, project, options, writer, report);
 
     const QSet<QString> launchFolders = launchFoldersOf(folders, unfinished, artifactFiles);
     std::vector<FoundArtifact> artifacts = gatherArtifacts(std::move(artifactFiles), launchFolders);

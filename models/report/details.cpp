@@ -1,5 +1,6 @@
 #include "models/report/details.h"
 
+#include "models/analysis/profiles/stored_profiles.h"
 #include "models/analysis/series.h"
 #include "models/core/metric.h"
 #include "models/core/wording.h"
@@ -7,6 +8,7 @@
 #include "models/report/factor_report.h"
 #include "models/report/finding_summary.h"
 #include "models/report/finding_text.h"
+#include "models/report/profile_report.h"
 #include "models/report/sections.h"
 #include "models/report/short_text.h"
 #include "models/report/subject.h"
@@ -238,6 +240,9 @@ doc::Document findingDetails(const Analysis& analysis, const Finding& finding) {
     addComparedCommits(out, history, finding);
     for (const QString& cell : finding.cells())
         addRunOutcome(out, history, *finding.episode.firstSeen, cell);
+    addProfileCauses(out, history, finding, ProfileRoom::Narrow);
+    if (hasProfiles(history, finding))
+        out.paragraph(doc::link("Show the whole profile", profileLinkScheme + ':' + finding.id));
 
     out.heading(finding.kind == FindingKind::Failure || finding.kind == FindingKind::Flaky ? "What failed" : "Cells");
     addWhatMoved(out, analysis, finding);

@@ -10,6 +10,7 @@ namespace nightjar {
 inline const QString metricLinkScheme = QStringLiteral("metric");
 inline const QString cellLinkScheme = QStringLiteral("cell");
 inline const QString findingLinkScheme = QStringLiteral("finding");
+inline const QString profileLinkScheme = QStringLiteral("profile");
 
 doc::Document cellDetails(const Analysis& analysis, const Build& build, const QString& cell);
 doc::Document buildDetails(const Analysis& analysis, const Build& build);

@@ -8,6 +8,7 @@
 #include "models/report/factor_report.h"
 #include "models/report/finding_text.h"
 #include "models/report/inbox.h"
+#include "models/report/profile_report.h"
 #include "models/report/result_summary.h"
 #include "models/report/sections.h"
 #include "models/report/short_text.h"
@@ -189,6 +190,7 @@ doc::Document summariseFinding(const SummaryContext& context, const Finding& fin
     const Episode& episode = finding.episode;
     doc::Document out;
     addGist(out, context, finding);
+    addProfileCauses(out, context.history(), finding, ProfileRoom::Wide);
     out.foldTheRest();
     if (!finding.items.empty())
         out.heading("What was seen");

@@ -11,6 +11,7 @@
 #include "models/store/database.h"
 #include "models/store/sql_values.h"
 #include "models/store/team/record_store.h"
+#include "models/store/trace_store.h"
 
 #include <algorithm>
 
@@ -116,6 +117,7 @@ HistoryPtr loadHistory(const QString& databasePath, const History& earlier, std:
         history->reproductions = loadColleaguesOutcomes(database, history->artifacts);
         std::ranges::move(loadReproductions(database), std::back_inserter(history->reproductions));
 
+        history->traces = std::make_shared<const TraceCatalog>(loadTraceCatalog(database, databasePath));
         history->baselines = loadBaselines(database);
     });
     for (Artifact& artifact : history->artifacts)

@@ -133,10 +133,11 @@ void StoreWriter::endImport(const QString& added) {
 }
 
 StoreEffect StoreWriter::addMatrix(const SourceDocument& document) {
-    if (findDocument(document))
-        return StoreEffect::Unchanged;
-    insertDocument("matrix", document);
-    return StoreEffect::Added;
+    return addDocument("matrix", document) ? StoreEffect::Added : StoreEffect::Unchanged;
+}
+
+std::optional<qint64> StoreWriter::addDocument(const QString& kind, const SourceDocument& document) {
+    return findDocument(document) ? std::nullopt : std::optional(insertDocument(kind, document));
 }
 
 StoreEffect StoreWriter::addBaselines(const SourceDocument& document) {

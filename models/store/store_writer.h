@@ -66,6 +66,8 @@ public:
     /// A sentence if a later revision has replaced this stored report, else nothing.
     QString whatStandsInstead(qint64 id, const QString& lane, Timestamp time);
     StoreEffect addMatrix(const SourceDocument& document);
+    /// For one whose content has a table of its own. Nothing if it is stored already.
+    std::optional<qint64> addDocument(const QString& kind, const SourceDocument& document);
     /// They become the project's, also if an earlier import stored them.
     StoreEffect addBaselines(const SourceDocument& document);
     /// With an id, only that one.

@@ -77,6 +77,19 @@ CREATE TABLE bounds (
     FOREIGN KEY (build_id, position) REFERENCES results (build_id, position) ON DELETE CASCADE
 ) WITHOUT ROWID;
 
+-- A profiler's trace of one rank, reduced. Its document has the kind 'trace' and an empty body. It belongs to a build,
+-- named by lane and time so that it survives a revision, or to one side of a capture.
+CREATE TABLE traces (
+    id       INTEGER PRIMARY KEY REFERENCES documents (id) ON DELETE CASCADE,
+    lane     TEXT,
+    time     INTEGER NOT NULL,
+    cell     TEXT,                    -- NULL for the build as a whole
+    subject  TEXT,                    -- the finding or experiment of a capture
+    is_after INTEGER NOT NULL,
+    label    TEXT,
+    reduced  BLOB NOT NULL            -- see packTrace()
+);
+
 -- A 'triage' or 'split' now says what it covers: the finding's cells, as a JSON array, and in build_time the newest
 -- build or artifact that there was. For older ones, that is the newest report that had been imported by then.
 ALTER TABLE edits ADD COLUMN cells TEXT;

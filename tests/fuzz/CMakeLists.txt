@@ -1,4 +1,4 @@
-set(fuzzers archives baselines progress reports results tensors)
+set(fuzzers archives baselines progress reports results tensors traces)
 find_package(Qt6 6.4 REQUIRED COMPONENTS Core Concurrent)
 
 if(NOT NIGHTJAR_FUZZ)

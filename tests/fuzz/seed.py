@@ -130,6 +130,34 @@ def tensors() -> list[bytes]:
     return seeds
 
 
+def traces() -> list[bytes]:
+    def event(category: str, name: str, thread: int, start: int, length: int) -> dict[str, object]:
+        arguments = {"correlation": start // 10, "External id": 3, "Sequence number": 1, "Input Dims": [[2, 3]]}
+        return {"ph": "X", "cat": category, "name": name, "tid": thread, "ts": start, "dur": length, "args": arguments}
+
+    events = [
+        one
+        for start in (1000, 2000, 3000)
+        for one in (
+            event("user_annotation", "ProfilerStep#1", 1, start, 900),
+            event("python_function", "a.py(1): f", 1, start, 500),
+            event("cpu_op", "autograd::engine::evaluate_function: a", 1, start, 9),
+            event("cuda_runtime", "cudaStreamSynchronize", 1, start + 1, 2),
+            event("kernel", "_Z1kv", 7, start + 5, 300),
+            event("gpu_memcpy", "Memcpy", 8, start + 200, 300),
+        )
+    ]
+    dispatch = {"start_timestamp": 1, "end_timestamp": 5, "dispatch_info": {"kernel_id": 1, "agent_id": {"handle": 1}}}
+    tool = {"kernel_symbols": [{"kernel_id": 1, "kernel_name": "k"}], "buffer_records": {"kernel_dispatch": [dispatch]}}
+    return [
+        json.dumps({"distributedInfo": {"rank": 1}, "finishedSteps": 3, "traceEvents": events}).encode(),
+        json.dumps({"rocprofiler-sdk-tool": [tool]}).encode(),
+        b'Kernel_Name,Queue_Id,Start_Timestamp,End_Timestamp\n"k(int, int)",1,5,9\nnccl,2,6,12\n',
+        b"Name,Calls,TotalDurationNs,Percentage\nk,2,1000,100\n",
+        b"| Time (%) | Total Time (us) | Instances | Name |\n| 100.0 | 1,500.0 | 1,200 | k |\n",
+    ]
+
+
 def main() -> None:
     documents = stored_documents()
     aliases = b"baselines:\n  a::b: &x {step_time_ms: {max: .inf}}\n  'c::d': *x\n"
@@ -145,6 +173,7 @@ def main() -> None:
             path.read_bytes() for path in sorted((Path(__file__).parent.parent / "fixtures/results").iterdir())
         ],
         "tensors": tensors(),
+        "traces": traces(),
     }.items():
         folder = Path(sys.argv[1], name)
         folder.mkdir(parents=True, exist_ok=True)

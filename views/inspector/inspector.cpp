@@ -10,6 +10,7 @@
 #include "models/workspace/workspace.h"
 #include "views/inspector/selection_actions.h"
 #include "views/inspector/triage_panel.h"
+#include "views/profile/profile_actions.h"
 #include "views/widgets/controls.h"
 #include "views/widgets/document_view.h"
 
@@ -68,6 +69,8 @@ Inspector::Inspector(Workspace& workspace, RunQueue& runs, SelectionActions& act
     more->menu()->addActions({actions.reproduceOnStacks, actions.quickLook, actions.repeat, actions.abRun,
                               actions.runOriginal, actions.reproduceFailing, actions.bisectWithOptions,
                               actions.bisectPackage});
+    more->menu()->addSeparator();
+    more->menu()->addActions(actions.profiles);
     more->menu()->addSeparator();
     more->menu()->addActions(
         {actions.showInTrends, actions.previewSummary, actions.split, actions.join, actions.exclude});
@@ -164,6 +167,8 @@ void Inspector::followLink(const QString& scheme, const QString& name) {
     if (scheme == metricLinkScheme)
         emit m_actions.plotRequested({name.contains('\n') ? name.section('\n', 1) : m_workspace.selection().cell},
                                      name.section('\n', 0, 0));
+    else if (scheme == profileLinkScheme)
+        openSelectedProfile(m_workspace, window());
     else if (scheme == cellLinkScheme)
         m_workspace.select({m_workspace.selection().buildId, name});
     else if (const Finding* finding = m_workspace.analysis().findingWithId(name))

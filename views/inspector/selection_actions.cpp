@@ -7,6 +7,7 @@
 #include "models/workspace/run_queue.h"
 #include "models/workspace/workspace.h"
 #include "views/inspector/edit_dialogs.h"
+#include "views/profile/profile_actions.h"
 #include "views/runs/artifact_dialogs.h"
 #include "views/runs/bisect_dialog.h"
 #include "views/runs/run_dialog.h"
@@ -59,6 +60,7 @@ SelectionActions::SelectionActions(Workspace& workspace, RunQueue& runs, QWidget
       listExclusions(namedAction("&Exclusions…", {}, this)),
       undo(namedAction("&Undo", QKeySequence::Undo, this)),
       artifactRuns(makeArtifactActions(workspace, runs, window)),
+      profiles(makeProfileActions(workspace, window)),
       m_workspace(workspace),
       m_runs(runs),
       m_window(window) {

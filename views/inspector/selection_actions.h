@@ -41,6 +41,7 @@ public:
     QAction* const listExclusions;
     QAction* const undo;
     const QList<QAction*> artifactRuns;
+    const QList<QAction*> profiles;
 
     void preview(Subject subject);
     /// Whether the selected finding's cause is to be sought in a package, and not in the commits.

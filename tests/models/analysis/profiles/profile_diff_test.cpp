@@ -1,0 +1,190 @@
+#include "models/report/profile_report.h"
+#include "tests/support/synthetic_trace.h"
+#include "tests/support/testing.h"
+
+namespace nightjar::test {
+namespace {
+
+Profile profileOfRanks(const std::vector<SimulatedProgram>& ranks) {
+    std::vector<Trace> traces;
+    traces.reserve(ranks.size());
+    for (const SimulatedProgram& program : ranks)
+        traces.push_back(traceIn(program.json().dump()));
+    return profileOf("run", traces);
+}
+
+/// With the work of each rank in microseconds. All leave the collective together.
+Profile profileOfJob(const std::function<double(int rank, int step)>& work, double collectiveUs = 1000) {
+    std::vector<SimulatedProgram> ranks;
+    ranks.reserve(3);
+    for (int rank = 0; rank < 3; ++rank) {
+        ranks.push_back({.steps = 6, .rank = rank, .vary = [=](int step, auto& launches) {
+                             const double longest = std::max({work(0, step), work(1, step), work(2, step)});
+                             launches = {{"aten::mm", "gemm", work(rank, step)},
+                                         {"c10d::allreduce_", "ncclDevKernel_AllReduce",
+                                          collectiveUs + longest - work(rank, step)}};
+                         }});
+    }
+    return profileOfRanks(ranks);
+}
+
+class Profiles : public testing::Test {
+protected:
+    ProfileDiff diff() const { return compareProfiles(profileOfRanks({before}), profileOfRanks({after})); }
+
+    ProfileCause expectOnly(CauseKind kind, const QString& op, double changeMs,
+                            Judgement judgement = Judgement::Worse) const {
+        const ProfileDiff found = diff();
+        EXPECT_EQ(found.judgement, judgement);
+        EXPECT_EQ(found.causes.size(), 1U) << profileLines(found).join('\n').toStdString();
+        const ProfileCause& cause = found.causes.at(0);
+        EXPECT_EQ(nameOf(cause.kind), nameOf(kind));
+        EXPECT_EQ(cause.op, op);
+        EXPECT_NEAR(cause.changeMs, changeMs, 0.1);
+        return cause;
+    }
+
+    SimulatedProgram before;
+    SimulatedProgram after{.seed = 2};
+};
+
+} // namespace
+
+TEST_F(Profiles, TheSameCodeIsTheSameThoughItsClockDrifts) {
+    for (unsigned seed = 0; seed < 30; ++seed) {
+        after = {.steps = static_cast<int>(3 + seed % 5), .scatter = 0.01, .seed = seed + 2};
+        for (SimulatedLaunch& launch : after.launches)
+            launch.us *= 0.985 + 0.001 * seed;
+        EXPECT_EQ(diff().judgement, Judgement::Same) << seed;
+        EXPECT_TRUE(diff().causes.empty()) << seed;
+    }
+}
+
+TEST_F(Profiles, StepsThatScatterAreNeverTheSame) {
+    before.scatter = after.scatter = 0.2;
+    EXPECT_EQ(diff().judgement, Judgement::Unclear);
+}
+
+TEST_F(Profiles, ASmallKernelThatIsSlowerIsNotLostInItsOperator) {
+    after.launches[2].us = 900;
+    EXPECT_EQ(expectOnly(CauseKind::Slower, "aten::mm", 0.4).kernels.after, QStringList{"gemm_64x64"});
+    std::swap(before, after);
+    expectOnly(CauseKind::Faster, "aten::mm", -0.4, Judgement::Better);
+}
+
+TEST_F(Profiles, CalledMoreOftenIsNotSlower) {
+    after.launches.push_back(after.launches[1]);
+    EXPECT_EQ(causeText(expectOnly(CauseKind::Calls, "aten::gelu", 1.5), false), "launches went from 1 to 2");
+}
+
+TEST_F(Profiles, AReplacedKernelIsPairedThroughItsOperator) {
+    before.launches[0].dims = {{64, 320}};
+    after.launches[0] = {"aten::mm", "cutlass_gemm_align1", 20'000, {}, {{64, 321}}};
+    expectOnly(CauseKind::Replaced, "aten::mm", 12);
+    EXPECT_THAT(profileHeadline(diff()), Says("of it is in aten::mm, where gemm_128x128 was replaced by an unaligned "
+                                              "one; a dimension went from 320 to 321."));
+}
+
+TEST_F(Profiles, WithoutOperatorsNamesPairThem) {
+    after.launches[0] = {"aten::mm", "nvjet_256", 12'000};
+    for (SimulatedLaunch& launch : after.launches)
+        launch.op.clear();
+    EXPECT_EQ(expectOnly(CauseKind::Replaced, "", 4).kernels.before, QStringList{"gemm_128x128"});
+}
+
+TEST_F(Profiles, ARenamedKernelOrOperatorIsNoCause) {
+    after.launches[0].kernel = "other_name";
+    after.launches[1].op = "custom::gelu";
+    EXPECT_EQ(diff().judgement, Judgement::Same);
+}
+
+TEST_F(Profiles, AFallbackRollsUpToTheOperatorAroundIt) {
+    before.launches.push_back({"aten::_flash", "flash_fwd", 1000, "aten::attention"});
+    after.launches.push_back({"aten::bmm", "sgemm", 4000, "aten::attention"});
+    after.launches.push_back({"aten::_softmax", "softmax", 2000, "aten::attention"});
+    EXPECT_EQ(expectOnly(CauseKind::Replaced, "aten::attention", 5).parts.at(0).name, "aten::bmm");
+}
+
+TEST_F(Profiles, AHostThatRunsAheadHidesNothing) {
+    before.synchronises = after.synchronises = false;
+    after.launches[1].us = 3500;
+    expectOnly(CauseKind::Slower, "aten::gelu", 2);
+    EXPECT_NEAR(diff().changeMs(), 2, 0.1);
+}
+
+TEST_F(Profiles, IdleTimeNamesWhatTheHostDid) {
+    after.launches.insert(after.launches.begin() + 1,
+                          {.op = "aten::item", .kernel = "Memcpy DtoH", .us = 2, .waits = true});
+    after.launches[2].hostUs = 3000;
+    EXPECT_TRUE(expectOnly(CauseKind::Idle, "aten::item", 3).followsOp);
+}
+
+TEST_F(Profiles, OnlyWhatIsNotHiddenCounts) {
+    before.launches.push_back({.op = "aten::copy_", .kernel = "Memcpy HtoD", .us = 2000, .stream = 8});
+    after.launches.push_back({.op = "aten::copy_", .kernel = "Memcpy HtoD", .us = 6000, .stream = 8});
+    EXPECT_EQ(diff().judgement, Judgement::Same);
+    after.launches.back() = {"aten::copy_", "Memcpy HtoD", 2000};
+    EXPECT_TRUE(expectOnly(CauseKind::Copy, "aten::copy_", 2).isOverlap);
+}
+
+TEST_F(Profiles, AKernelBesideASlowerOneIsNotCalledFaster) {
+    before.launches[1].stream = after.launches[1].stream = 8;
+    after.launches[1].us = 7000;
+    const ProfileDiff found = diff();
+    ASSERT_EQ(found.causes.size(), 1U);
+    EXPECT_EQ(found.causes[0].op, "aten::gelu");
+    EXPECT_EQ(found.judgement, Judgement::Unclear);
+}
+
+TEST_F(Profiles, WithOneStepOnlyALargeChangeIsJudged) {
+    before.steps = after.steps = 1;
+    EXPECT_EQ(diff().judgement, Judgement::Unclear);
+    EXPECT_THAT(profileHeadline(diff()), Says("the noise is unknown"));
+    after.launches[0].us = 16'000;
+    expectOnly(CauseKind::Slower, "aten::mm", 8);
+    after.marksSteps = false;
+    EXPECT_EQ(diff().judgement, Judgement::Unclear);
+    EXPECT_TRUE(diff().causes.empty());
+}
+
+TEST_F(Profiles, ATraceThatLostItsKernelsIsNeverTheSame) {
+    Json json = before.json();
+    for (Json& event : json["traceEvents"])
+        event["cat"] = event["cat"] == "kernel" ? Json("lost") : event["cat"];
+    const Profile hostOnly = profileOf("host", {traceIn(json.dump())});
+    const Json result = profileJson(compareProfiles(hostOnly, hostOnly));
+    EXPECT_EQ(result["judgement"], "unclear");
+    EXPECT_TRUE(result["gpu_ms"][0].is_null());
+    EXPECT_THAT(errorOf([&] { compareProfiles(profileOfRanks({before}), hostOnly); }), Says("host has no GPU work"));
+}
+
+TEST_F(Profiles, TheStragglerIsNamedAndThoseWhoWaitAreNotBlamed) {
+    const auto even = [](int, int) { return 10'000.0; };
+    const Profile good = profileOfJob(even);
+    const ProfileDiff late =
+        compareProfiles(good, profileOfJob([](int rank, int) { return rank == 1 ? 14'000 : 10'000; }));
+    EXPECT_EQ(profileJson(late)["straggler"], 1);
+    ASSERT_EQ(late.causes.size(), 1U);
+    EXPECT_EQ(late.causes[0].kind, CauseKind::Slower);
+
+    const ProfileDiff network = compareProfiles(good, profileOfJob(even, 5000));
+    EXPECT_FALSE(network.after.straggler);
+    EXPECT_EQ(network.causes.at(0).kind, CauseKind::Communication);
+
+    const ProfileDiff inTurn =
+        compareProfiles(good, profileOfJob([](int rank, int step) { return rank == step % 3 ? 14'000 : 10'000; }));
+    EXPECT_EQ(inTurn.judgement, Judgement::Worse);
+    EXPECT_FALSE(inTurn.after.straggler);
+    EXPECT_EQ(std::ranges::count(inTurn.causes, CauseKind::Communication, &ProfileCause::kind), 0);
+}
+
+TEST_F(Profiles, TheTreeAddsUpToTheChange) {
+    after.launches.push_back({.op = "aten::add", .kernel = "add", .us = 12'000, .stream = 8, .hostUs = 700});
+    const ProfileDiff found = diff();
+    double sum = 0;
+    for (const ProfileNode& node : found.tree)
+        sum += node.changeMs();
+    EXPECT_NEAR(sum, found.changeMs(), 1e-9);
+}
+
+} // namespace nightjar::test
