@@ -72,6 +72,8 @@ QString hostText(const ProfileCause& cause) {
     else if (!op.isEmpty() && clauses.isEmpty())
         clauses << host + " in " + op +
                        (cause.runtimeCall.isEmpty() ? QString() : " (" + cutToFit(cause.runtimeCall) + ')');
+    else if (op.isEmpty() && !cause.within.isEmpty())
+        clauses << host + " within " + cutToFit(cause.within);
     else if (op.isEmpty())
         clauses << "no one activity of the host that was recorded explains it";
     return clauses.join(", and ");
@@ -87,7 +89,7 @@ QString paceText(const ProfileCause& cause, bool isOfCpu) {
     if (cause.kernels.after.isEmpty() || cause.kernels.before.isEmpty())
         return launchesText(cause, isOfCpu) + (isOfCpu ? QString() : " (" + what + ')');
     const bool callsDiffer = std::abs(cause.calls.after - cause.calls.before) > 1e-6;
-    if (cause.kind == CauseKind::Calls)
+    if (cause.kind == CauseKind::Calls || (cause.kind == CauseKind::Copy && callsDiffer))
         return launchesText(cause, isOfCpu);
     return what + (isOne || isOfCpu ? " takes " : " take ") + (grew ? "longer" : "less time") +
            (callsDiffer ? ", and " + launchesText(cause, isOfCpu) : QString());
@@ -107,6 +109,13 @@ QString firstCauseSentence(const ProfileDiff& diff) {
            place + detail;
 }
 
+double restOfCauses(const ProfileDiff& diff) {
+    double ms = 0;
+    for (const ProfileCause& cause : diff.causes | std::views::drop(1))
+        ms += cause.changeMs;
+    return ms;
+}
+
 QString stragglerSentence(const Straggler& straggler) {
     return "The straggler is " + cutToFit(straggler.name) + ": the others wait " +
            millisecondsText(straggler.othersWaitMs) + " longer in communication.";
@@ -123,8 +132,7 @@ QString verdictSentence(const ProfileDiff& diff) {
     if (diff.judgement == Judgement::Same)
         return whole + " takes the same time: " + millisecondsText(diff.before.stepMs()) + " before, and " +
                millisecondsText(diff.after.stepMs()) + " after.";
-    return whole + " went from " + times +
-           (diff.noiseMs ? ", which shows neither a change nor that there is none." : ", and the noise is unknown.");
+    return whole + " went from " + times + (diff.noiseMs ? ", which may be noise." : ", and the noise is unknown.");
 }
 
 Json textsJson(const QStringList& texts) {
@@ -232,6 +240,9 @@ QString profileHeadline(const ProfileDiff& diff) {
         sentences << firstCauseSentence(diff);
     else if (diff.judgement == Judgement::Worse || diff.judgement == Judgement::Better)
         sentences << "No one operator or kernel changed by more than the noise.";
+    if (const double rest = restOfCauses(diff);
+        diff.judgement != Judgement::Unclear && !diff.scope && diff.causes.size() > 1 && rest / diff.changeMs() > 0.3)
+        sentences << "The other causes add " + millisecondsChangeText(rest) + '.';
     if (diff.scope)
         sentences << "In all, " + millisecondsChangeText(diff.scope->changeMs) + " lies within " +
                          cutToFit(diff.scope->name) + '.';
@@ -251,7 +262,7 @@ QStringList profileNotes(const ProfileDiff& diff) {
     QStringList notes = diff.notes;
     const Trace& trace = *diff.after.trace;
     if (diff.noiseMs)
-        notes.prepend(QString("From %1 and %2 steps. Noise may move the step by %3.")
+        notes.prepend(QString("From %1 and %2 steps. Noise could explain a change of %3.")
                           .arg(diff.before.trace->stepMs.size())
                           .arg(trace.stepMs.size())
                           .arg(millisecondsText(*diff.noiseMs)));
@@ -289,7 +300,8 @@ QStringList profileLines(const ProfileDiff& diff) {
                      nameOf(cause.kind).leftJustified(14) +
                      (cause.kind == CauseKind::Idle ? QString() : causeTitle(cause) + ": ") +
                      causeText(cause, isOfCpu) +
-                     (cause.within.isEmpty() ? QString() : " (within " + cutToFit(cause.within) + ')');
+                     (cause.within.isEmpty() || cause.subject.isEmpty() ? QString()
+                                                                        : " (within " + cutToFit(cause.within) + ')');
         for (const auto& [mark, kernels] : {std::pair{"- ", &cause.kernels.before}, {"+ ", &cause.kernels.after}}) {
             for (const QString& kernel : kernels->mid(0, cause.kind == CauseKind::Replaced ? 3 : 0))
                 lines << QString(27, ' ') + mark + cutToFit(shortKernelName(kernel), 90);

@@ -125,7 +125,8 @@ public:
                                       : kernelBarForOneStep),
           m_waitingBar(diff.noiseMs && !m_after.isOfCpu ? waitingBar : waitingBarForOneStep),
           m_busyMs(std::min(diff.before.busyMs(), diff.after.busyMs())),
-          m_stepMs(std::min(diff.before.stepMs(), diff.after.stepMs())) {
+          m_stepMs(std::min(diff.before.stepMs(), diff.after.stepMs())),
+          m_idleDriftMs(idleDriftOf(diff)) {
         m_kernelBar.ofItself /= sensitivity;
     }
 
@@ -154,8 +155,8 @@ public:
             else if (group.part == StepPart::Communication && communicationChanged &&
                      std::abs(group.rows.change()) >= std::max(std::abs(communication.change()) / 10, m_stepMs / 200))
                 add(CauseKind::Communication, group, group.rows);
-            else if (group.part == StepPart::Idle && isCause(group.rows, m_waitingBar, m_stepMs))
-                addIdle(group.rows);
+            else if (group.part == StepPart::Idle)
+                lookAtIdle(group.rows);
         }
         return std::move(m_causes);
     }
@@ -236,18 +237,26 @@ private:
             cause.within = scope->name;
         if (group.isRewritten)
             cause.parts = contributionsBy(rows, &KeyedRow::op);
-        describeInputs(cause, rows);
+        if (kind != CauseKind::Copy || haveEqualCalls(rows))
+            describeInputs(cause, rows);
         m_causes.push_back(std::move(cause));
     }
 
-    void addIdle(const RowPair& rows) {
+    /// A host that is merely slower this time is slower in all that it does. A stall in one place stands out sooner.
+    void lookAtIdle(const RowPair& rows) {
+        if (!isCause(rows, {m_waitingBar.ofItself / 3, m_waitingBar.ofWhole}, m_stepMs))
+            return;
         const auto activity = [](const KeyedRow& keyed) { return hostActivityOf(*keyed.row); };
         ProfileCause cause{
             .kind = CauseKind::Idle, .changeMs = rows.change(), .parts = contributionsBy(rows, activity)};
         const bool grew = cause.changeMs > 0;
+        bool isInOnePlace = false;
         if (const Contribution& first = cause.parts.front(); first.changeMs / cause.changeMs >= 0.4) {
             const RowPair most = rows.splitBy(activity).at(first.name);
             const TraceRow& row = *(grew ? most.after : most.before).front().row;
+            constexpr double threefold = 2;
+            isInOnePlace = !row.op.isEmpty() && first.changeMs / cause.changeMs > 0.7 &&
+                           exceeds(most, &StepShare::exposedMs, threefold);
             cause.op = row.op;
             cause.followsOp = row.followsOp;
             const Contribution call =
@@ -256,17 +265,26 @@ private:
         }
         if (const auto scope = scopeOfChange(rows, cause.op))
             cause.within = scope->name;
-        // A host that waits for the GPU loses its lead, and the gaps then turn up all over the step.
+        nameNewWaits(cause);
+        const bool isBeyondDrift =
+            std::abs(cause.changeMs) > m_idleDriftMs && exceeds(rows, &StepShare::exposedMs, m_waitingBar.ofItself);
+        if (isBeyondDrift || isInOnePlace || cause.calls.before != cause.calls.after)
+            m_causes.push_back(std::move(cause));
+    }
+
+    /// A host that waits for the GPU loses its lead, and the gaps then turn up all over the step.
+    void nameNewWaits(ProfileCause& cause) const {
+        const bool isPlaced = !cause.op.isEmpty();
+        double most = 0.5;
         for (const auto& [op, waits] : m_waits.splitBy(&KeyedRow::op)) {
-            const double more = (grew ? 1 : -1) * waits.change(&KeyedRow::calls);
-            if (more >= 0.5 && more > std::abs(cause.calls.after - cause.calls.before) &&
-                (cause.op.isEmpty() || cause.op == op)) {
+            const double more = (cause.changeMs > 0 ? 1 : -1) * waits.change(&KeyedRow::calls);
+            if (more >= most && (!isPlaced || cause.op == op)) {
+                most = more;
                 cause.calls = {sumOf(waits.before, &KeyedRow::calls), sumOf(waits.after, &KeyedRow::calls)};
-                cause.subject = op;
+                cause.op = op;
             }
         }
-        cause.subject = cause.op = cause.op.isEmpty() ? cause.subject : cause.op;
-        m_causes.push_back(std::move(cause));
+        cause.subject = cause.op;
     }
 
     const Trace& m_before;
@@ -275,11 +293,20 @@ private:
     Bar m_waitingBar;
     double m_busyMs;
     double m_stepMs;
+    double m_idleDriftMs;
     RowPair m_waits;
     std::vector<ProfileCause> m_causes;
 };
 
 } // namespace
+
+double idleDriftOf(const ProfileDiff& diff) {
+    constexpr double hostDrift = 0.3;
+    const ProfileSide& side = diff.changeMs() > 0 ? diff.before : diff.after;
+    // A host that only just keeps ahead of the GPU falls behind.
+    return std::max(hostDrift * side.msIn(StepPart::Idle),
+                    (1 + hostDrift) * std::min(side.trace->hostMs, side.stepMs()) - side.stepMs());
+}
 
 std::vector<ProfileCause> findCauses(const ProfileDiff& diff, const std::vector<RowGroup>& groups, double sensitivity) {
     return CauseFinder(diff, sensitivity).find(groups);

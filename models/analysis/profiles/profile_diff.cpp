@@ -183,9 +183,11 @@ std::optional<double> noiseOfStep(const ProfileDiff& diff) {
     if (std::min(before.stepMs.size(), after.stepMs.size()) < 2)
         return std::nullopt;
     const ProfileSide& shorter = diff.changeMs() > 0 ? diff.before : diff.after;
-    const double steadyMs = before.isOfCpu ? 0 : workMs(shorter);
-    const double betweenRuns = 0.03 * steadyMs + 0.2 * (shorter.stepMs() - steadyMs);
-    return std::hypot(chanceChange(before.stepMs, after.stepMs, 0.05), betweenRuns);
+    const double idleChange =
+        (diff.changeMs() > 0 ? 1 : -1) * (diff.after.msIn(StepPart::Idle) - diff.before.msIn(StepPart::Idle));
+    const double ofWork = (before.isOfCpu ? 0.3 : 0.03) * workMs(shorter) + 0.2 * (shorter.busyMs() - workMs(shorter));
+    return std::hypot(chanceChange(before.stepMs, after.stepMs, 0.05), ofWork) +
+           std::clamp(idleChange, 0.0, tracing::idleDriftOf(diff));
 }
 
 Judgement judgeProfiles(const ProfileDiff& diff) {
@@ -195,18 +197,22 @@ Judgement judgeProfiles(const ProfileDiff& diff) {
     const double stepMs = std::min(diff.before.stepMs(), diff.after.stepMs());
     const Judgement changed = change > 0 ? Judgement::Worse : Judgement::Better;
     const double explained = explainedByWork(diff);
-    const bool followsWork = explained != 0 && change / explained > 0.5;
     if (!diff.noiseMs) {
         const double plainMs = (after.isOfCpu ? 1 : 0.25) * std::min(workMs(diff.before), workMs(diff.after));
-        if (followsWork && std::abs(explained) > plainMs)
+        if (std::abs(explained) > plainMs && change / explained > 0.5)
             return changed;
         const bool isOneTrace = !after.isOfCpu && before.stepMs == after.stepMs && diff.causes.empty() &&
                                 diff.before.busyMs() == diff.after.busyMs();
         return isOneTrace ? Judgement::Same : Judgement::Unclear;
     }
     const double byChance = chanceChange(before.stepMs, after.stepMs, 0.05);
-    if (std::abs(change) > *diff.noiseMs ||
-        (followsWork && std::abs(explained) > stepMs / 100 && std::abs(change) > byChance))
+    double byCauses = 0;
+    for (const ProfileCause& cause : diff.causes)
+        byCauses += cause.changeMs;
+    const auto accountsForIt = [&](double ms) {
+        return std::abs(ms) > stepMs / 100 && change / ms > 0.5 && std::abs(change) > byChance;
+    };
+    if (std::abs(change) > *diff.noiseMs || accountsForIt(explained) || accountsForIt(byCauses))
         return changed;
     // "The same" needs steps that would have shown a change, and nothing that hides one.
     const bool isNarrow = std::abs(change) + byChance < 0.05 * stepMs ||
@@ -295,6 +301,10 @@ ProfileDiff compareProfiles(const Profile& before, const Profile& after) {
     explain(diff, groups);
     spareWaitingRanks(diff, before, after);
     diff.judgement = judgeProfiles(diff);
+    if (diff.judgement == Judgement::Unclear && diff.causes.empty() && !newer.isOfCpu && !newer.hasOnlyTotals() &&
+        std::abs(diff.after.busyMs() - diff.before.busyMs()) < std::abs(diff.changeMs()) / 4)
+        diff.notes
+            << "The GPU's work is as before. What differs is idle time, which varies with the host from run to run.";
     return diff;
 }
 

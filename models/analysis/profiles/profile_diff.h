@@ -28,7 +28,7 @@ struct ProfileCause {
     QString op{};      ///< empty if the trace does not say
     QString subject{}; ///< the operator, or else the family of kernels
     double changeMs = 0;
-    QString within{};                   ///< the innermost operator or annotation around most of it
+    QString within{};                   ///< the operator or annotation around most of it
     BeforeAfter<QStringList> kernels{}; ///< longest first
     BeforeAfter<double> calls{};        ///< launches or, for idle time, the host's waits for the GPU
     BeforeAfter<QString> shapes{};      ///< these three are empty unless they changed

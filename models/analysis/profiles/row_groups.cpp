@@ -55,9 +55,32 @@ double shareWithOperators(const RowList& rows) {
     return all > 0 ? named / all : 0;
 }
 
-/// A kernel that another operator launches now, or none, has not come and gone.
+/// Where a family of kernels has operators on one side only, as when it went into a graph, names must pair them.
+void dropOneSidedOperators(RowPair& rows, NameCache& family) {
+    const auto imbalance = [](const RowPair& some) {
+        return some.before.empty() || some.after.empty()
+                   ? 0
+                   : std::abs(shareWithOperators(some.before) - shareWithOperators(some.after));
+    };
+    const auto familyOf = [&](const KeyedRow& keyed) { return isWork(keyed) ? family(keyed.row->name) : QString(); };
+    if (imbalance(rows) < 0.01)
+        return;
+    const bool concernsAll = imbalance(rows) > 0.9;
+    std::set<QString> families;
+    for (const auto& [name, ofFamily] : rows.splitBy(familyOf)) {
+        if (concernsAll || imbalance(ofFamily) > 0.1)
+            families.insert(name);
+    }
+    for (const auto side : bothSides) {
+        for (KeyedRow& keyed : rows.*side) {
+            if (isWork(keyed) && families.contains(familyOf(keyed)))
+                keyed.op.clear();
+        }
+    }
+}
+
+/// A kernel that another operator launches now has not come and gone.
 void followMovedKernels(RowPair& rows) {
-    const bool onlyOneHasOperators = std::abs(shareWithOperators(rows.before) - shareWithOperators(rows.after)) > 0.5;
     QHash<QString, QString> homes;
     for (const auto& [kernel, ofKernel] :
          rows.splitBy([](const KeyedRow& keyed) { return isWork(keyed) ? keyed.kernel : QString(); })) {
@@ -73,7 +96,7 @@ void followMovedKernels(RowPair& rows) {
     for (const auto side : bothSides) {
         for (KeyedRow& keyed : rows.*side) {
             if (isWork(keyed))
-                keyed.op = onlyOneHasOperators ? QString() : homes.value(keyed.kernel, keyed.op);
+                keyed.op = homes.value(keyed.kernel, keyed.op);
         }
     }
 }
@@ -182,6 +205,7 @@ std::vector<RowGroup> groupRows(const Trace* before, const Trace& after) {
     RowPair rows{before != nullptr ? keyedRows(*before, identity) : RowList(), keyedRows(after, identity)};
     std::vector<RowGroup> groups;
     if (before != nullptr) {
+        dropOneSidedOperators(rows, family);
         followMovedKernels(rows);
         takeRewritten(rows, groups);
     }
@@ -220,8 +244,12 @@ std::optional<Contribution> scopeOfChange(const RowPair& rows, const QString& ex
     }
     const double change = rows.change();
     std::erase_if(scopes, [&](const auto& entry) { return !(std::abs(entry.second.changeMs / change - 1) < 0.2); });
-    const auto innermost = std::ranges::max_element(scopes, {}, [](const auto& entry) { return entry.second.depth; });
-    return scopes.empty() ? std::nullopt : std::optional(Contribution{innermost->first, innermost->second.changeMs});
+    // What the user wrote is the innermost annotation, or else the outermost operator.
+    const auto nearest = std::ranges::max_element(scopes, {}, [](const auto& entry) {
+        const bool isOperator = entry.first.contains("::") || entry.first.contains("Backward");
+        return std::pair(!isOperator, isOperator ? -entry.second.depth : entry.second.depth);
+    });
+    return scopes.empty() ? std::nullopt : std::optional(Contribution{nearest->first, nearest->second.changeMs});
 }
 
 QString hostActivityOf(const TraceRow& row) {

@@ -38,7 +38,7 @@ struct RowGroup {
 /// Every row is in one group. `before` may be null.
 std::vector<RowGroup> groupRows(const Trace* before, const Trace& after);
 
-/// The innermost operator or annotation that holds most of the rows' change, other than the one named.
+/// The operator or annotation that holds most of the rows' change, other than the one named.
 std::optional<Contribution> scopeOfChange(const RowPair& rows, const QString& except);
 
 /// "aten::copy_", "after aten::item"
@@ -49,6 +49,9 @@ QString hostActivityOf(const TraceRow& row);
 double chanceChange(const std::vector<double>& before, const std::vector<double>& after, double probability);
 std::vector<double> stepsOf(const Trace& trace, const RowList& rows, double StepShare::* amount);
 double meanOfSteps(const std::vector<double>& values);
+
+/// How much idle time may differ between two runs of one program, because its host is not as fast each time.
+double idleDriftOf(const ProfileDiff& diff);
 
 /// `sensitivity` is 1 at first, and greater where the GPU's time is known to have changed.
 std::vector<ProfileCause> findCauses(const ProfileDiff& diff, const std::vector<RowGroup>& groups, double sensitivity);

@@ -106,7 +106,13 @@ SpanPlace HostIndex::forwardOf(SpanPlace backward) const {
     const auto after =
         std::ranges::upper_bound(m_forward, std::pair(backward->link, backward->start), {},
                                  [](const KeyedPlace& one) { return std::pair(one.first, one.second->start); });
-    return after != m_forward.begin() && (after - 1)->first == backward->link ? (after - 1)->second : SpanPlace();
+    if (after == m_forward.begin() || (after - 1)->first != backward->link)
+        return {};
+    // Or one around it, which shows the same number.
+    SpanPlace forward = (after - 1)->second;
+    for (SpanPlace outer = forward; outer; outer = outer.parent())
+        forward = outer->link == backward->link && !outer->isBackward ? outer : forward;
+    return forward;
 }
 
 Site HostIndex::siteOf(SpanPlace place) const {
@@ -178,12 +184,7 @@ Site HostIndex::activityAt(Nanoseconds time, SpanPlace within, SpanPlace latest)
     const SpanPlace previous = op ? op : latest;
     site.followsOp = previous && previous->end <= time && previous->start >= entered &&
                      (previous->waitsForGpu || site.scope.empty());
-    if (site.followsOp) {
-        site.op = previous->name;
-    } else if (!site.scope.empty()) {
-        site.op = site.scope.back();
-        site.scope.pop_back();
-    }
+    site.op = site.followsOp ? previous->name : site.scope.empty() ? 0 : site.scope.back();
     return site;
 }
 

@@ -218,12 +218,13 @@ public:
         if (m_depth == 0)
             m_path[++m_depth] = Field::TraceEvents;
         m_hasEvents = m_hasEvents || (m_depth == 1 && (m_path[1] == Field::TraceEvents || m_path[1] == Field::Tool));
-        if (isInInputs() && m_depth > argumentDepth)
+        if (isInInputs())
             addToInputs("[");
         return open();
     }
     bool EndArray(rapidjson::SizeType) {
-        if (--m_depth > argumentDepth && isInInputs())
+        --m_depth;
+        if (isInInputs())
             m_record[m_path[argumentDepth]] += ']';
         return true;
     }
@@ -237,7 +238,8 @@ public:
 
     bool hasEvents() const { return m_hasEvents; }
     TraceEvents finish() {
-        const auto device = m_devices.find(m_usedDevice);
+        // AMD's traces number the GPUs after the CPUs in their events, and from zero in their list.
+        const auto device = m_devices.contains(m_usedDevice) ? m_devices.find(m_usedDevice) : m_devices.begin();
         m_events.device = device != m_devices.end() ? QString::fromStdString(device->second) : QString();
         m_events.listsDevices = !m_devices.empty();
         return std::move(m_events);

@@ -57,6 +57,7 @@ public:
         findSteps();
         shareOutTime();
         countWaits();
+        timeHost();
         drawTimeline();
         return std::move(m_trace);
     }
@@ -345,6 +346,21 @@ private:
                     1;
             }
         }
+    }
+
+    void timeHost() {
+        // A call that takes longer is waiting for the GPU, or for room in its queue.
+        constexpr Nanoseconds longestFreeCall = 50'000;
+        double ms = 0;
+        for (const StepWindow& step : m_steps)
+            ms += m_events.threads.empty() ? 0 : inMs(step.mark.end - step.mark.start);
+        for (const auto& [id, thread] : m_events.threads) {
+            for (const HostSpan& span : thread.spans) {
+                if (span.kind == SpanKind::RuntimeCall && stepAt(span.start) >= 0)
+                    ms -= inMs(std::max<Nanoseconds>(0, span.end - span.start - longestFreeCall));
+            }
+        }
+        m_trace.hostMs = std::max(0.0, ms) / static_cast<double>(m_steps.size());
     }
 
     void drawTimeline() {

@@ -35,8 +35,8 @@ private:
     void pass(TimelineBar& bar) { (*this)(bar.lane, bar.startMs, bar.lengthMs, bar.part, bar.name, bar.op); }
     void pass(Trace& trace) {
         (*this)(trace.format, trace.device, trace.rank, trace.isOfCpu, trace.missesGpu, trace.markedSteps,
-                trace.hadWarmUp, trace.stepMs, trace.rows, trace.kernels, trace.timeline.lengthMs, trace.timeline.lanes,
-                trace.timeline.bars, trace.notes);
+                trace.hadWarmUp, trace.stepMs, trace.hostMs, trace.rows, trace.kernels, trace.timeline.lengthMs,
+                trace.timeline.lanes, trace.timeline.bars, trace.notes);
     }
 
     template <typename Value>

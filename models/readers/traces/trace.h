@@ -84,6 +84,7 @@ struct Trace {
     int markedSteps = 0;
     bool hadWarmUp = false;       ///< the first step was far slower than the others, and does not count
     std::vector<double> stepMs{}; ///< of those that count, or of the whole trace; never empty
+    double hostMs = 0;            ///< what the host needs for a step, when the GPU does not hold it up; 0 if unknown
     std::vector<TraceRow> rows{};
     std::vector<KernelTotal> kernels{}; ///< over the whole trace, longest first
     Timeline timeline{};

@@ -28,6 +28,8 @@ Profile profileOfJob(const std::function<double(int rank, int step)>& work, doub
     return profileOfRanks(ranks);
 }
 
+} // namespace
+
 class Profiles : public testing::Test {
 protected:
     ProfileDiff diff() const { return compareProfiles(profileOfRanks({before}), profileOfRanks({after})); }
@@ -47,8 +49,6 @@ protected:
     SimulatedProgram before;
     SimulatedProgram after{.seed = 2};
 };
-
-} // namespace
 
 TEST_F(Profiles, TheSameCodeIsTheSameThoughItsClockDrifts) {
     for (unsigned seed = 0; seed < 30; ++seed) {
@@ -117,6 +117,25 @@ TEST_F(Profiles, IdleTimeNamesWhatTheHostDid) {
                           {.op = "aten::item", .kernel = "Memcpy DtoH", .us = 2, .waits = true});
     after.launches[2].hostUs = 3000;
     EXPECT_TRUE(expectOnly(CauseKind::Idle, "aten::item", 3).followsOp);
+}
+
+TEST_F(Profiles, AHostThatIsALittleSlowerEverywhereIsNoCauseButAStallIs) {
+    for (SimulatedProgram* program : {&before, &after}) {
+        program->launches.clear();
+        for (int op = 0; op < 10; ++op)
+            program->launches.push_back({.op = "op" + std::to_string(op), .kernel = "k", .us = 900, .hostUs = 900});
+    }
+    after.launches[5].hostUs = 2400;
+    expectOnly(CauseKind::Idle, "op4", 1.5);
+    for (SimulatedLaunch& launch : after.launches)
+        launch.hostUs = 1050;
+    EXPECT_EQ(diff().judgement, Judgement::Unclear);
+    EXPECT_TRUE(diff().causes.empty());
+}
+
+TEST_F(Profiles, KernelsThatWentIntoAGraphAreNotNew) {
+    after.launches[0].op.clear();
+    EXPECT_EQ(diff().judgement, Judgement::Same);
 }
 
 TEST_F(Profiles, OnlyWhatIsNotHiddenCounts) {
