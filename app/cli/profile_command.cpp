@@ -119,7 +119,7 @@ private:
             throw InputError("a finding or an experiment has its own commits, so --good and --bad do not go with it");
         if (looksLikeFindingId(m_sides.first())) {
             const AnalysisPtr analysis = loadAnalysis(context.databasePath);
-            return captureRequestFor(context.databasePath, *analysis->history,
+            return captureRequestFor(context.databasePath, analysis->history,
                                      requireFinding(*analysis, m_sides.first()));
         }
         if (const auto request = captureRequestFor(context.databasePath, m_sides.first()))
@@ -133,10 +133,12 @@ private:
         request.trace = m_capture.trace;
         command.words = context.program.isEmpty() ? command.words : context.program;
         command.setup = m_setup.isEmpty() ? command.setup : m_setup;
+        command.target = m_repository.isEmpty() ? command.target : QString();
         Shell shell = terminalShell();
         try {
             const QString folder = m_repository.isEmpty() ? "." : m_repository;
-            if ((!m_repository.isEmpty() || command.repository.isEmpty()) && !locateIn(command, folder, shell))
+            if ((!m_repository.isEmpty() || (command.repository.isEmpty() && !request.inEnvironments)) &&
+                !locateIn(command, folder, shell))
                 throw InputError("'" + folder + "' is in no git repository, or git is missing; name one with --repo");
             return captureProfiles(request, context.databasePath, shell);
         } catch (const Stopped&) {

@@ -63,8 +63,8 @@ QString hostText(const ProfileCause& cause) {
     const QString op = cutToFit(cause.op);
     QStringList clauses;
     if (cause.calls.before != cause.calls.after)
-        clauses << "the host waits for the GPU in " + op + ' ' + launchCountText(cause.calls.after) +
-                       " times, against " + launchCountText(cause.calls.before) + " before";
+        clauses << "the host's waits for the GPU in " + op + " went from " + launchCountText(cause.calls.before) +
+                       " to " + launchCountText(cause.calls.after);
     const QString host =
         (clauses.isEmpty() ? "the host spends " : "it spends ") + QString(grew ? "longer" : "less time");
     if (cause.followsOp)

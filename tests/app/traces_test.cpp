@@ -144,7 +144,7 @@ TEST_F(ProfileInWindow, TwoTracesOpenTheirDifferenceWithTheOlderFirst) {
                 good.setFileTime(QDateTime::currentDateTime().addDays(-1), QFile::FileModificationTime));
     window.importPaths({bad, good.fileName()});
     ASSERT_TRUE(eventually([&] { return text("Profile headline").contains("slower"); }));
-    EXPECT_THAT(find<QWidget>("Waterfall").accessibleDescription(), Says("aten::gelu (slower) +3.0"));
+    EXPECT_THAT(find<QWidget>("Waterfall").accessibleDescription(), Says("Before 10.0 ms, aten::gelu (slower) +"));
     EXPECT_TRUE(find<QWidget>("Timelines").isVisible());
     auto& tree = find<QTreeWidget>("Operators and kernels");
     EXPECT_EQ(tree.topLevelItem(0)->child(0)->text(0), "gelu_kernel");

@@ -45,8 +45,9 @@ std::optional<CaptureRequest> captureOfSelection(const Workspace& workspace) {
     try {
         if (finding == nullptr || finding->items.empty())
             return std::nullopt;
-        CaptureRequest request = captureRequestFor(workspace.databasePath(), workspace.history(), *finding);
-        return request.command.words.isEmpty() ? std::nullopt : std::optional(std::move(request));
+        CaptureRequest request = captureRequestFor(workspace.databasePath(), workspace.snapshot()->history, *finding);
+        return request.command.words.isEmpty() && !request.inEnvironments ? std::nullopt
+                                                                          : std::optional(std::move(request));
     } catch (const InputError&) {
         return std::nullopt;
     }
@@ -63,11 +64,12 @@ void askToCapture(const CaptureRequest& request, const QString& databasePath, QW
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     buttons->button(QDialogButtonBox::Ok)->setText("Run");
     auto* form = new QFormLayout(dialog);
-    form->addRow(wrappedLabel("Each commit is built in a work tree of its own, and run once under a profiler. That "
+    form->addRow(wrappedLabel("Each side is built apart, and run once under a profiler. That "
                               "shows what got slower, and counts as no timed run."));
-    form->addRow("Commits:",
+    form->addRow(request.inEnvironments ? "Versions:" : "Commits:",
                  plainLabel(Candidate{request.before}.shortId() + " and " + Candidate{request.after}.shortId()));
-    form->addRow("Command:", wrappedLabel(shellText(request.command.words)));
+    if (!request.command.words.isEmpty())
+        form->addRow("Command:", wrappedLabel(shellText(request.command.words)));
     form->addRow("&Trace that it writes:", trace);
     form->addRow(buttons);
     QObject::connect(buttons, &QDialogButtonBox::accepted, dialog, &QDialog::accept);
@@ -76,7 +78,7 @@ void askToCapture(const CaptureRequest& request, const QString& databasePath, QW
         CaptureRequest chosen = request;
         chosen.trace = trace->text().trimmed();
         new ProfileWindow(
-            "Running both commits under a profiler. Closing this window stops that.",
+            "Running both sides under a profiler. Closing this window stops that.",
             [=](Shell& shell, const auto&) { return captureProfiles(chosen, databasePath, shell); }, window);
     });
     dialog->setMinimumWidth(dialog->fontMetrics().averageCharWidth() * 80);

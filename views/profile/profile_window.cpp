@@ -43,10 +43,10 @@ public:
         for (const ProfileColumn column :
              {BeforeColumn, AfterColumn, ChangeColumn, CallsBeforeColumn, CallsAfterColumn}) {
             const double value = valueIn(column);
-            setText(column, value == 0               ? QString()
-                            : column == ChangeColumn ? millisecondsChangeText(value)
-                            : column < ChangeColumn  ? millisecondsText(value)
-                                                     : QString::number(std::round(10 * value) / 10, 'g', 9));
+            const QString sign = column != ChangeColumn ? "" : value < 0 ? "−" : "+";
+            if (value != 0)
+                setText(column, column > ChangeColumn ? QString::number(std::round(10 * value) / 10, 'g', 9)
+                                                      : sign + QString::number(std::abs(value), 'f', 3) + " ms");
             setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
         }
         for (const ProfileNode& child : node.children)
@@ -55,8 +55,9 @@ public:
 
     bool operator<(const QTreeWidgetItem& other) const override {
         const int column = treeWidget()->sortColumn();
-        return column < BeforeColumn ? text(column) < other.text(column)
-                                     : valueIn(column) < static_cast<const ProfileItem&>(other).valueIn(column);
+        return column < BeforeColumn
+                   ? text(column) < other.text(column)
+                   : std::abs(valueIn(column)) < std::abs(static_cast<const ProfileItem&>(other).valueIn(column));
     }
 
     const ProfileNode& node;
@@ -231,11 +232,9 @@ void ProfileWindow::showContent(const std::vector<std::pair<QString, ProfileSide
 
 void ProfileWindow::fillTree(bool isDiff) {
     QList<QTreeWidgetItem*> items;
-    double changeMs = 0;
-    for (const ProfileNode& node : m_nodes) {
+    items.reserve(std::ssize(m_nodes));
+    for (const ProfileNode& node : m_nodes)
         items << new ProfileItem(node);
-        changeMs += node.changeMs();
-    }
     m_tree->addTopLevelItems(items);
     for (const ProfileColumn column : {BeforeColumn, ChangeColumn, CallsBeforeColumn})
         m_tree->setColumnHidden(column, !isDiff);
@@ -243,7 +242,7 @@ void ProfileWindow::fillTree(bool isDiff) {
         m_tree->headerItem()->setText(AfterColumn, "Time");
         m_tree->headerItem()->setText(CallsAfterColumn, "Calls");
     }
-    m_tree->sortByColumn(isDiff ? ChangeColumn : AfterColumn, changeMs < 0 ? Qt::AscendingOrder : Qt::DescendingOrder);
+    m_tree->sortByColumn(isDiff ? ChangeColumn : AfterColumn, Qt::DescendingOrder);
     m_tree->expandItem(m_tree->topLevelItem(0));
     m_tree->show();
     m_tree->setFocus();

@@ -268,7 +268,7 @@ private:
         nameNewWaits(cause);
         const bool isBeyondDrift =
             std::abs(cause.changeMs) > m_idleDriftMs && exceeds(rows, &StepShare::exposedMs, m_waitingBar.ofItself);
-        if (isBeyondDrift || isInOnePlace || cause.calls.before != cause.calls.after)
+        if (isBeyondDrift || isInOnePlace)
             m_causes.push_back(std::move(cause));
     }
 

@@ -197,13 +197,12 @@ Judgement judgeProfiles(const ProfileDiff& diff) {
     const double stepMs = std::min(diff.before.stepMs(), diff.after.stepMs());
     const Judgement changed = change > 0 ? Judgement::Worse : Judgement::Better;
     const double explained = explainedByWork(diff);
+    if (!after.isOfCpu && before.stepMs == after.stepMs && diff.before.busyMs() == diff.after.busyMs() &&
+        diff.causes.empty())
+        return Judgement::Same; // a trace and its copy
     if (!diff.noiseMs) {
         const double plainMs = (after.isOfCpu ? 1 : 0.25) * std::min(workMs(diff.before), workMs(diff.after));
-        if (std::abs(explained) > plainMs && change / explained > 0.5)
-            return changed;
-        const bool isOneTrace = !after.isOfCpu && before.stepMs == after.stepMs && diff.causes.empty() &&
-                                diff.before.busyMs() == diff.after.busyMs();
-        return isOneTrace ? Judgement::Same : Judgement::Unclear;
+        return std::abs(explained) > plainMs && change / explained > 0.5 ? changed : Judgement::Unclear;
     }
     const double byChance = chanceChange(before.stepMs, after.stepMs, 0.05);
     double byCauses = 0;

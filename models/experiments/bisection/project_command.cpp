@@ -56,6 +56,14 @@ void readWritten(Shell& shell, const QString& path, const QString& name, Command
 
 } // namespace
 
+QMap<QString, QString> ProjectCommand::withProfiler(QMap<QString, QString> variables) const {
+    const QString path = variables.value("PYTHONPATH", qEnvironmentVariable("PYTHONPATH"));
+    variables.insert(profiler);
+    if (profiler.contains("PYTHONPATH") && !path.isEmpty())
+        variables["PYTHONPATH"] += ':' + path;
+    return variables;
+}
+
 ProjectCommand ProjectCommand::withSecretsHidden() const {
     Shell shell;
     Secrets& secrets = shell.secrets();

@@ -33,8 +33,11 @@ struct ProjectCommand {
     double seconds = 0;   ///< that its last recorded run took; 0 if there was none
 
     PackageSearch package{};
+    QMap<QString, QString> profiler{}; ///< the variables that bring one into Python; never saved
 
     QString place() const { return target.isEmpty() ? "this machine" : "the target " + target; }
+    /// With the profiler's, whose PYTHONPATH goes before the one that the program would have had.
+    QMap<QString, QString> withProfiler(QMap<QString, QString> variables) const;
     ProjectCommand withSecretsHidden() const;
     bool lacksSecrets() const;
 };

@@ -199,6 +199,7 @@ Launch WorkTree::launchOfCommand() const {
 CommandRun WorkTree::run(std::chrono::duration<double> limit) {
     Launch launch = m_launch ? *m_launch : m_launch.emplace(launchOfCommand());
     launch.giveUpAfter = limit;
+    launch.variables = m_command.withProfiler(launch.variables);
     const QString output = moved(m_command.output, Text::Output);
     if (const QFileInfo file(QDir::cleanPath(QDir(launch.folder).absoluteFilePath(output)));
         !output.isEmpty() && file.filePath().startsWith(m_folder + '/'))

@@ -2,6 +2,7 @@
 
 #include "models/experiments/bisection/bisector.h"
 #include "models/experiments/bisection/commits.h"
+#include "models/experiments/stacks/package_versions.h"
 #include "models/ingest/traces/trace_files.h"
 #include "models/ingest/traces/trace_import.h"
 #include "models/store/trace_store.h"
@@ -43,15 +44,19 @@ public:
     }
 
     std::vector<Profile> run() {
-        Commits commits(m_request.command);
-        const std::array sides{commits.named(m_request.before, m_shell), commits.named(m_request.after, m_shell)};
+        const auto named = [&](const QString& name) {
+            if (m_request.inEnvironments)
+                return Candidate{name, m_request.command.package.name + "==" + name};
+            return Commits(m_request.command).named(name, m_shell);
+        };
+        const std::array sides{named(m_request.before), named(m_request.after)};
         if (sides[0].id == sides[1].id)
             throw InputError("both sides are the same commit, " + sides[0].shortId());
         for (const Candidate& side : sides) {
             m_shell.log("Preparing " + side.shortId());
             QDir().mkpath(treeOf(side));
             try {
-                commits.prepare(side, treeOf(side), m_shell);
+                candidatesFor(m_request.command)->prepare(side, treeOf(side), m_shell);
             } catch (const Unbuildable& error) {
                 throw EnvironmentError(side.shortId() + " cannot be built: " + error.message());
             }
@@ -74,6 +79,10 @@ public:
     }
 
 private:
+    std::unique_ptr<Candidates> candidatesFor(const ProjectCommand& command) const {
+        return m_request.inEnvironments ? packageVersions(command) : std::make_unique<Commits>(command);
+    }
+
     QString treeOf(const Candidate& side) const { return m_work->filePath(side.id); }
     QString tracesOf(const Candidate& side) const { return m_kept->filePath(side.id); }
 
@@ -83,16 +92,12 @@ private:
         QDir(tracesOf(side)).removeRecursively();
         QDir().mkpath(tracesOf(side));
         ProjectCommand command = m_request.command;
-        if (m_request.trace.isEmpty()) {
-            const QString path = qEnvironmentVariable("PYTHONPATH");
-            QStringList prefix{"env", "NIGHTJAR_TRACES=" + tracesOf(side),
-                               "PYTHONPATH=" + m_work->filePath("hook") + (path.isEmpty() ? QString() : ':' + path)};
-            if (whole)
-                prefix << "NIGHTJAR_TRACE_WHOLE=1";
-            command.words = prefix + command.words;
-        }
+        if (m_request.trace.isEmpty())
+            command.profiler = {{"NIGHTJAR_TRACES", tracesOf(side)}, {"PYTHONPATH", m_work->filePath("hook")}};
+        if (whole)
+            command.profiler.insert("NIGHTJAR_TRACE_WHOLE", "1");
         const QMap<QString, QDateTime> before = namedFiles(side);
-        const ProgramRun program = Commits(command).run(side, treeOf(side), {}, m_shell).program;
+        const ProgramRun program = candidatesFor(command)->run(side, treeOf(side), {}, m_shell).program;
         // A run that broke off may have stopped anywhere. One that only missed a bound has run as usual.
         const bool hasFailed = !program.succeeded();
         if (hasFailed && (program.exit.cause != ChildExit::Cause::Exited || !program.accident().isEmpty()))
@@ -114,7 +119,9 @@ private:
         const ProjectCommand& command = m_request.command;
         const QString path =
             QDir::cleanPath(QDir(command.repository + '/' + command.folder).absoluteFilePath(m_request.trace));
-        return path.startsWith(command.repository + '/') ? treeOf(side) + path.mid(command.repository.size()) : path;
+        return !m_request.inEnvironments && path.startsWith(command.repository + '/')
+                   ? treeOf(side) + path.mid(command.repository.size())
+                   : path;
     }
 
     /// With the time of their last change, so that a trace of an earlier run is never taken for this one's.
@@ -157,13 +164,23 @@ CaptureRequest requestOfBisection(const QString& databasePath, const Bisection& 
 
 } // namespace
 
-CaptureRequest captureRequestFor(const QString& databasePath, const History& history, const Finding& finding) {
+CaptureRequest captureRequestFor(const QString& databasePath, const HistoryPtr& history, const Finding& finding) {
     CaptureRequest request;
-    if (const auto bisection = bisectionOf(history, finding);
+    if (const auto bisection = bisectionOf(*history, finding);
         bisection && bisection->conclusion && !bisection->conclusion->culprits.empty()) {
         request = requestOfBisection(databasePath, *bisection);
+        const QString package = bisection->request.command.package.name;
+        if (!package.isEmpty() && !wellKnownPackages().contains(package.toLower()))
+            throw InputError("the culprit is a version of " + package +
+                             ", which only the database names; profile its two versions by hand");
+        if (!package.isEmpty())
+            request.inEnvironments = [history, finding, package, good = request.before,
+                                      bad = request.after](ProjectCommand command, Shell& shell) {
+                command.package.name = package;
+                return planVersionBisection(*history, finding, {good, bad, std::move(command)}, shell).request.command;
+            };
     } else {
-        const auto [good, bad] = commitRangeOf(history, finding);
+        const auto [good, bad] = commitRangeOf(*history, finding);
         std::tie(request.before, request.after) = std::tie(good.id, bad.id);
     }
     request.command = loadCommand(commandKey(databasePath, finding.lane.name)).value_or(ProjectCommand());
@@ -179,8 +196,13 @@ std::optional<CaptureRequest> captureRequestFor(const QString& databasePath, con
     return std::nullopt;
 }
 
-std::vector<Profile> captureProfiles(const CaptureRequest& request, const QString& databasePath, Shell& shell) {
-    if (request.command.words.isEmpty() || request.command.repository.isEmpty())
+std::vector<Profile> captureProfiles(CaptureRequest request, const QString& databasePath, Shell& shell) {
+    if (!request.command.target.isEmpty())
+        throw InputError("the command runs on " + request.command.place() +
+                         ", and traces are only captured here; --repo names a checkout for that");
+    if (request.inEnvironments)
+        request.command = request.inEnvironments(request.command, shell);
+    else if (request.command.words.isEmpty() || request.command.repository.isEmpty())
         throw InputError("the command is not known. Give it after --, with its checkout as --repo");
     if (request.command.lacksSecrets())
         throw InputError("the saved command had a secret, which was not kept. Give the command again after --");

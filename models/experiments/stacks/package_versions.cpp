@@ -102,9 +102,10 @@ public:
         command.words.first() = programOnPath(command.words.first(), place);
         command.words = QStringList{"env", "-uPYTHONHOME", "NIGHTJAR_MARK_USE=" + mark} +
                         assignmentsFor(environment.folder) + command.words;
-        CommandRun run = m_search.commit.isEmpty()
-                             ? runAndRead(shell, {command.words, limit, {}, place}, command.output)
-                             : Commits(command).run({m_search.commit}, treeIn(folder), limit, shell);
+        CommandRun run =
+            m_search.commit.isEmpty()
+                ? runAndRead(shell, {command.words, limit, command.withProfiler({}), place}, command.output)
+                : Commits(command).run({m_search.commit}, treeIn(folder), limit, shell);
         // Otherwise every version would give the same, and that would pass for an answer.
         const bool mayUseItOtherwise = !m_command.setup.isEmpty() ||
                                        m_command.words.join(' ').contains("VIRTUAL_ENV") ||
@@ -194,7 +195,9 @@ private:
             throw Unbuildable("it would run on " + device.name + ", and another version on " + other->name);
         const AortaCall call{m_search.aortaCell, m_search.aortaRecipe, device.ranksFor(m_search.ranks), std::nullopt,
                              limit.count() > 0 ? limit.count() : nightlysSecondsFor(m_search.aortaCell)};
-        const std::unique_ptr<Execution> execution = prepareAorta(call, aortaIn(environment, device), reportIn(folder));
+        Environment place = aortaIn(environment, device);
+        place.variables = m_command.withProfiler(place.variables);
+        const std::unique_ptr<Execution> execution = prepareAorta(call, place, reportIn(folder));
         Ending ending{RunRecord::State::Cancelled};
         QEventLoop loop;
         QTimer poll;

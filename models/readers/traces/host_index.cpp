@@ -121,11 +121,12 @@ Site HostIndex::siteOf(SpanPlace place) const {
     bool mayGoForward = true;
     Site site;
     while (place) {
-        const bool isOperator = place->kind == SpanKind::Operator;
+        // Every collective has this operator inside its own.
+        const bool isOperator = place->kind == SpanKind::Operator && m_texts[place->name] != "record_param_comms";
         const bool isEngine = m_texts[place->name].starts_with("autograd::engine::");
         if (isOperator && std::exchange(seeksOperator, false))
             std::tie(site.op, site.shapes, site.types) = std::tie(place->name, place->shapes, place->types);
-        else if (place->kind != SpanKind::RuntimeCall && !isEngine)
+        else if (place->kind == SpanKind::Annotation || (isOperator && !isEngine))
             site.scope.push_back(place->name);
         const SpanPlace forward = isEngine && mayGoForward ? forwardOf(place) : SpanPlace();
         mayGoForward = mayGoForward && !forward;

@@ -381,7 +381,8 @@ private:
                 return;
             if (const auto last = lastBars.find(lane); last != lastBars.end()) {
                 TimelineBar& before = timeline.bars[last->second];
-                if (const double joined = bar.startMs + bar.lengthMs - before.startMs; joined < tooShortMs) {
+                if (const double joined = bar.startMs + bar.lengthMs - before.startMs;
+                    bar.startMs >= before.startMs && joined < tooShortMs) {
                     before.lengthMs = std::max(before.lengthMs, joined);
                     return;
                 }
@@ -397,7 +398,8 @@ private:
                 const HostSpan& span = thread.spans[index];
                 if (span.start < step.end && span.end > step.start &&
                     (span.kind == SpanKind::Operator ? HostIndex::outermostOperator({&thread, index}).index == index
-                                                     : span.waitsForGpu && span.parent < 0))
+                                                     : span.kind == SpanKind::RuntimeCall && span.waitsForGpu &&
+                                                           !HostIndex::outermostOperator({&thread, index})))
                     draw("Host", span.start, span.end,
                          {.part = StepPart::Idle, .name = hostText(span.name), .op = hostText(span.name)});
             }

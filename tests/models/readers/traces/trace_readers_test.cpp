@@ -77,6 +77,8 @@ TEST(Traces, ABackwardKernelLiesWithinItsForwardOperatorAndAGraphHasNone) {
     EXPECT_EQ(row.scope, QStringList({"aten::linear", "aten::addmm"}));
     EXPECT_EQ(row.shapes, "[[2, 3], []]");
     EXPECT_EQ(rowOfKernel(trace, "replayed").op, "");
+    EXPECT_EQ(std::ranges::count(trace.timeline.bars, StepPart::Idle, &TimelineBar::part), 3)
+        << "both threads are drawn";
 }
 
 TEST(Traces, AWarmUpAndAnUnfinishedStepAreLeftOut) {
