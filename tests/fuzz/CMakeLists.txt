@@ -32,6 +32,9 @@ add_library(fuzzed_readers STATIC ${readers} ${tensor_readers}
 nightjar_batch_by_folder(fuzzed_readers)
 set(sanitizers address,undefined,float-cast-overflow)
 target_compile_options(fuzzed_readers PUBLIC -fsanitize=fuzzer-no-link,${sanitizers} -fno-sanitize-recover=all)
+# RapidJSON 1.1 adds to a null pointer when it first looks whether its stack has room.
+set_source_files_properties(${root}/models/readers/traces/json_traces.cpp PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
 target_compile_definitions(fuzzed_readers PUBLIC _GLIBCXX_ASSERTIONS QT_FORCE_ASSERTS)
 target_link_options(fuzzed_readers PUBLIC -fsanitize=fuzzer,${sanitizers})
 target_link_libraries(fuzzed_readers PUBLIC

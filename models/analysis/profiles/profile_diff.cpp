@@ -226,6 +226,11 @@ void explain(ProfileDiff& diff, const std::vector<RowGroup>& groups) {
     if (diff.noiseMs && std::abs(diff.changeMs()) > *diff.noiseMs && workChange / diff.changeMs() > 0.5 &&
         explainedByWork(diff) / workChange < 0.5)
         diff.causes = tracing::findCauses(diff, groups, 2);
+    // Kernels whose records were lost look like fewer launches, and like idle time.
+    if (!diff.after.trace->isOfCpu && (diff.before.trace->missesGpu || diff.after.trace->missesGpu))
+        std::erase_if(diff.causes, [](const ProfileCause& cause) {
+            return cause.kind == CauseKind::Calls || cause.kind == CauseKind::Idle;
+        });
     const bool isSlower = diff.changeMs() >= 0;
     const bool hasDirection = std::abs(diff.changeMs()) > diff.noiseMs.value_or(diff.before.stepMs() / 20);
     std::ranges::stable_sort(diff.causes, std::greater(), [&](const ProfileCause& cause) {

@@ -48,9 +48,9 @@ std::optional<TracedEnds> tracedEndsOf(const History& history, const Finding& fi
         return std::nullopt;
     for (const bool isOfWholeBuild : {false, true}) {
         for (const FindingItem& item : finding.items) {
-            const TracedEnds ends{item.episode.lastGood,
-                                  item.gradualUntil != nullptr ? item.gradualUntil : item.episode.firstSeen,
-                                  isOfWholeBuild ? QString() : item.cell};
+            TracedEnds ends{item.episode.lastGood,
+                            item.gradualUntil != nullptr ? item.gradualUntil : item.episode.firstSeen,
+                            isOfWholeBuild ? QString() : item.cell};
             if (ends.before != nullptr && ends.after != nullptr &&
                 tracedCells(history, *ends.before).contains(ends.cell) &&
                 tracedCells(history, *ends.after).contains(ends.cell))

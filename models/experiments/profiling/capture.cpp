@@ -3,27 +3,26 @@
 #include "models/experiments/bisection/bisector.h"
 #include "models/experiments/bisection/commits.h"
 #include "models/experiments/stacks/package_versions.h"
+#include "models/experiments/stacks/uv.h"
 #include "models/ingest/traces/trace_files.h"
 #include "models/ingest/traces/trace_import.h"
 #include "models/store/trace_store.h"
 
 #include <QDateTime>
 #include <QDirIterator>
-#include <QStandardPaths>
 #include <QTemporaryDir>
 
 namespace nightjar {
 namespace {
 
-QString captureRoot() {
-    return QStandardPaths::writableLocation(QStandardPaths::GenericCacheLocation) + "/nightjar/traces";
-}
-
-void forgetOldCaptures() {
-    constexpr qsizetype kept = 20;
-    for (const QFileInfo& old :
-         QDir(captureRoot()).entryInfoList(QDir::Dirs | QDir::NoDotAndDotDot, QDir::Time).mid(kept))
+/// With room made for one more capture.
+QString preparedCaptureRoot() {
+    constexpr qsizetype kept = 19;
+    const QDir root(ownCacheFolder() + "/traces");
+    root.mkpath(root.path());
+    for (const QFileInfo& old : root.entryInfoList(QDir::Dirs | QDir::NoDotAndDotDot, QDir::Time).mid(kept))
         QDir(old.filePath()).removeRecursively();
+    return root.path();
 }
 
 void copyCaptured(const QString& from, const QString& to) {
@@ -33,14 +32,14 @@ void copyCaptured(const QString& from, const QString& to) {
 
 class Capture {
 public:
-    Capture(const CaptureRequest& request, Shell& shell) : m_request(request), m_shell(shell) {
-        QDir().mkpath(captureRoot());
-        forgetOldCaptures();
-        m_kept.emplace(captureRoot() + "/XXXXXX");
-        if (!m_kept->isValid())
-            throw EnvironmentError("cannot write to " + captureRoot());
-        m_work.emplace(m_kept->filePath("work-XXXXXX"));
-        copyCaptured(":/capture/sitecustomize.py", m_work->filePath("hook/sitecustomize.py"));
+    Capture(const CaptureRequest& request, Shell& shell)
+        : m_request(request),
+          m_shell(shell),
+          m_kept(preparedCaptureRoot() + "/XXXXXX"),
+          m_work(m_kept.filePath("work-XXXXXX")) {
+        if (!m_kept.isValid())
+            throw EnvironmentError("cannot write to the cache folder: " + m_kept.errorString());
+        copyCaptured(":/capture/sitecustomize.py", m_work.filePath("hook/sitecustomize.py"));
     }
 
     std::vector<Profile> run() {
@@ -74,7 +73,7 @@ public:
         std::vector<Profile> profiles = readProfiles({tracesOf(sides[0]), tracesOf(sides[1])});
         for (std::size_t side = 0; side < sides.size(); ++side)
             profiles[side].label = sides.at(side).shortId();
-        m_kept->setAutoRemove(false);
+        m_kept.setAutoRemove(false);
         return profiles;
     }
 
@@ -83,8 +82,8 @@ private:
         return m_request.inEnvironments ? packageVersions(command) : std::make_unique<Commits>(command);
     }
 
-    QString treeOf(const Candidate& side) const { return m_work->filePath(side.id); }
-    QString tracesOf(const Candidate& side) const { return m_kept->filePath(side.id); }
+    QString treeOf(const Candidate& side) const { return m_work.filePath(side.id); }
+    QString tracesOf(const Candidate& side) const { return m_kept.filePath(side.id); }
 
     /// False if it left no trace.
     bool record(const Candidate& side, bool whole) {
@@ -93,7 +92,7 @@ private:
         QDir().mkpath(tracesOf(side));
         ProjectCommand command = m_request.command;
         if (m_request.trace.isEmpty())
-            command.profiler = {{"NIGHTJAR_TRACES", tracesOf(side)}, {"PYTHONPATH", m_work->filePath("hook")}};
+            command.profiler = {{"NIGHTJAR_TRACES", tracesOf(side)}, {"PYTHONPATH", m_work.filePath("hook")}};
         if (whole)
             command.profiler.insert("NIGHTJAR_TRACE_WHOLE", "1");
         const QMap<QString, QDateTime> before = namedFiles(side);
@@ -117,11 +116,13 @@ private:
 
     QString namedPath(const Candidate& side) const {
         const ProjectCommand& command = m_request.command;
-        const QString path =
+        QString path =
             QDir::cleanPath(QDir(command.repository + '/' + command.folder).absoluteFilePath(m_request.trace));
-        return !m_request.inEnvironments && path.startsWith(command.repository + '/')
-                   ? treeOf(side) + path.mid(command.repository.size())
-                   : path;
+        if (!path.startsWith(command.repository + '/') ||
+            (m_request.inEnvironments && command.package.commit.isEmpty()))
+            return path;
+        return (m_request.inEnvironments ? workTreeOfVersion(treeOf(side)) : treeOf(side)) +
+               path.mid(command.repository.size());
     }
 
     /// With the time of their last change, so that a trace of an earlier run is never taken for this one's.
@@ -140,8 +141,8 @@ private:
 
     const CaptureRequest& m_request;
     Shell& m_shell;
-    std::optional<QTemporaryDir> m_kept;
-    std::optional<QTemporaryDir> m_work;
+    QTemporaryDir m_kept;
+    QTemporaryDir m_work;
 };
 
 CaptureRequest requestOfBisection(const QString& databasePath, const Bisection& bisection) {

@@ -82,8 +82,8 @@ public:
         ProjectCommand command = m_command;
         if (!command.setup.isEmpty())
             command.setup.prepend("export " + shellText(assignmentsFor(ownEnvironmentIn(folder))) + '\n');
-        QDir().mkpath(treeIn(folder));
-        Commits(command).prepare({m_search.commit}, treeIn(folder), shell);
+        QDir().mkpath(workTreeOfVersion(folder));
+        Commits(command).prepare({m_search.commit}, workTreeOfVersion(folder), shell);
     }
 
     CommandRun run(const Candidate& candidate, const QString& folder, std::chrono::duration<double> limit,
@@ -105,7 +105,7 @@ public:
         CommandRun run =
             m_search.commit.isEmpty()
                 ? runAndRead(shell, {command.words, limit, command.withProfiler({}), place}, command.output)
-                : Commits(command).run({m_search.commit}, treeIn(folder), limit, shell);
+                : Commits(command).run({m_search.commit}, workTreeOfVersion(folder), limit, shell);
         // Otherwise every version would give the same, and that would pass for an answer.
         const bool mayUseItOtherwise = !m_command.setup.isEmpty() ||
                                        m_command.words.join(' ').contains("VIRTUAL_ENV") ||
@@ -139,7 +139,6 @@ private:
     static constexpr int cannotBeTested = 125;
 
     static QString ownEnvironmentIn(const QString& folder) { return folder + "/environment"; }
-    static QString treeIn(const QString& folder) { return folder + "/tree"; }
     static QStringList assignmentsFor(const QString& environment) {
         return {"VIRTUAL_ENV=" + environment, "PATH=" + environment + "/bin:" + qEnvironmentVariable("PATH")};
     }

@@ -7,6 +7,10 @@ namespace nightjar {
 
 /// For a command whose `package` is named. Throws InputError.
 std::unique_ptr<Candidates> packageVersions(const ProjectCommand& command);
+/// Within the folder that a version was prepared in, if the search has a commit.
+inline QString workTreeOfVersion(const QString& folder) {
+    return folder + "/tree";
+}
 
 /// The packages whose versions `record` notes. A database may pick among these, and never names another.
 const QStringList& wellKnownPackages();

@@ -91,7 +91,8 @@ std::optional<Nanoseconds> timeOfMicroseconds(std::string_view text) {
         number = fraction * 1000.0L;
     else
         return std::nullopt;
-    return std::abs(number) < latestTime / 2 ? std::optional(std::llround(number)) : std::nullopt;
+    return 2 * std::abs(number) < static_cast<long double>(latestTime) ? std::optional(std::llround(number))
+                                                                       : std::nullopt;
 }
 
 /// The keys that matter.
@@ -207,6 +208,7 @@ class TraceHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Trac
 public:
     explicit TraceHandler(TraceInput& input) : m_input(input) {}
 
+    // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the parser is a template, and calls these
     bool StartObject() { return open(); }
     bool EndObject(rapidjson::SizeType) {
         closeObject();
@@ -235,6 +237,7 @@ public:
     }
     bool RawNumber(const char* text, rapidjson::SizeType size, bool) { return take({text, size}); }
     bool String(const char* text, rapidjson::SizeType size, bool) { return take({text, size}); }
+    // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
     bool hasEvents() const { return m_hasEvents; }
     TraceEvents finish() {

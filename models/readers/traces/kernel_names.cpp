@@ -56,10 +56,10 @@ QString plainKernelName(const QString& name) {
 QString shortKernelName(const QString& name) {
     static const QRegularExpression operation(
         R"(\b(?!gpu_|Binary|AUnary|BUnary)(\w*Functor\w*|\w+_kernel_(?:cuda|impl)|\w+KernelImpl|\w+Ops|\w+_functor|cutlass_\w+)\b)");
-    const QString plain = plainKernelName(name);
+    QString plain = plainKernelName(name);
     if (!plain.startsWith("at::native::") && !plain.startsWith("cutlass::"))
         return plain;
-    const QString detail = operation.match(demangledKernel(name).section('<', 1)).captured();
+    QString detail = operation.match(demangledKernel(name).section('<', 1)).captured();
     if (detail.startsWith("cutlass_"))
         return detail;
     const QString general = plain.startsWith("at::") ? plain.section("::", -1) : plain;

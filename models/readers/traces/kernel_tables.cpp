@@ -24,7 +24,7 @@ std::optional<QStringList> fieldsOfLine(const QString& line, char separator) {
     const auto onField =
         [](void* bytes, std::size_t size, void* list) {
             *static_cast<QStringList*>(list)
-                << QString::fromUtf8(static_cast<const char*>(bytes), static_cast<qsizetype>(size)).trimmed();
+                << QString::fromUtf8(static_cast<const char*>(bytes), static_cast<qsizetype>(size)).simplified();
         };
     csv_parser parser{};
     csv_init(&parser, 0);
@@ -100,10 +100,14 @@ private:
         constexpr qint64 linesAtATime = 4096;
         if (++m_number % linesAtATime == 0)
             m_onProgress();
-        if (!m_stream.readLineInto(&m_line, longestLine))
-            return false;
-        if (m_line.size() >= longestLine)
-            throw NotATrace(QString("line %1 is longer than the limit of 1 MiB").arg(m_number));
+        if (m_pending.isEmpty()) {
+            if (!m_stream.readLineInto(&m_line, longestLine))
+                return false;
+            if (m_line.size() >= longestLine)
+                throw NotATrace(QString("line %1 is longer than the limit of 1 MiB").arg(m_number));
+            m_pending = m_line.split('\r');
+        }
+        m_line = m_pending.takeFirst();
         return true;
     }
 
@@ -129,7 +133,12 @@ private:
             // Where nothing is quoted, a name may hold the separator.
             for (; m_fields.size() > width && !m_fields[width].isEmpty(); m_fields.removeAt(m_header.name + 1))
                 m_fields[m_header.name] += m_header.separator + m_fields[m_header.name + 1];
-            return m_hasRows = true;
+            if (m_fields.contains("total", Qt::CaseInsensitive))
+                continue;
+            if (m_fields[m_header.name].isEmpty())
+                fail("the row names no kernel");
+            m_hasRows = true;
+            return true;
         }
         return false;
     }
@@ -156,7 +165,8 @@ private:
         const bool hasDecimalComma = field.lastIndexOf(',') > field.lastIndexOf('.');
         bool isNumber = false;
         const double number = field.remove(hasDecimalComma ? '.' : ',').replace(',', '.').toDouble(&isNumber);
-        return isNumber && number >= 0 && number < latestTime ? std::optional(number) : std::nullopt;
+        return isNumber && number >= 0 && number < static_cast<double>(latestTime) ? std::optional(number)
+                                                                                   : std::nullopt;
     }
 
     double totalMs() const {
@@ -194,8 +204,6 @@ private:
         std::vector<KernelTotal> kernels;
         double percent = 0;
         while (readRow()) {
-            if (m_fields[m_header.name].compare("total", Qt::CaseInsensitive) == 0 || m_fields[m_header.name].isEmpty())
-                continue;
             kernels.push_back({withoutDescriptorSuffix(m_fields[m_header.name]), wholeAt(m_header.first), totalMs()});
             percent += decimalAt(share).value_or(100);
         }
@@ -225,6 +233,7 @@ private:
     KernelHeader m_header;
     QString m_headerLine;
     QString m_line;
+    QStringList m_pending; ///< where lines end in a bare carriage return
     qint64 m_number = 0;
     QStringList m_fields;
     bool m_hasRows = false;

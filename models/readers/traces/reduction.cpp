@@ -40,6 +40,43 @@ struct StepWindow {
     double launches = 0;
 };
 
+class TimelineDrawing {
+public:
+    explicit TimelineDrawing(const StepWindow& step)
+        : m_start(step.start), m_end(step.end), m_timeline{inMs(step.end - step.start)} {}
+
+    bool shows(Nanoseconds start, Nanoseconds end) const { return std::max(start, m_start) < std::min(end, m_end); }
+
+    void add(const QString& lane, Nanoseconds start, Nanoseconds end, TimelineBar bar) {
+        constexpr qsizetype mostLanes = 10;
+        constexpr double finestDetail = 1.0 / 3000;
+        bar.startMs = inMs(std::max(start, m_start) - m_start);
+        bar.lengthMs = inMs(std::min(end, m_end) - m_start) - bar.startMs;
+        if (const auto last = m_lastBars.find(lane); last != m_lastBars.end()) {
+            TimelineBar& before = m_timeline.bars[last->second];
+            const double joined = bar.startMs + bar.lengthMs - before.startMs;
+            if (bar.startMs >= before.startMs && joined < finestDetail * m_timeline.lengthMs) {
+                before.lengthMs = std::max(before.lengthMs, joined);
+                return;
+            }
+        }
+        QStringList& lanes = m_timeline.lanes;
+        if (!lanes.contains(lane) && lanes.size() < mostLanes)
+            lanes << (lanes.size() < mostLanes - 1 ? lane : "Others");
+        bar.lane = static_cast<int>(lanes.contains(lane) ? lanes.indexOf(lane) : mostLanes - 1);
+        m_lastBars[lane] = m_timeline.bars.size();
+        m_timeline.bars.push_back(std::move(bar));
+    }
+
+    Timeline finish() && { return std::move(m_timeline); }
+
+private:
+    Nanoseconds m_start;
+    Nanoseconds m_end;
+    Timeline m_timeline;
+    std::map<QString, std::size_t> m_lastBars;
+};
+
 class Reduction {
 public:
     explicit Reduction(TraceEvents& events) : m_events(events), m_host(events), m_names(events.texts.size()) {}
@@ -58,6 +95,7 @@ public:
         shareOutTime();
         countWaits();
         timeHost();
+        lookForLostKernels();
         drawTimeline();
         return std::move(m_trace);
     }
@@ -367,47 +405,43 @@ private:
         const double usual = median(m_trace.stepMs);
         const auto typical =
             std::ranges::min_element(m_trace.stepMs, {}, [&](double ms) { return std::abs(ms - usual); });
-        const StepWindow& step = m_steps[typical - m_trace.stepMs.begin()];
-        Timeline& timeline = m_trace.timeline;
-        timeline.lengthMs = *typical;
-
-        constexpr qsizetype mostLanes = 10;
-        const double tooShortMs = timeline.lengthMs / 3000;
-        std::map<QString, std::size_t> lastBars;
-        const auto draw = [&](const QString& lane, Nanoseconds start, Nanoseconds end, TimelineBar bar) {
-            bar.startMs = inMs(std::max(start, step.start) - step.start);
-            bar.lengthMs = inMs(std::min(end, step.end) - step.start) - bar.startMs;
-            if (bar.lengthMs <= 0)
-                return;
-            if (const auto last = lastBars.find(lane); last != lastBars.end()) {
-                TimelineBar& before = timeline.bars[last->second];
-                if (const double joined = bar.startMs + bar.lengthMs - before.startMs;
-                    bar.startMs >= before.startMs && joined < tooShortMs) {
-                    before.lengthMs = std::max(before.lengthMs, joined);
-                    return;
-                }
-            }
-            if (!timeline.lanes.contains(lane) && timeline.lanes.size() < mostLanes)
-                timeline.lanes << lane;
-            bar.lane = static_cast<int>(timeline.lanes.contains(lane) ? timeline.lanes.indexOf(lane) : mostLanes - 1);
-            lastBars[lane] = timeline.bars.size();
-            timeline.bars.push_back(std::move(bar));
-        };
+        TimelineDrawing drawing(m_steps[typical - m_trace.stepMs.begin()]);
         for (const auto& [id, thread] : m_events.threads) {
             for (std::int32_t index = 0; !m_trace.isOfCpu && index < std::ssize(thread.spans); ++index) {
                 const HostSpan& span = thread.spans[index];
-                if (span.start < step.end && span.end > step.start &&
-                    (span.kind == SpanKind::Operator ? HostIndex::outermostOperator({&thread, index}).index == index
-                                                     : span.kind == SpanKind::RuntimeCall && span.waitsForGpu &&
-                                                           !HostIndex::outermostOperator({&thread, index})))
-                    draw("Host", span.start, span.end,
-                         {.part = StepPart::Idle, .name = hostText(span.name), .op = hostText(span.name)});
+                if (!drawing.shows(span.start, span.end))
+                    continue;
+                const SpanPlace op = HostIndex::outermostOperator({&thread, index});
+                if (op.index == index || (!op && span.kind == SpanKind::RuntimeCall && span.waitsForGpu))
+                    drawing.add("Host", span.start, span.end,
+                                {.part = StepPart::Idle, .name = hostText(span.name), .op = hostText(span.name)});
             }
         }
         for (const Work& work : m_work) {
-            if (work.start < step.end && work.end > step.start)
-                draw((m_trace.isOfCpu ? "Thread " : "Stream ") + text(work.lane), work.start, work.end,
-                     {.part = work.part, .name = workText(work.name), .op = m_trace.rows[work.row].op});
+            if (drawing.shows(work.start, work.end))
+                drawing.add((m_trace.isOfCpu ? "Thread " : "Stream ") + text(work.lane), work.start, work.end,
+                            {.part = work.part, .name = workText(work.name), .op = m_trace.rows[work.row].op});
+        }
+        m_trace.timeline = std::move(drawing).finish();
+    }
+
+    /// The profiler drops GPU records when its buffers fill, and those kernels would seem not to have run.
+    void lookForLostKernels() {
+        qint64 launches = 0;
+        for (const auto& [id, thread] : m_events.threads) {
+            launches += std::ranges::count_if(thread.spans, [&](const HostSpan& span) {
+                return span.kind == SpanKind::RuntimeCall && stepAt(span.start) >= 0 &&
+                       m_events.texts[span.name].find("LaunchKernel") != std::string::npos;
+            });
+        }
+        const qint64 lost = launches - std::ranges::count_if(m_work, [&](const Work& work) {
+                                return work.isKernel && stepAt(work.launched) >= 0;
+                            });
+        if (!m_trace.isOfCpu && lost > launches / 20) {
+            m_trace.missesGpu = true;
+            m_trace.notes << QString("%1 of %2 launches have no kernel, so the profiler may have lost records.")
+                                 .arg(lost)
+                                 .arg(launches);
         }
     }
 

@@ -80,7 +80,7 @@ struct Trace {
     QString device{};
     int rank = -1;          ///< if it is known
     bool isOfCpu = false;   ///< it has no GPU work, so operators stand in for kernels
-    bool missesGpu = false; ///< though there was a GPU, whose work may not have been recorded
+    bool missesGpu = false; ///< some or all of the GPU's work may not have been recorded
     int markedSteps = 0;
     bool hadWarmUp = false;       ///< the first step was far slower than the others, and does not count
     std::vector<double> stepMs{}; ///< of those that count, or of the whole trace; never empty

@@ -3,6 +3,7 @@
 #include "tests/app/stacks/package_index.h"
 #include "tests/support/git_repository.h"
 #include "tests/support/loopback_server.h"
+#include "tests/support/synthetic_trace.h"
 
 #include <future>
 
@@ -136,6 +137,18 @@ print('[{"name": "gemm", "unit": "ms", "value": %d}]' % (10 if torch.__version__
     EXPECT_EQ(firstBadIn(run({"bisect", findingId(), "--json", "--repo", repository.path(), "--", "/usr/bin/python3",
                               "bench.py"})),
               "2.11.0");
+
+    SimulatedProgram program;
+    scratch.write("2.10.0.json", program.json().dump());
+    program.launches[1].us *= 3;
+    scratch.write("2.11.0.json", program.json().dump());
+    const CommandResult profiled =
+        run({"profile", findingId(), "--capture", "--trace", "trace.json", "--", "python", "-c",
+             "import shutil, sys, torch; shutil.copy(sys.argv[1] + torch.__version__ + '.json', 'trace.json')",
+             scratch.path("") + '/'});
+    EXPECT_EQ(profiled.exitCode, 1) << profiled.errors.toStdString();
+    EXPECT_THAT(run({"summary", findingId()}).output,
+                AllOf(Says("aten::gelu"), Says("Traces of 2.10.0 and of 2.11.0")));
 }
 
 TEST_F(CliStacks, VersionsAreSearchedInUvsOrder) {

@@ -177,6 +177,16 @@ TEST_F(Profiles, ATraceThatLostItsKernelsIsNeverTheSame) {
     EXPECT_THAT(errorOf([&] { compareProfiles(profileOfRanks({before}), hostOnly); }), Says("host has no GPU work"));
 }
 
+TEST_F(Profiles, KernelsWhoseRecordsWereLostAreNoCause) {
+    Json json = after.json();
+    for (Json& event : json["traceEvents"])
+        event["cat"] = event["name"] == "gemm_64x64" ? Json("lost") : event["cat"];
+    const ProfileDiff found = compareProfiles(profileOfRanks({before}), profileOf("lossy", {traceIn(json.dump())}));
+    EXPECT_EQ(found.judgement, Judgement::Unclear);
+    EXPECT_TRUE(found.causes.empty());
+    EXPECT_THAT(profileNotes(found).join(' '), Says("5 of 15 launches have no kernel"));
+}
+
 TEST_F(Profiles, TheStragglerIsNamedAndThoseWhoWaitAreNotBlamed) {
     const auto even = [](int, int) { return 10'000.0; };
     const Profile good = profileOfJob(even);

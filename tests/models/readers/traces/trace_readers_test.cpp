@@ -107,6 +107,10 @@ TEST(Traces, RocprofInEachForm) {
     EXPECT_EQ(launches.kernels.at(0).name, "b(int, int)");
     EXPECT_NEAR(launches.stepMs.at(0), 13e-6, 1e-12);
 
+    EXPECT_EQ(
+        traceIn(QString::fromStdString(rocprofLaunches + "Total,2,,5,9\n").replace('\n', '\r').toStdString()).stepMs,
+        launches.stepMs);
+
     const Trace statistics = traceIn(rocprofStatistics);
     EXPECT_TRUE(statistics.hasOnlyTotals());
     EXPECT_EQ(statistics.kernels.at(0).name, "a<1, 2>");
