@@ -117,7 +117,7 @@ private:
     QString namedPath(const Candidate& side) const {
         const ProjectCommand& command = m_request.command;
         QString path =
-            QDir::cleanPath(QDir(command.repository + '/' + command.folder).absoluteFilePath(m_request.trace));
+            QDir::cleanPath(QDir(QDir(command.repository).filePath(command.folder)).absoluteFilePath(m_request.trace));
         if (!path.startsWith(command.repository + '/') ||
             (m_request.inEnvironments && command.package.commit.isEmpty()))
             return path;

@@ -427,16 +427,18 @@ private:
 
     /// The profiler drops GPU records when its buffers fill, and those kernels would seem not to have run.
     void lookForLostKernels() {
+        const auto isLaunch = [&](const HostSpan& span) {
+            return span.kind == SpanKind::RuntimeCall && stepAt(span.start) >= 0 &&
+                   m_events.texts[span.name].find("LaunchKernel") != std::string::npos;
+        };
         qint64 launches = 0;
-        for (const auto& [id, thread] : m_events.threads) {
-            launches += std::ranges::count_if(thread.spans, [&](const HostSpan& span) {
-                return span.kind == SpanKind::RuntimeCall && stepAt(span.start) >= 0 &&
-                       m_events.texts[span.name].find("LaunchKernel") != std::string::npos;
+        for (const auto& [id, thread] : m_events.threads)
+            launches += std::ranges::count_if(thread.spans, isLaunch);
+        const qint64 lost =
+            launches - std::ranges::count_if(m_work, [&](const Work& work) {
+                return stepAt(work.launched) >= 0 &&
+                       (work.isKernel || (work.launch && isLaunch(work.launch.thread->spans[work.launch.index])));
             });
-        }
-        const qint64 lost = launches - std::ranges::count_if(m_work, [&](const Work& work) {
-                                return work.isKernel && stepAt(work.launched) >= 0;
-                            });
         if (!m_trace.isOfCpu && lost > launches / 20) {
             m_trace.missesGpu = true;
             m_trace.notes << QString("%1 of %2 launches have no kernel, so the profiler may have lost records.")

@@ -143,8 +143,8 @@ print('[{"name": "gemm", "unit": "ms", "value": %d}]' % (10 if torch.__version__
     program.launches[1].us *= 3;
     scratch.write("2.11.0.json", program.json().dump());
     const CommandResult profiled =
-        run({"profile", findingId(), "--capture", "--trace", "trace.json", "--", "python", "-c",
-             "import shutil, sys, torch; shutil.copy(sys.argv[1] + torch.__version__ + '.json', 'trace.json')",
+        run({"profile", findingId(), "--capture", "--repo", repository.path(), "--trace", "trace.json", "--", "python",
+             "-c", "import shutil, sys, torch; shutil.copy(sys.argv[1] + torch.__version__ + '.json', 'trace.json')",
              scratch.path("") + '/'});
     EXPECT_EQ(profiled.exitCode, 1) << profiled.errors.toStdString();
     EXPECT_THAT(run({"summary", findingId()}).output,
