@@ -26,7 +26,7 @@ endif()
 install(TARGETS ${workers} nightjar-mpi DESTINATION ${programs_dir} COMPONENT runner)
 
 set(doc_dir ${CMAKE_INSTALL_DATADIR}/doc/nightjar)
-install(FILES ../README.md ../LICENSE DESTINATION ${doc_dir} COMPONENT runner)
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION ${doc_dir} COMPONENT runner)
 install(DIRECTORY ../docs DESTINATION ${doc_dir} COMPONENT runner)
 
 if(NIGHTJAR_BUILD_APP)

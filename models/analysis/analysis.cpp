@@ -46,9 +46,9 @@ std::vector<Change> changesInReruns(const BuildList& ran, const BuildList& ofNew
     if (ran.empty() || !ran.back()->rerunsOlderCode)
         return {};
     const auto hasCommit = [&](const Build* build) { return build->commit.id == ran.back()->commit.id; };
-    BuildList builds(ofNewCode.begin(), std::find_if(ofNewCode.rbegin(), ofNewCode.rend(), hasCommit).base());
+    BuildList builds(ofNewCode.begin(), std::ranges::find_if(ofNewCode.rbegin(), ofNewCode.rend(), hasCommit).base());
     const auto reruns =
-        std::find_if(ran.rbegin(), ran.rend(), [](const Build* build) { return !build->rerunsOlderCode; });
+        std::ranges::find_if(ran.rbegin(), ran.rend(), [](const Build* build) { return !build->rerunsOlderCode; });
     std::copy_if(reruns.base(), ran.end(), std::back_inserter(builds), hasCommit);
     std::vector<Change> changes = changesAmong(builds, annotations, {}).changes;
     // A rerun is often of a few cells only.

@@ -38,6 +38,17 @@ QSet<const Metric*> metricsIn(std::span<const Build* const> builds, const QSet<Q
     return metrics;
 }
 
+/// The name of a project's only suite tells none of its cells from another.
+QHash<QString, QString> namesWithinSuite(const QString& entry, const QStringList& cells, const QSet<QString>& taken) {
+    constexpr qsizetype fewestInASuite = 10;
+    QHash<QString, QString> names;
+    for (const QString& cell : cells.size() >= fewestInASuite ? cells : QStringList()) {
+        if (const QString name = cell.mid(entry.size() + 2); !name.isEmpty() && !taken.contains(name))
+            names.insert(cell, name);
+    }
+    return names;
+}
+
 } // namespace
 
 CellCatalog::CellCatalog(const BuildList& builds) {
@@ -69,15 +80,9 @@ CellCatalog::CellCatalog(const BuildList& builds) {
             m_shortNames.insert(ofEntry.first(), entry);
         m_names << ofEntry;
     }
-    // The name of a project's only suite tells none of its cells from another.
     for (const QSet<QString>& own : entriesOfProjects) {
-        const QString& entry = *own.begin();
-        constexpr qsizetype fewestInASuite = 10;
-        const QStringList cells = m_cellsOfEntries.value(entry);
-        for (const QString& cell : own.size() == 1 && cells.size() >= fewestInASuite ? cells : QStringList()) {
-            if (const QString name = cell.mid(entry.size() + 2); !name.isEmpty() && !seen.contains(name))
-                m_shortNames.insert(cell, name);
-        }
+        if (own.size() == 1)
+            m_shortNames.insert(namesWithinSuite(*own.begin(), m_cellsOfEntries.value(*own.begin()), seen));
     }
 }
 

@@ -200,7 +200,7 @@ private:
         const QString obstacle = obstacleText(all, otherSetup, before, after);
         for (const QString& name : namesInOrder(all)) {
             const auto isNamed = [&](const Metric* metric) { return metric->name == name; };
-            const Metric& info = m_annotations.adjusted(**std::find_if(all.rbegin(), all.rend(), isNamed));
+            const Metric& info = m_annotations.adjusted(**std::ranges::find_if(all.rbegin(), all.rend(), isNamed));
             std::vector<double> from = before.values(info);
             std::vector<double> to = after.values(info);
             const bool repeatsEntry = info.isOfEntry && std::exchange(m_lastTimedEntry, newest->entry) == newest->entry;
@@ -219,13 +219,17 @@ private:
                 if (!judgeByNoise(row, from, to) && !judgeBySamples(row, before, after))
                     judgeExactly(row, from, to);
             }
-            if (const QString excluded = exclusionText(name); !excluded.isEmpty()) {
-                row.remark = excluded;
-                row.judgement = row.judgement == Judgement::OneSided ? Judgement::Unclear : row.judgement;
-            } else if (row.remark.isEmpty() && info.includesStartUp && name == stepTimeMetric) {
-                row.remark = "includes start-up";
-            }
+            addCaveat(row, exclusionText(name));
             m_comparison.metrics.push_back(row);
+        }
+    }
+
+    static void addCaveat(MetricComparison& row, const QString& exclusion) {
+        if (!exclusion.isEmpty()) {
+            row.remark = exclusion;
+            row.judgement = row.judgement == Judgement::OneSided ? Judgement::Unclear : row.judgement;
+        } else if (row.remark.isEmpty() && row.definition->includesStartUp && row.metric == stepTimeMetric) {
+            row.remark = "includes start-up";
         }
     }
 

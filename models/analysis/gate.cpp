@@ -34,11 +34,15 @@ const Build* lostGpuOf(const BuildList& runs, const Annotations& annotations) {
 
 /// The lane and those of its machines, if it has been divided by machine. Without a name, if that is all there is.
 QStringList lanesOfMachines(const History& history, const QString& name) {
+    const std::vector<Lane> all = history.lanes();
+    const auto familyOf = [](const Lane& lane) { return lane.name.section('@', 0, 0); };
+    // With one project, its name need not be spelled out.
+    const bool isWholeName = std::ranges::count(all, name, familyOf) > 0;
     QStringList lanes;
     QSet<QString> families;
-    for (const Lane& lane : history.lanes()) {
-        const QString family = lane.name.section('@', 0, 0);
-        if (name.isEmpty() ? lane.name != localLane : family == name) {
+    for (const Lane& lane : all) {
+        const QString family = familyOf(lane);
+        if (name.isEmpty() ? lane.name != localLane : isWholeName ? family == name : family.endsWith('/' + name)) {
             lanes << lane.name;
             families << family;
         }

@@ -3,6 +3,7 @@
 #include "models/analysis/versions.h"
 #include "models/core/error.h"
 #include "models/core/wording.h"
+#include "models/store/build_parts.h"
 
 #include <QRegularExpression>
 
@@ -30,6 +31,15 @@ QString defaultLaneOf(const History& history) {
     if (!lanes.isEmpty() && !lanes.contains(gateLane) && std::ranges::count_if(lanes, isGateLane) != 1)
         throw InputError("choose a lane with --lane; the lanes are: " + lanesOf(history).join(", "));
     return gateLane;
+}
+
+/// With one project, its name need not be spelled out.
+BuildList findLane(const History& history, const QString& lane) {
+    if (BuildList builds = history.inLane(lane); !builds.empty())
+        return builds;
+    QStringList ofProjects = lanesOf(history);
+    ofProjects.removeIf([&](const QString& other) { return !other.endsWith('/' + lane); });
+    return ofProjects.size() == 1 ? history.inLane(ofProjects.first()) : BuildList();
 }
 
 /// What a selector could have said instead.
@@ -113,16 +123,17 @@ BuildList filterBuilds(const History& history, const Filter& filter) {
     return builds;
 }
 
-BuildList requireLane(const History& history, const QString& name) {
-    const QString lane = name.isEmpty() ? defaultLaneOf(history) : name;
-    BuildList builds = history.inLane(lane);
-    if (!builds.empty())
+BuildList requireLane(const History& history, const QString& lane) {
+    if (lane.isEmpty())
+        return requireLane(history, defaultLaneOf(history));
+    if (BuildList builds = findLane(history, lane); !builds.empty())
         return builds;
-    // With one project, its name need not be spelled out.
-    QStringList ofProjects = lanesOf(history);
-    ofProjects.removeIf([&](const QString& other) { return !other.endsWith('/' + lane); });
-    if (ofProjects.size() == 1)
-        return history.inLane(ofProjects.first());
+    // A colleague who has several machines names this one, which is our only one.
+    BuildList builds = findLane(history, lane.section('@', 0, 0));
+    std::erase_if(
+        builds, [&](const Build* build) { return machineName(machineIn(build->properties)) != lane.section('@', 1); });
+    if (!builds.empty() && lane.contains('@'))
+        return builds;
     if (history.builds.empty())
         throw InputError("the database has no builds; import some with 'nightjar import PATH'");
     throw InputError("no builds in the lane '" + lane + "'; the lanes are: " + lanesOf(history).join(", "));

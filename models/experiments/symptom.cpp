@@ -40,7 +40,7 @@ Symptom symptomOfItem(FindingKind kind, const FindingItem& item) {
         return {Kind::FailedTrial, Fault::NonFinite, item.metric};
     if (kind == FindingKind::NumericDrift)
         return {Kind::ChangedBits, Fault::Unknown, item.metric, Bound{item.metric, "equal", item.after, item.before}};
-    const Symptom ofRow = symptomOf(*item.episode.firstSeen, item.cell);
+    Symptom ofRow = symptomOf(*item.episode.firstSeen, item.cell);
     if (kind != FindingKind::Regression && kind != FindingKind::Creep)
         return ofRow;
     if (item.info().direction == Direction::Zero)

@@ -206,7 +206,8 @@ ResultOptions checkedOptions(ResultOptions options) {
     if (!options.commit.isEmpty() && !isCommitId(options.commit))
         throw InputError("'" + options.commit + "' is no commit; give its hash, as 'git rev-parse HEAD' prints it");
     // It is not quoted, since it may hold a token.
-    if (!options.repository.isEmpty() && (options.repository = webAddressOf(options.repository)).isEmpty())
+    if (const QString given = std::exchange(options.repository, webAddressOf(options.repository));
+        !given.isEmpty() && options.repository.isEmpty())
         throw InputError("the repository must be a web or ssh address, such as https://github.com/acme/kernels");
     for (auto [key, value] : options.properties.asKeyValueRange())
         value = isSecretName(key) && couldBeSecret(value) ? hiddenMark : withoutSecrets(value);

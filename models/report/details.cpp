@@ -230,6 +230,9 @@ doc::Document findingDetails(const Analysis& analysis, const Finding& finding) {
         out.paragraph(doc::strong(headlineOf(analysis, finding) + '.'));
     out.paragraph(course.join(' '));
     out.paragraph(remarks.join(' '));
+    constexpr qsizetype longestNoteThatFitsItsField = 45;
+    if (finding.triage.note.size() > longestNoteThatFitsItsField)
+        out.paragraph(doc::strong("Note:") + (' ' + finding.triage.note));
 
     out.heading("What changed then");
     addWhatChanged(out, finding, coincidence);

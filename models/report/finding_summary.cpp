@@ -161,15 +161,25 @@ void addFindingParagraphs(doc::Document& out, const SummaryContext& context,
     }
 }
 
-/// It began with this build, or with the one before, when it may still have been a spike.
-bool isNewsIn(const Analysis& analysis, const Finding& finding, const Build& build) {
-    if (finding.artifacts)
-        return false;
-    const BuildList& ran = analysis.lanes[finding.lane]->ran;
-    const bool isJustConfirmed = ran.size() > 1 && ran.back() == &build &&
-                                 finding.episode.firstSeen == ran[ran.size() - 2] &&
-                                 finding.kind == FindingKind::Regression;
-    return finding.episode.firstSeen == &build || isJustConfirmed;
+/// What a build's summary would not have said without that build: the findings that it began, confirmed or reopened.
+std::vector<const Finding*> newsOf(const Analysis& analysis, const Build& build) {
+    std::vector<const Finding*> found = findingsOfBuild(analysis, build);
+    if (found.empty() || !standingAt(analysis, build))
+        return found;
+    const auto before = std::make_shared<History>();
+    before->annotations = analysis.history->annotations;
+    for (const Build* other : analysis.history->inLane(build.lane)) {
+        if (other != &build)
+            before->builds << *other;
+    }
+    QSet<QString> known;
+    for (const AnalysisPtr earlier = analyse(before); const Finding& finding : earlier->findings) {
+        if (finding.isActive())
+            known << noveltyKey(finding);
+    }
+    std::erase_if(found,
+                  [&](const Finding* finding) { return finding->artifacts || known.contains(noveltyKey(*finding)); });
+    return found;
 }
 
 } // namespace
@@ -260,27 +270,28 @@ std::vector<const Finding*> findingsOfBuild(const Analysis& analysis, const Buil
     return found;
 }
 
-void addNewsOfBuild(doc::Document& out, const SummaryContext& context, const Build& build) {
-    std::vector<const Finding*> fresh = findingsOfBuild(context.analysis, build);
-    std::erase_if(fresh, [&](const Finding* finding) { return !isNewsIn(context.analysis, *finding, build); });
+std::vector<const Finding*> addNewsOfBuild(doc::Document& out, const SummaryContext& context, const Build& build) {
+    std::vector<const Finding*> fresh = newsOf(context.analysis, build);
     QStringList recovered;
     for (const Finding& finding : context.analysis.findings) {
         if (finding.episode.recovered == &build && finding.isProblem() && !finding.isMissingNights())
             recovered << "Recovered: " + headlineOf(context.analysis, finding) + '.';
     }
     if (fresh.empty() && recovered.isEmpty() && !standingAt(context.analysis, build))
-        return;
+        return fresh;
     out.heading("New with this build");
     addFindingParagraphs(out, context, fresh);
     out.list(recovered);
     if (fresh.empty() && recovered.isEmpty())
         out.paragraph("No finding began or ended.");
+    return fresh;
 }
 
-void addOlderFindings(doc::Document& out, const SummaryContext& context, const Build& build) {
+void addOlderFindings(doc::Document& out, const SummaryContext& context, const Build& build,
+                      const std::vector<const Finding*>& news) {
     std::vector<const Finding*> older = findingsOfBuild(context.analysis, build);
     std::erase_if(older, [&](const Finding* finding) {
-        return isNewsIn(context.analysis, *finding, build) || isRetired(context.analysis, *finding);
+        return std::ranges::count(news, finding) > 0 || isRetired(context.analysis, *finding);
     });
     if (!older.empty())
         out.heading("Still active");

@@ -13,9 +13,10 @@ void addLaneWarnings(doc::Document& out, const Analysis& analysis, const QString
 
 /// What a build's summary lists: for the lane's newest build all that is still active, else what began with it.
 std::vector<const Finding*> findingsOfBuild(const Analysis& analysis, const Build& build);
-/// Of those, what is news with it, and what it ended.
-void addNewsOfBuild(doc::Document& out, const SummaryContext& context, const Build& build);
-void addOlderFindings(doc::Document& out, const SummaryContext& context, const Build& build);
+/// Of those, what is news with it, and what it ended. Returns the former.
+std::vector<const Finding*> addNewsOfBuild(doc::Document& out, const SummaryContext& context, const Build& build);
+void addOlderFindings(doc::Document& out, const SummaryContext& context, const Build& build,
+                      const std::vector<const Finding*>& news);
 
 /// State, note and issue link, unless nobody has touched the finding.
 void addTriage(doc::Document& out, const Triage& triage);

@@ -29,7 +29,7 @@ QString percentRangeText(const ItemGroup& group) {
     for (const FindingItem* item : group)
         sizes.push_back(std::abs(item->changePercent().value_or(0)));
     if (const FindingItem& lead = *group.front(); group.size() == 1 && isManyfold(lead))
-        return roundedText(*lead.after / *lead.before, 2) + "-fold";
+        return roundedText(1 + lead.changePercent().value_or(0) / 100, 2) + "-fold";
     const QString least = percentText(std::ranges::min(sizes)).mid(1);
     const QString most = percentText(std::ranges::max(sizes)).mid(1);
     return least == most ? most : least.chopped(1) + "–" + most;

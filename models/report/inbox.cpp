@@ -48,7 +48,8 @@ bool isRetired(const Analysis& analysis, const Finding& finding) {
 }
 
 QString noveltyKey(const Finding& finding) {
-    return finding.id + (finding.isProvisional() ? "?" : "") + (finding.whyReopened.isEmpty() ? "" : "!");
+    return finding.id + nameOf(finding.kind) + (finding.isProvisional() ? "?" : "") +
+           (finding.whyReopened.isEmpty() ? "" : "!");
 }
 
 std::vector<const Finding*> ProblemWatch::newIn(const Analysis& analysis) {

@@ -8,6 +8,7 @@
 #include "models/core/wording.h"
 #include "models/experiments/aorta.h"
 #include "models/report/finding_summary.h"
+#include "models/report/finding_text.h"
 #include "models/report/sections.h"
 #include "models/report/standing_text.h"
 
@@ -119,7 +120,17 @@ void addReproduceCommands(doc::Document& out, const SummaryContext& context, con
 doc::Document summariseCell(const SummaryContext& context, const Build& build, const QString& cell) {
     const Result& result = *build.find(cell);
     doc::Document out;
-    out.title(doc::code(cell) + verdictPhrase(result.verdict) + build.label() + titleSuffix(build));
+    // A passing verdict alone is not the cell's state.
+    std::vector<const Finding*> problems = context.analysis.findingsAt(build, cell);
+    std::erase_if(problems, [](const Finding* finding) {
+        return !finding->isProblem() || finding->kind == FindingKind::Failure;
+    });
+    const bool hidesProblem = !problems.empty() && result.verdict != Verdict::Fail;
+    out.title(doc::code(cell) + verdictPhrase(result.verdict) + build.label() + titleSuffix(build) +
+              (hidesProblem ? ", but is part of " + counted(std::ssize(problems), "finding") : QString()));
+    for (const Finding* finding : problems)
+        out.paragraph(doc::strong(capitalised(kindText(finding->kind)) + " since " + dateText(finding->since()) + ':') +
+                      " " + headlineOf(context.analysis, *finding) + " (" + doc::code(finding->id) + ").");
     addLaneWarnings(out, context.analysis, build.lane);
     addExclusionNotices(out, context.history().annotations, build, cell);
     addInjectionNotice(out, build);
@@ -168,7 +179,7 @@ doc::Document summariseBuild(const SummaryContext& context, const Build& build) 
     if (status == BuildStatus::Broken)
         out.paragraph("This is an outage of the nightly itself: it says nothing about the code, and there is nothing "
                       "to reproduce.");
-    addNewsOfBuild(out, context, build);
+    const auto news = addNewsOfBuild(out, context, build);
 
     for (const Result& result : build.results) {
         if (result.verdict != Verdict::Fail || result.isOutageMarker())
@@ -180,7 +191,7 @@ doc::Document summariseBuild(const SummaryContext& context, const Build& build) 
         addReproduceCommands(out, context, build, result.cell);
         addLocalOutcome(out, context.history(), build, result.cell);
     }
-    addOlderFindings(out, context, build);
+    addOlderFindings(out, context, build, news);
     out.foldTheRest();
     addBuildVersions(out, build);
     if (status != BuildStatus::Broken)

@@ -55,7 +55,10 @@ QString mainMetricOf(const Result& row) {
     const auto noisy = std::ranges::find_if(metrics, [](const Metric* metric) {
         return metric->isNoisy() && !metric->isOfEntry && metric->name != wallClockMetric;
     });
-    return row.measured(stepTimeMetric) || noisy == metrics.end() ? stepTimeMetric : (*noisy)->name;
+    const auto best = noisy != metrics.end() ? noisy : std::ranges::find_if_not(metrics, [](const Metric* metric) {
+        return metric->describesRun() || metric->isOfEntry || metric->name == wallClockMetric;
+    });
+    return row.measured(stepTimeMetric) || best == metrics.end() ? stepTimeMetric : (*best)->name;
 }
 
 Subject subjectOf(const Finding& finding) {

@@ -60,6 +60,7 @@ std::vector<Destination> destinationsOf(const Analysis& analysis, const Lane& pr
     using Kind = Destination::Kind;
     const History& history = *analysis.history;
     std::vector<Destination> destinations;
+    destinations.reserve(analysis.findings.size() + static_cast<std::size_t>(history.builds.size()));
     for (const Finding& finding : analysis.findings) {
         destinations.push_back({Kind::Finding, headlineOf(analysis, finding),
                                 dotted({finding.id, firstSeenText(finding), activityText(finding)}),

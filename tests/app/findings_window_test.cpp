@@ -29,6 +29,7 @@ protected:
     /// Three failures, each of an entry of its own and on another day.
     void importFailures() {
         std::vector<Json> nights;
+        nights.reserve(4);
         for (int day = 0; day < 4; ++day)
             nights.push_back(
                 night(day, {row("a::x", day > 0 ? "fail" : "pass", 1), row("b::x", day > 1 ? "fail" : "pass", 1),

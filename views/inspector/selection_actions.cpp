@@ -233,7 +233,9 @@ void SelectionActions::plotSelection() {
         }
     }
     cells.removeAll(QString());
-    emit plotRequested(cells, chart ? chart->metric : stepTimeMetric);
+    const Build* build = m_workspace.selectedBuild();
+    const Result* row = build != nullptr ? build->find(m_workspace.selection().cell) : nullptr;
+    emit plotRequested(cells, chart ? chart->metric : row != nullptr ? mainMetricOf(*row) : stepTimeMetric);
 }
 
 void SelectionActions::copySelectedSummary() {

@@ -141,8 +141,10 @@ void TriagePanel::showFinding() {
     }
     for (const auto& [editor, text] :
          {std::pair{m_note, triage.note}, {m_issue, triage.issueUrl}, {m_owner, triage.owner}}) {
-        if (!isSame || !editor->isModified())
+        if (!isSame || (!editor->isModified() && editor->text() != text)) {
             editor->setText(text);
+            editor->setCursorPosition(0);
+        }
     }
 }
 

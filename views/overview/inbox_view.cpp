@@ -98,13 +98,20 @@ private:
         case WhatColumn: return singleLine(m_brief->what);
         case AmountColumn: return m_brief->amount + (m_finding.isProvisional() ? "?" : "");
         case WhereColumn: return singleLine(m_brief->where);
-        case LaneColumn: return m_finding.lane.name;
+        case LaneColumn:
+            return m_finding.lane.name.mid(hasSeveralProjects() ? 0 : m_finding.lane.name.indexOf('/') + 1);
         case SinceColumn: return m_brief->since;
         case SuspectColumn: return singleLine(m_brief->suspect);
         case StateColumn: return stateText();
         case OwnerColumn: return singleLine(m_finding.triage.owner);
         default: return {};
         }
+    }
+
+    bool hasSeveralProjects() const {
+        return std::any_of(m_analysis.lanes.keyBegin(), m_analysis.lanes.keyEnd(), [this](const Lane& lane) {
+            return lane.name != localLane && !lane.name.startsWith(m_finding.project() + '/');
+        });
     }
 
     QString stateText() const {
@@ -289,8 +296,12 @@ void InboxView::resizeEvent(QResizeEvent* event) {
 
 void InboxView::fitColumns() {
     // In characters at the least, and each one's share of what is left.
-    constexpr std::array<std::pair<int, int>, 9> widths{
-        {{22, 2}, {11, 0}, {22, 6}, {8, 1}, {11, 1}, {14, 0}, {19, 3}, {13, 0}, {7, 1}}};
+    std::array<std::pair<int, int>, 9> widths{
+        {{20, 2}, {11, 0}, {18, 6}, {8, 0}, {10, 1}, {13, 0}, {17, 3}, {13, 0}, {7, 1}}};
+    constexpr qsizetype longestLane = 18;
+    for (const Lane& lane : m_analysis ? m_analysis->lanes.keys() : QList<Lane>())
+        widths[LaneColumn].first = std::max(
+            widths[LaneColumn].first, static_cast<int>(std::min(lane.name.section('/', -1).size() + 3, longestLane)));
     const int character = fontMetrics().averageCharWidth();
     int spare = viewport()->width();
     int shares = 0;

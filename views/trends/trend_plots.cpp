@@ -198,7 +198,7 @@ private:
         const auto first = std::ranges::find_if(builds, hasRow);
         if (first == builds.end())
             return whole;
-        const auto end = std::find_if(builds.rbegin(), builds.rend(), hasRow).base();
+        const auto end = std::ranges::find_if(builds.rbegin(), builds.rend(), hasRow).base();
         const double start = m_axis.positions.at(first - builds.begin());
         const double last =
             m_axis.positions.at(std::min(end - builds.begin() + shownAfterItsEnd, std::ssize(builds)) - 1);

@@ -119,7 +119,22 @@ struct AnchorMatch {
     Finding* finding = nullptr;
     const FindingAnchor* anchor = nullptr;
     std::tuple<bool, std::ptrdiff_t, qsizetype> rank;
+    bool passesOnState = true;
 };
+
+/// When findings merge, one id and state remain, but all that people wrote on any of them does.
+void keepWordsOf(const Triage& merged, Triage& triage) {
+    const auto add = [](QString& text, const QString& more, const char* separator) {
+        if (!text.contains(more))
+            text += (text.isEmpty() ? "" : separator) + more;
+    };
+    add(triage.note, merged.note, " | ");
+    add(triage.owner, merged.owner, ", ");
+    if (triage.issueUrl.isEmpty())
+        triage.issueUrl = merged.issueUrl;
+    else if (triage.issueUrl != merged.issueUrl)
+        add(triage.note, merged.issueUrl, " | See also ");
+}
 
 /// Triaged anchors choose first, so that triage survives when two findings merge.
 std::vector<AnchorMatch> rankedMatches(std::vector<Finding>& findings, const LaneOrder& ran,
@@ -144,10 +159,12 @@ std::vector<AnchorMatch> rankedMatches(std::vector<Finding>& findings, const Lan
             // A failure that was fixed and has come back is news.
             const bool cameBack = finding.kind == FindingKind::Flaky && anchor.kind == FindingKind::Failure &&
                                   triageOf(anchor, annotations).state == TriageState::Fixed;
-            if (distance && !cameBack) {
+            if (distance) {
                 const bool untouched = triageOf(anchor, annotations) == Triage();
-                matches.push_back(
-                    {&finding, &anchor, {untouched, *distance, -sharedCells(finding.cells(), anchor.cells)}});
+                matches.push_back({&finding,
+                                   &anchor,
+                                   {untouched, *distance, -sharedCells(finding.cells(), anchor.cells)},
+                                   !cameBack});
             }
         }
     }
@@ -157,28 +174,28 @@ std::vector<AnchorMatch> rankedMatches(std::vector<Finding>& findings, const Lan
 
 } // namespace
 
-void identifyFindings(std::vector<Finding>& findings, const BuildList& builds, const Annotations& annotations) {
-    const LaneOrder ran(builds);
+void identifyFindings(std::vector<Finding>& findings, const BuildList& ran, const Annotations& annotations) {
+    const LaneOrder order(ran);
     std::vector<FindingAnchor> parts = annotations.anchors;
     std::erase_if(parts, [&](const FindingAnchor& anchor) { return !annotations.splitParts.contains(anchor.id); });
     // Colleagues' parts may overlap, and have other ids in each database.
     std::ranges::stable_sort(parts, std::greater(),
                              [](const FindingAnchor& anchor) { return std::pair(anchor.cells.size(), anchor.cells); });
     for (const FindingAnchor& part : parts)
-        splitOff(findings, part, ran);
+        splitOff(findings, part, order);
 
-    const std::vector<AnchorMatch> matches = rankedMatches(findings, ran, annotations);
+    const std::vector<AnchorMatch> matches = rankedMatches(findings, order, annotations);
     QMap<QString, const Finding*> claims;
-    for (const auto& [finding, anchor, rank] : matches) {
-        if (finding->id.isEmpty() && !claims.contains(anchor->id)) {
+    for (const auto& [finding, anchor, rank, passesOnState] : matches) {
+        if (passesOnState && finding->id.isEmpty() && !claims.contains(anchor->id)) {
             finding->id = anchor->id;
             finding->parentId = anchor->parentId;
             claims.insert(anchor->id, finding);
         }
     }
     // Cells that moved a night away from the rest of their finding. A second change in a cell that stayed is news.
-    for (const auto& [finding, anchor, rank] : matches) {
-        if (!finding->id.isEmpty() || !finding->parentId.isEmpty())
+    for (const auto& [finding, anchor, rank, passesOnState] : matches) {
+        if (!passesOnState || !finding->id.isEmpty() || !finding->parentId.isEmpty())
             continue;
         const QStringList cells = finding->cells();
         if (sharedCells(cells, anchor->cells) == cells.size() &&
@@ -192,6 +209,10 @@ void identifyFindings(std::vector<Finding>& findings, const BuildList& builds, c
             finding.id = unusedId(finding, taken);
         taken.insert(finding.id);
         finding.triage = annotations.triage.value(finding.id, annotations.triage.value(finding.parentId));
+    }
+    for (const AnchorMatch& match : matches) {
+        if (!claims.contains(match.anchor->id))
+            keepWordsOf(annotations.triage.value(match.anchor->id), match.finding->triage);
     }
 }
 

@@ -187,8 +187,8 @@ private:
         const bool needsTime =
             (definition.role == Role::Timing || definition.role == Role::Rate) && definition.isNoisy();
         if (std::isfinite(value) && (value > 0 || !needsTime || metric.positives == 0 || metric.zeros > 0)) {
-            if (metric.invalidity)
-                m_changes[*std::exchange(metric.invalidity, {})].item.episode.recovered = &build;
+            if (const auto over = std::exchange(metric.invalidity, {}))
+                m_changes[*over].item.episode.recovered = &build;
             return false;
         }
         // Something unknown that never was a number, such as the deviation of one sample, has not gone wrong.
@@ -257,8 +257,8 @@ private:
             redefine(metric, definition);
             if (arrives)
                 metric.listedSince = cell.rows;
-            if (metric.absence) {
-                m_changes[*std::exchange(metric.absence, {})].item.episode.recovered = &build;
+            if (const auto over = std::exchange(metric.absence, {})) {
+                m_changes[*over].item.episode.recovered = &build;
                 std::erase(cell.absent, &metric);
             }
             if (isNew && definition.direction == Direction::Zero && value > 0 && cell.last != nullptr) {

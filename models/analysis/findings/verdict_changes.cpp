@@ -124,6 +124,13 @@ struct CellRuns {
     std::vector<std::size_t> places; ///< of the builds in which it ran
     std::size_t failures = 0;
     bool wasRetried = false;
+
+    void add(std::size_t place, const Result& row) {
+        if (row.verdict != Verdict::Skip)
+            places.push_back(place);
+        failures += row.verdict == Verdict::Fail ? 1 : 0;
+        wasRetried |= passedOnRetry(row);
+    }
 };
 
 QHash<QString, CellRuns> runsOfCells(const BuildList& builds, const CellCatalog& cells) {
@@ -143,13 +150,8 @@ QHash<QString, CellRuns> runsOfCells(const BuildList& builds, const CellCatalog&
                 ++index;
             }
         }
-        for (const auto& [index, own] : ofRows) {
-            const Verdict verdict = build.results[index].verdict;
-            if (verdict != Verdict::Skip)
-                own->places.push_back(place);
-            own->failures += verdict == Verdict::Fail ? 1 : 0;
-            own->wasRetried |= passedOnRetry(build.results[index]);
-        }
+        for (const auto& [index, own] : ofRows)
+            own->add(place, build.results[index]);
     }
     return runs;
 }

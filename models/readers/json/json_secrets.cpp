@@ -101,7 +101,7 @@ std::optional<std::string> hideSecretsInJson(std::string_view text, Secrets& kno
     forEachNamedString(text, [&](std::string_view name, std::string_view quoted) {
         const QString value = textOfJsonString(quoted);
         if (const QString shown = shownFor(name, value); shown != value) {
-            hidden.append(copied, quoted.data()).append(Json(shown).dump());
+            hidden.append(copied, static_cast<std::size_t>(quoted.data() - copied)).append(Json(shown).dump());
             copied = quoted.data() + quoted.size();
         }
     });

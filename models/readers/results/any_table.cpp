@@ -69,7 +69,7 @@ Content contentOf(const CsvTable& table, qsizetype column) {
     const int numbers = counts[Content::WholeNumbers] + counts[Content::Numbers];
     if (numbers > 0 && numbers >= counts[Content::Text] + counts[Content::Dates])
         return counts[Content::Numbers] > 0 ? Content::Numbers : Content::WholeNumbers;
-    const auto most = std::max_element(counts.begin(), counts.end());
+    const auto most = std::ranges::max_element(counts);
     return *most > 0 ? most.key() : Content::Nothing;
 }
 
@@ -274,6 +274,7 @@ public:
 
     void read() {
         std::vector<std::pair<std::optional<Timestamp>, const CsvRow*>> rows;
+        rows.reserve(m_table.rows.size());
         for (const CsvRow& row : m_table.rows)
             rows.emplace_back(timeOf(row), &row);
         const auto isDated = [](const auto& row) { return row.first.has_value(); };

@@ -367,14 +367,17 @@ void readInductorRow(const CsvTable& table, const CsvRow& row, const QStringList
 }
 
 bool readInductor(const QByteArray& text, Reading& reading) {
-    const auto table = text.left(1 << 14).toLower().contains("batch") ? CsvTable::parse(text) : std::nullopt;
-    QStringList columns = table ? table->header : QStringList();
+    const auto parsed = text.left(1 << 14).toLower().contains("batch") ? CsvTable::parse(text) : std::nullopt;
+    if (!parsed)
+        return false;
+    const CsvTable& table = *parsed;
+    QStringList columns = table.header;
     for (QString& column : columns)
         column = column.toLower().replace(' ', '_');
     const auto has = [&](const char* column) { return columns.contains(QLatin1String(column)); };
     if (!has("dev") || !has("name") || !has("batch_size") || !(has("speedup") || has("accuracy")))
         return false;
-    table->checkRows(reading);
+    table.checkRows(reading);
 
     // Only the file's name gives the suite, the data type and the mode.
     static const QRegularExpression namesSuite("huggingface|timm|torchbench|training|inference|inductor");
@@ -384,21 +387,21 @@ bool readInductor(const QByteArray& text, Reading& reading) {
         return row[columns.indexOf(QLatin1String(column))];
     };
     const auto batchOf = [&](const CsvRow& row) {
-        return table->numberAt(row, columns.indexOf("batch_size")).value_or(CsvNumber()).value;
+        return table.numberAt(row, columns.indexOf("batch_size")).value_or(CsvNumber()).value;
     };
     QHash<QString, QSet<double>> batchSizes;
-    for (const CsvRow& row : table->rows) {
+    for (const CsvRow& row : table.rows) {
         if (batchOf(row) > 0)
             batchSizes[field(row, "name")] << batchOf(row);
     }
-    for (const CsvRow& row : table->rows) {
+    for (const CsvRow& row : table.rows) {
         const QString model = field(row, "name");
         if (model.isEmpty())
-            table->fail(row, columns.indexOf("name"), "is no name");
+            table.fail(row, columns.indexOf("name"), "is no name");
         const QString name =
             model + parameterText("dev", field(row, "dev")) + parameterText("tag", field(row, "tag")) +
             parameterText("batch_size", batchSizes[model].size() > 1 ? exactText(batchOf(row)) : QString());
-        readInductorRow(*table, row, columns, reading.run().cell(suite, name));
+        readInductorRow(table, row, columns, reading.run().cell(suite, name));
     }
     return true;
 }

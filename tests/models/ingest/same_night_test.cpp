@@ -129,7 +129,7 @@ TEST_F(NoFailureIsLost, LogLinesAroundAReportAreSkipped) {
         for (const int indent : {-1, 2}) {
             const QString folder = QString("in%1").arg(day);
             scratch.write(folder + "/out.log",
-                          log + night(day++, {row(smokeCell, "fail", 1)}).dump(indent) + '\n' + log);
+                          (log + night(day++, {row(smokeCell, "fail", 1)}).dump(indent) + '\n').append(log));
             const ImportReport report = importPaths(scratch.database(), {scratch.path(folder)});
             EXPECT_EQ(report.text(), "Added 1 gate night. 1 warning.") << log.substr(0, 30);
         }

@@ -95,4 +95,36 @@ TEST_F(FindingTexts, NumbersAndTitlesAreShort) {
                 ElementsAre("…/size=8…", "…/size=64…"));
 }
 
+TEST_F(FindingTexts, TheNightThatConfirmsAStepHasItAsNewsAndItsCellSaysSo) {
+    const auto newsAfter = [](int slowNights) {
+        const AnalysisPtr analysis = analysisOf(nightsTaking(levels({{12, 10}, {slowNights, 12}})));
+        const Build* newest = &analysis->history->builds.back();
+        EXPECT_THAT(markdownOf(*analysis, BuildSubject{newest, inferenceCell}).section('\n', 0, 0),
+                    Says("but is part of 1 finding"));
+        return markdownOf(*analysis, BuildSubject{newest}).section("\n### ", 1, 1);
+    };
+    EXPECT_THAT(newsAfter(3), Says("**Regression:**"));
+    EXPECT_THAT(newsAfter(4), Says("No finding began or ended"));
+}
+
+TEST_F(FindingTexts, FailuresThatTurnOutToBeOneFlakyCellKeepAllTheirNotes) {
+    std::vector<Json> nights;
+    for (const char verdict : std::string("pfppfp"))
+        nights.push_back(night(static_cast<int>(nights.size()), {row(smokeCell, verdict == 'f' ? "fail" : "pass", 1)}));
+    Annotations annotations;
+    for (const AnalysisPtr early = analysisOf(nights); const Finding& finding : early->findings) {
+        const bool isFirst = annotations.anchors.empty();
+        annotations.anchors.push_back(finding.anchor().value_or(FindingAnchor()));
+        annotations.apply(TriageEdit{finding.id, isFirst ? Triage{TriageState::Fixed, "cable", {}, "net"}
+                                                         : Triage{TriageState::Acknowledged, "reset", {}, "infra"}});
+    }
+    nights.push_back(night(6, {row(smokeCell, "fail", 1)}));
+    const auto history = std::make_shared<History>(historyOf(nights));
+    history->annotations = annotations;
+    const AnalysisPtr late = analyse(history);
+    ASSERT_EQ(late->findings.size(), 1U);
+    EXPECT_EQ(late->findings[0].triage.note, "reset | cable");
+    EXPECT_EQ(late->findings[0].triage.owner, "infra, net");
+}
+
 } // namespace nightjar::test

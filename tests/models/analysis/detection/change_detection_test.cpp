@@ -227,7 +227,7 @@ TEST(ChangeDetection, ANearlyConstantValueThatBlowsUpIsAStep) {
     for (const int calm : {2, 4, 10, 200}) {
         for (const double goal : {9000.5, 1e30, 1e-9, -7.0}) {
             Sketch sketch(0);
-            sketch.alternate(calm / 2, 2.718281, 2.718282);
+            sketch.alternate(calm / 2, 2.618281, 2.618282);
             const std::string way = goal > 3 ? "up" : "down";
             EXPECT_EQ(sketch.hold(1, goal).changes(), way + "?@" + std::to_string(calm)) << goal;
             EXPECT_EQ(sketch.hold(2, goal).changes(), way + "@" + std::to_string(calm)) << goal;

@@ -230,6 +230,7 @@ TEST(Findings, AnotherLanesFailureComesBeforeAnImprovement) {
 
 TEST(Findings, ACrashAtTheStartEndsWhenTheProgramsCellsRunAgain) {
     std::vector<Json> nights;
+    nights.reserve(4);
     for (int day = 0; day < 4; ++day)
         nights.push_back(
             night(day, {row(day == 2 ? "nccl::sum" : "nccl::sum/ranks=8", day == 2 ? "fail" : "pass", 5)}));

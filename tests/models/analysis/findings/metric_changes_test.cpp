@@ -56,13 +56,13 @@ TEST(Spells, OneWithTwoLevelsIsStillOneAndHasTheSizeOfTheFurther) {
                 ElementsAre("improvement day 20 reverted"));
     const Judged slow = judgedRuns("latency_ms", {{20, 10}, {4, 11}, {4, 30}, {12, 10}});
     ASSERT_THAT(slow.findings(), ElementsAre("regression day 20 recovered"));
-    EXPECT_NEAR(*slow.analysis->findings[0].items[0].after, 30, 0.2);
+    EXPECT_NEAR(slow.analysis->findings[0].items[0].after.value_or(0), 30, 0.2);
 }
 
 TEST(Spells, WhatFollowsOneIsMeasuredAgainstTheUsualLevel) {
     const Judged slower = judgedRuns("latency_ms", {{20, 10}, {5, 6}, {12, 11}});
     ASSERT_THAT(slower.findings(), ElementsAre("regression day 25 active", "improvement day 20 reverted"));
-    EXPECT_NEAR(*slower.analysis->findings[0].items[0].changePercent(), 10, 1);
+    EXPECT_NEAR(slower.analysis->findings[0].items[0].changePercent().value_or(0), 10, 1);
     EXPECT_TRUE(judgedRuns("latency_ms", {{20, 10}, {5, 6}, {12, 9.5}}).passes());
     EXPECT_THAT(judgedRuns("latency_ms", {{20, 10}, {5, 20}, {12, 11}}).findings(),
                 ElementsAre("regression day 20 active"));
@@ -85,7 +85,8 @@ TEST(SlowChanges, SmallStepsAreOneCreepOfTheirWholeSize) {
         }
         const Judged judged = judgedValues(metric, values);
         ASSERT_THAT(judged.findings(), ElementsAre("creep day 12 active"));
-        EXPECT_NEAR(*judged.analysis->findings[0].items[0].changePercent(), 100 * (std::pow(factor, 6) - 1), 0.2);
+        EXPECT_NEAR(judged.analysis->findings[0].items[0].changePercent().value_or(0), 100 * (std::pow(factor, 6) - 1),
+                    0.2);
         EXPECT_FALSE(judged.passes());
     }
 }

@@ -17,7 +17,6 @@
 #include <random>
 
 namespace nightjar::test {
-namespace {
 
 using enum TriageState;
 using testing::AllOf;
@@ -124,8 +123,6 @@ protected:
     Person ada{"ada", ""};
     Person bo{"bo", "lab"};
 };
-
-} // namespace
 
 TEST_F(Team, TriageReachesAnotherProjectNameAndTheFindingKeepsItsId) {
     allReceive(failure);
