@@ -62,3 +62,4 @@ add_dependencies(safety_tests nightjar)
 add_dependencies(app_tests nightjar)
 
 add_subdirectory(benchmarks)
+add_subdirectory(docs)
