@@ -87,7 +87,8 @@ public:
 
 void addArtifactCommands(Commands& commands) {
     commands.add<ParityCommand>("parity", "List the parity sweeps with their verdicts, or compare two");
-    commands.add<ArtifactsCommand>("artifacts", "List the sweeps and all other artifacts");
+    commands.add<ArtifactsCommand>("artifacts",
+                                   "List the parity sweeps, kernel checks and other files that belong to no build");
 }
 
 } // namespace nightjar::cli

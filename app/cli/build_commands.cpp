@@ -21,7 +21,7 @@ class BuildsCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
         arguments.text("--lane", m_lane, "Only this lane");
-        arguments.flag("--sources", m_withSources, "Also say where each came from");
+        arguments.flag("--sources", m_withSources, "Also show the file or URL that each build came from");
     }
 
     ExitCode run(const Context& context) override {
@@ -69,8 +69,8 @@ private:
 class ResultsCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.text("--build", m_selector, "A date, a commit prefix, PROPERTY=VALUE or latest");
-        arguments.text("--lane", m_lane, "The lane; by default the gate, else the only one");
+        arguments.text("--build", m_selector, "The build, named by a date, a commit prefix, PROPERTY=VALUE or latest");
+        arguments.text("--lane", m_lane, "The lane to use. The default is 'gate', or else the only lane");
     }
 
     ExitCode run(const Context& context) override {
@@ -93,9 +93,10 @@ private:
 class SeriesCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.requiredText("CELL", m_cell, "entry::cell, or an entry that has one cell");
+        arguments.requiredText("CELL", m_cell,
+                               "The cell's name, as entry::cell. The entry alone is enough if it has one cell");
         arguments.requiredText("METRIC", m_metric, "For example mean_step_time_ms or tokens_per_sec");
-        arguments.text("--lane", m_lane, "The lane; by default the gate, else the only one");
+        arguments.text("--lane", m_lane, "The lane to use. The default is 'gate', or else the only lane");
     }
 
     ExitCode run(const Context& context) override {
@@ -161,9 +162,10 @@ void printSection(const QString& heading, const TextTable& table, const QString&
 class CompareCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.requiredText("A", m_before, "The builds before: a date, a commit prefix, PROPERTY=VALUE or latest");
-        arguments.requiredText("B", m_after, "The builds after");
-        arguments.text("--lane", m_lane, "The lane, unless a selector starts with one");
+        arguments.requiredText(
+            "A", m_before, "The builds before, named by a date, FROM..TO, a commit prefix, PROPERTY=VALUE or latest");
+        arguments.requiredText("B", m_after, "The builds after, named in the same way");
+        arguments.text("--lane", m_lane, "The lane to use for builds that are not given as LANE:BUILD");
     }
 
     ExitCode run(const Context& context) override {
@@ -191,7 +193,7 @@ private:
 class BoundsCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.text("--lane", m_lane, "The lane; by default the gate, else the only one");
+        arguments.text("--lane", m_lane, "The lane to use. The default is 'gate', or else the only lane");
         arguments.text("-o,--output", m_output, "Write to this file");
     }
 
@@ -214,7 +216,7 @@ void addBuildCommands(Commands& commands) {
     commands.add<ResultsCommand>("results", "List every value of one build");
     commands.add<SeriesCommand>("series", "List one metric of one cell over the builds");
     commands.add<CompareCommand>("compare", "Compare two builds or two versions, cell by cell");
-    commands.add<BoundsCommand>("bounds", "Suggest baselines from each series' measured noise");
+    commands.add<BoundsCommand>("bounds", "Suggest a bound for each metric, from its measured noise");
 }
 
 } // namespace nightjar::cli

@@ -21,7 +21,7 @@
 namespace nightjar::cli {
 namespace {
 
-constexpr const char* databaseHelp = "The database; by default $NIGHTJAR_DB, else one in the XDG data folder";
+constexpr const char* databaseHelp = "The database file. The default is $NIGHTJAR_DB, or else one in your data folder";
 
 int openWindow(WindowRequest request, char* programName) {
     for (const QString& path : request.importPaths) {
@@ -74,7 +74,9 @@ int takeProgram(CLI::App& app, int argc, char** argv, QStringList& program) {
 }
 
 int parseAndRun(int argc, char** argv) {
-    CLI::App app("Nightjar explores nightly GPU results. Without a command, it opens its window.", "nightjar");
+    CLI::App app(
+        "Nightjar finds what broke or slowed down in nightly GPU results. Without a command, it opens its window.",
+        "nightjar");
     app.set_version_flag("--version", runner::version_text("nightjar"));
     app.require_subcommand(0, 1);
     app.footer("Exit codes: 0 fine, 1 it ran and found a failure, 2 bad usage or input, 3 it could not run.");

@@ -18,11 +18,11 @@ namespace {
 class TriageCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.requiredText("ID", m_id, "A finding");
+        arguments.requiredText("ID", m_id, "The finding's id, as 'nightjar findings' lists it");
         arguments.requiredText("STATE", m_state, "open, acknowledged, expected or fixed");
         arguments.optionalText("--note", m_note, "Replace the note");
         arguments.optionalText("--issue", m_issueUrl, "Replace the link to the issue");
-        arguments.optionalText("--owner", m_owner, "Say who looks into it");
+        arguments.optionalText("--owner", m_owner, "Name the person who is looking into it");
     }
 
     ExitCode run(const Context& context) override {
@@ -52,7 +52,7 @@ private:
 class SplitCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.requiredText("ID", m_id, "A finding");
+        arguments.requiredText("ID", m_id, "The finding's id, as 'nightjar findings' lists it");
         arguments.requiredTexts("CELL", m_cells, "The cells that become a finding of their own");
     }
 
@@ -75,11 +75,11 @@ private:
 class ExcludeCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.requiredText("BUILD", m_build, "A selector that names one build");
+        arguments.requiredText("BUILD", m_build, "The build, named by a date, a time, a commit prefix or latest");
         arguments.text("CELL", m_cell, "Only this cell of it");
         arguments.text("METRIC", m_metric, "Only this metric of that cell");
-        arguments.text("--reason", m_reason, "Why; required unless --revert is given");
-        arguments.text("--lane", m_lane, "The lane, unless the selector starts with one");
+        arguments.text("--reason", m_reason, "Why it is left out. This is required, except with --revert");
+        arguments.text("--lane", m_lane, "The lane to use, unless the build is given as LANE:BUILD");
         arguments.flag("--revert", m_revert, "Include it again");
     }
 
@@ -189,7 +189,8 @@ private:
 class BaselineCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.requiredText("CELL", m_cell, "entry::cell, or an entry that has one cell");
+        arguments.requiredText("CELL", m_cell,
+                               "The cell's name, as entry::cell. The entry alone is enough if it has one cell");
         arguments.text("--build", m_build, "The local run to accept; by default the cell's newest");
     }
 
@@ -228,13 +229,14 @@ public:
 } // namespace
 
 void addEditCommands(Commands& commands) {
-    commands.add<TriageCommand>("triage", "Set a finding's state, note and issue link");
+    commands.add<TriageCommand>("triage", "Set a finding's state, owner, note and issue link");
     commands.add<SplitCommand>("split", "Make some of a finding's cells a finding of their own");
-    commands.add<ExcludeCommand>("exclude", "Leave a build or a point out of findings and comparisons");
+    commands.add<ExcludeCommand>("exclude", "Leave a build, a cell or one value out of findings and comparisons");
     commands.add<DirectionCommand>("direction", "Say which way a metric is better");
-    commands.add<JoinCommand>("join", "Join a renamed cell to its history");
-    commands.add<DateCommand>("date", "Set the date by which an artifact is ordered");
-    commands.add<BaselineCommand>("baseline", "Accept a local run as its device's baseline");
+    commands.add<JoinCommand>("join", "Give a renamed cell the history of its old name");
+    commands.add<DateCommand>("date", "Set the date of a parity sweep or another artifact");
+    commands.add<BaselineCommand>("baseline",
+                                  "Accept a run on this machine as the one that later runs are compared with");
     commands.add<UndoCommand>("undo", "Take back the last edit, such as a triage or an exclusion");
 }
 

@@ -47,10 +47,11 @@ class RecordCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
         arguments.texts("COMMAND", m_recording.command.words, "What to run, after --");
-        arguments.text("--project", m_recording.project, "The project that it belongs to, which has lanes of its own");
+        arguments.text("--project", m_recording.project,
+                       "Keep these results apart, in lanes that belong to this project");
         arguments.text("--lane", m_recording.lane, "The lane; 'results' by default. Each lane has one command");
         declareSetup(arguments, m_recording.command);
-        arguments.count("--repeat", m_repeats, "Run it this often, and store the medians");
+        arguments.count("--repeat", m_repeats, "Run it this many times, and store the medians");
         arguments.text("--time", m_time, "The time of the build; by default now");
         arguments.repeatedText("--set", m_properties, "A property of the build, such as cuda=13.1");
     }
@@ -85,8 +86,8 @@ public:
         arguments.text("FINDING", m_finding, "Search this finding's commits, with its lane's command");
         arguments.texts("COMMAND", m_request.command.words, "What to run for each commit, after --");
         arguments.text("--repo", m_repository, "The git checkout, which is only read; by default the current folder");
-        arguments.text("--good", m_request.good, "A commit without the change");
-        arguments.text("--bad", m_request.bad, "A later commit with it");
+        arguments.text("--good", m_request.good, "A commit from before the change");
+        arguments.text("--bad", m_request.bad, "A later commit that shows the change");
         declareSetup(arguments, m_request.command);
         arguments.text("--target", m_request.command.target, "Build and run on this target; see 'nightjar target'");
         arguments.text("--cell", m_request.cell, "The cell to read, or 'command' for the exit code");
@@ -94,14 +95,15 @@ public:
                        "The metric to read, or wall_time; by default the one that differs most clearly");
         PackageSearch& package = m_request.command.package;
         arguments.text("--package", package.name,
-                       "Search this Python package's versions, which --good and --bad then name");
+                       "Search the versions of this Python package. --good and --bad then name versions");
         arguments.repeatedText("--with", package.with, "A requirement to install beside each version");
         arguments.text("--index", package.index,
                        "A URL or a folder of wheels to take the versions from, such as nightly builds");
         arguments.flag("--yes", m_mayDownload, "Download the versions without asking, however large");
-        arguments.seconds("--timeout", m_request.timeoutSeconds, "Seconds after which a run has hung, and so failed");
-        arguments.seconds("--budget", m_budgetSeconds, "Seconds after which no further build or run starts");
-        arguments.text("--resume", m_resumed, "Go on with this experiment; see 'nightjar experiments'");
+        arguments.seconds("--timeout", m_request.timeoutSeconds,
+                          "Count a run as failed if it takes more than this many seconds");
+        arguments.seconds("--budget", m_budgetSeconds, "Start no further build or run after this many seconds");
+        arguments.text("--resume", m_resumed, "Continue the search with this id, as 'nightjar experiments' lists it");
     }
 
     ExitCode run(const Context& context) override {
@@ -326,7 +328,8 @@ ExitCode compareCommits(const Context& context, const History& history, const Fi
 }
 
 void addExperimentCommands(Commands& commands) {
-    commands.add<RecordCommand>("record", "Run a command here, store its results with the commit, and remember it");
+    commands.add<RecordCommand>("record",
+                                "Run your benchmark or test command, store its results, and remember it for bisecting");
     commands.add<BisectCommand>("bisect", "Find the commit behind a slowdown, a changed value or a failure");
     commands.add<ExperimentsCommand>("experiments", "List the bisections and the A/B runs of commits");
 }

@@ -64,9 +64,10 @@ MaxAge maxAgeOf(const QString& text) {
 class CheckCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.text("--lane", m_lane, "The lane; by default the gate, else the only one");
+        arguments.text("--lane", m_lane, "The lane to use. The default is 'gate', or else the only lane");
         arguments.text("--max-age", m_maxAge,
-                       "Days after which the lane is stale, or none; by default from its rhythm");
+                       "Fail if the newest build is older than this many days, or never with 'none'. The default "
+                       "follows the lane's schedule");
     }
 
     ExitCode run(const Context& context) override {
@@ -94,12 +95,12 @@ class SummaryCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
         arguments.text("ID", m_name, "A finding, an artifact, or one cell of the build");
-        arguments.text("--build", m_build, "latest, a date, a commit prefix, PROPERTY=VALUE");
-        arguments.textPair("--compare", m_compared, "Two selectors to compare");
-        arguments.text("--lane", m_lane, "The lane, unless a selector starts with one");
+        arguments.text("--build", m_build, "The build, named by a date, a commit prefix, PROPERTY=VALUE or latest");
+        arguments.textPair("--compare", m_compared, "Summarise the comparison of these two builds");
+        arguments.text("--lane", m_lane, "The lane to use for builds that are not given as LANE:BUILD");
         arguments.choice("--format", m_format, {"md", "html", "csv", "json", "junit"},
-                         "By default from the output's extension, else md");
-        arguments.text("-o,--output", m_output, "Write to this file; Markdown's charts are saved beside it");
+                         "The default follows the output file's extension, or else is md");
+        arguments.text("-o,--output", m_output, "Write to this file. For Markdown, the charts are saved beside it");
     }
 
     bool drawsCharts(const Context& context) const override {
@@ -160,7 +161,7 @@ private:
 void addFindingCommands(Commands& commands) {
     commands.add<FindingsCommand>("findings", "List what broke, slowed down or drifted, most urgent first");
     commands.add<CheckCommand>(
-        "check", "For CI: exit 1 if the latest build fails, a confirmed problem is open, or the lane is stale");
+        "check", "Exit with 1 if the latest build fails, a confirmed problem is open, or builds have stopped coming");
     commands.add<SummaryCommand>("summary", "Write a summary to paste into an issue");
 }
 

@@ -37,8 +37,9 @@ class ResultArguments {
 public:
     void declare(Arguments& arguments) {
         arguments.text("--lane", m_options.lane,
-                       "The lane, for files that name none; for result files 'results' by default");
-        arguments.text("--repository", m_options.repository, "Where the commits link to, for files that do not say");
+                       "The lane to store them in, if the files name none. Result files go to 'results' by default");
+        arguments.text("--repository", m_options.repository,
+                       "The URL of the repository that commits link to, if the files do not name it");
         arguments.repeatedText("--set", m_properties, "A property that the files lack, such as gpu=H100");
         arguments.text("--format", m_options.format, "Read every file as this format, instead of recognising it");
         arguments.repeatedText("--column", m_columns,
@@ -73,10 +74,10 @@ public:
         arguments.texts("PATH", m_paths, "Files, folders, archives, http(s) URLs, or - for standard input");
         arguments.flag("--sample", m_withSample, "Import the bundled sample");
         arguments.text("--project", m_options.project,
-                       "The project or machine that it belongs to, which has lanes of its own");
-        arguments.text("--commit", m_commit, "The commit, for files that state none");
+                       "Keep these results apart, in lanes that belong to this project");
+        arguments.text("--commit", m_commit, "The commit that was tested, if the files do not name it");
         arguments.text("--time", m_time,
-                       "When they ran, for files that do not say; by default their modification time");
+                       "The time of the run. Files that state no time otherwise get their modification time");
         m_results.declare(arguments);
         arguments.text("--token-env", m_options.web.tokenVariable,
                        "The environment variable with a bearer token for the URL");
@@ -118,10 +119,9 @@ class SourceCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
         arguments.choice("ACTION", m_action, {"list", "add", "remove"},
-                         "Adding a location again replaces it; removing one keeps its nights");
+                         "Adding a source again replaces its options. Removing one keeps what it imported");
         arguments.text("LOCATION", m_source.location, "A folder, a file or an http(s) URL");
-        arguments.text("--project", m_source.project,
-                       "The project or machine that it belongs to, which has lanes of its own");
+        arguments.text("--project", m_source.project, "Keep these results apart, in lanes that belong to this project");
         m_results.declare(arguments);
         arguments.flag("--share", m_shares, "Also keep a file with your triage in this folder, for your colleagues");
         arguments.text("--token-env", m_source.tokenVariable,
@@ -199,7 +199,8 @@ private:
 class ImportsCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.count("--remove", m_removed, "Remove what this import added, after a backup");
+        arguments.count("--remove", m_removed,
+                        "Back up the database, then remove what the import with this number added");
     }
 
     ExitCode run(const Context& context) override {
@@ -227,8 +228,9 @@ private:
 class BackupCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
-        arguments.text("FILE", m_target, "A file, or a folder to put a dated one in; by default the database's folder");
-        arguments.text("-o,--output", m_target, "The same");
+        arguments.text("FILE", m_target,
+                       "The file to write, or a folder for a dated file. The default is the database's folder");
+        arguments.text("-o,--output", m_target, "Another way to give FILE");
         arguments.flag("--force", m_replace, "Replace the file if it exists");
     }
 
@@ -255,7 +257,7 @@ public:
         arguments.text("-o,--output", m_output, "Write to this file");
         arguments.text("--lane", m_options.lane, "Only this lane");
         arguments.flag("--all-revisions", m_options.includeSuperseded,
-                       "Also the revisions that later imports replaced");
+                       "Also write the reports that later imports replaced");
         arguments.flag("--triage", m_isOfTriage,
                        "Write states, notes, owners, exclusions and experiment outcomes, for a colleague to import");
     }

@@ -102,16 +102,18 @@ class ReproduceCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
         arguments.requiredText("CELL", m_name,
-                               "entry::cell, an entry that has one cell, a finding, an artifact, or parity");
+                               "What to run: a cell's name, the id of a finding or an artifact, or 'parity'");
         arguments.text("--build", m_build, "The build to reproduce; by default the newest in which the cell ran");
-        arguments.text("--lane", m_lane, "The lane, unless the selector starts with one");
+        arguments.text("--lane", m_lane, "The lane to use, unless the build is given as LANE:BUILD");
         arguments.flag("--dry-run", m_dryRun, "Print the command, and run nothing");
-        arguments.flag("--stacks", m_stacks,
-                       "Build a finding's last good and first bad stacks here, and try each change apart");
+        arguments.flag(
+            "--stacks", m_stacks,
+            "Install the packages of a finding's last good and first bad build, and try one change at a time");
         arguments.flag("--yes", m_mayDownload, "With --stacks: download without asking");
         arguments.choice("--backend", m_options.backend, {"auto", "cpu", "cuda", "hip"},
-                         "By default the GPU that last ran it here, else the best there is");
-        arguments.choice("--scale", m_options.scale, {"small", "full"}, "full is the nightly's recipe");
+                         "The default is the GPU that last ran it here, or else the best device available");
+        arguments.choice("--scale", m_options.scale, {"small", "full"},
+                         "The size of the work: 'full' is the nightly's, and 'small' is quicker");
         arguments.choice("--inject", m_options.inject, {"bitflip", "nan", "slow", "hang", "crash"},
                          "Cause a fault on purpose");
         arguments.flag("--original", m_original, "Run AORTA itself on a target, rather than the native runner");
@@ -125,13 +127,15 @@ public:
         arguments.count("--rounds", m_rounds, "Runs of each side of an A/B run; 5 by default");
         arguments.flag("--until-failure", m_options.untilFailure, "Stop at the first failing trial");
         arguments.text("--launcher", m_options.launcher, "Your own MPI launcher, such as 'mpirun -H a,b' or 'srun'");
-        arguments.repeatedText("--setting", m_parity.settings, "For a sweep: only these settings");
-        arguments.repeatedText("--point", m_parity.points, "For a sweep: these points, and not those that failed");
+        arguments.repeatedText("--setting", m_parity.settings, "Run only these settings of a sweep");
+        arguments.repeatedText("--point", m_parity.points,
+                               "Check these points of a sweep, instead of those that failed");
         arguments.count("--ranks", m_options.ranks, "Number of ranks");
         arguments.count("--trials", m_options.trials, "Number of trials");
         arguments.seed("--seed", m_options.seed, "Seed of the weights and inputs");
         arguments.seconds("--timeout", m_options.timeoutSeconds,
-                          "Seconds after which the run counts as hung; 300 a trial, or the nightly's with --original");
+                          "Seconds after which the run counts as hung. The default is 300 for each trial, or the "
+                          "nightly's limit with --original");
     }
 
     ExitCode run(const Context& context) override {
@@ -256,11 +260,11 @@ public:
         arguments.text("NAME", m_target.name, "The target's name");
         arguments.text("--checkout", m_target.checkout, "The checkout of AORTA, or of your project, on the target");
         arguments.text("--prefix", m_prefix,
-                       "What runs a command there, such as 'ssh host', 'docker exec -i box' or 'srun'");
+                       "The words that start a command there, such as 'ssh host', 'docker exec -i box' or 'srun'");
         arguments.text("--programs", m_target.programs,
                        "A folder to look in first for programs there, such as aorta and torchrun");
         arguments.flag("--nightly-hardware", m_target.isNightlyHardware,
-                       "It has the nightly's hardware, so its bounds may apply");
+                       "Declare that the target has the nightly's hardware, so that the nightly's bounds can apply");
     }
 
     ExitCode run(const Context& context) override {
@@ -326,7 +330,8 @@ void carryOut(Job& job, const HistoryPtr& history) {
 }
 
 void addRunCommands(Commands& commands) {
-    commands.add<ReproduceCommand>("reproduce", "Run a cell or a sweep on this machine, store the run and judge it");
+    commands.add<ReproduceCommand>("reproduce",
+                                   "Run a finding, a cell or a sweep again, and say whether the problem shows");
     commands.add<TargetCommand>("target",
                                 "List, add or remove the places where AORTA itself, or your commits, can run");
 }

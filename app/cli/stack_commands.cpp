@@ -65,8 +65,8 @@ class EnvironmentsCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
         arguments.choice("ACTION", m_action, {"list", "remove", "cap"},
-                         "Remove some, or set the room that all may take");
-        arguments.texts("WHAT", m_values, "The ids to remove, or 'all'; the cap in gigabytes");
+                         "List them, remove some, or limit the disk space that they take together");
+        arguments.texts("WHAT", m_values, "For remove, the ids or 'all'. For cap, the limit in gigabytes");
     }
 
     ExitCode run(const Context& context) override {
