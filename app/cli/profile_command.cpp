@@ -36,14 +36,14 @@ class ProfileCommand : public Command {
 public:
     void declare(Arguments& arguments) override {
         arguments.texts("SIDE", m_sides,
-                        "Before and after, or just one: a trace, a folder of ranks, or a build. A finding or an "
-                        "experiment stands for both");
-        arguments.text("--cell", m_cell, "The cell, for a build with traces of several");
-        arguments.text("--lane", m_lane, "The lane, unless a selector starts with one");
+                        "The sides before and after. Each is a trace, a folder of ranks or a build. Give one to list "
+                        "its kernels, or the id of a finding or an experiment for both");
+        arguments.text("--cell", m_cell, "The cell to use, if a build has traces of several cells");
+        arguments.text("--lane", m_lane, "The lane to use for builds that are not given as LANE:BUILD");
         arguments.text("--attach", m_attachTo, "Store the trace with this build");
         arguments.flag("--capture", m_captures, "Run both sides under a profiler first");
         arguments.text("--trace", m_capture.trace,
-                       "The trace that the command writes, unless it is Python with PyTorch");
+                       "The file or folder that the command writes its trace to. A PyTorch program needs none");
         arguments.text("--repo", m_repository, "The git checkout, which is only read; by default the current folder");
         arguments.text("--good", m_capture.before, "The commit to capture first");
         arguments.text("--bad", m_capture.after, "The commit to capture second");
@@ -170,7 +170,8 @@ private:
 } // namespace
 
 void addProfileCommand(Commands& commands) {
-    commands.add<ProfileCommand>("profile", "Say why one profiler trace is slower than another; exit 1 if it is");
+    commands.add<ProfileCommand>("profile",
+                                 "Say why one profiler trace is slower than another, and exit with 1 if it is");
 }
 
 } // namespace nightjar::cli
