@@ -95,30 +95,51 @@ QString paceText(const ProfileCause& cause, bool isOfCpu) {
            (callsDiffer ? ", and " + launchesText(cause, isOfCpu) : QString());
 }
 
-QString firstCauseSentence(const ProfileDiff& diff) {
-    const ProfileCause& cause = diff.causes.front();
-    const bool isOfCpu = diff.after.trace->isOfCpu;
+QString placeAndDetail(const ProfileCause& cause, bool isOfCpu) {
     const QString place = cause.kind != CauseKind::Idle ? "in " + causeTitle(cause)
                           : isOfCpu                     ? "outside operators"
                                                         : "idle GPU";
-    const QString detail = (cause.kind == CauseKind::Idle ? ": " : ", where ") + causeText(cause, isOfCpu) + '.';
-    const bool explains = (diff.judgement == Judgement::Worse || diff.judgement == Judgement::Better) &&
-                          cause.changeMs / diff.changeMs() > 0;
-    return (explains ? millisecondsText(std::abs(cause.changeMs)) + " of it is "
-                     : "The largest difference, " + millisecondsChangeText(cause.changeMs) + ", is ") +
-           place + detail;
+    return place + (cause.kind == CauseKind::Idle ? ": " : ", where ") + causeText(cause, isOfCpu) + '.';
 }
 
-double restOfCauses(const ProfileDiff& diff) {
+QString firstCauseSentence(const ProfileDiff& diff) {
+    const ProfileCause& cause = diff.causes.front();
+    const bool explains = (diff.judgement == Judgement::Worse || diff.judgement == Judgement::Better) &&
+                          cause.changeMs / diff.changeMs() > 0;
+    return (explains && !diff.possibleWait
+                ? millisecondsText(std::abs(cause.changeMs)) + " of it is "
+                : (diff.possibleWait ? "The largest other difference, " : "The largest difference, ") +
+                      millisecondsChangeText(cause.changeMs) + ", is ") +
+           placeAndDetail(cause, diff.after.trace->isOfCpu);
+}
+
+/// The largest cause that goes against the first, if the headline would mislead without it.
+const ProfileCause* opposingCause(const ProfileDiff& diff) {
+    const auto opposing = std::ranges::find_if(diff.causes, [&](const ProfileCause& cause) {
+        const double first = diff.causes.front().changeMs;
+        return cause.changeMs * first < 0 &&
+               std::abs(cause.changeMs) > std::min(std::abs(first) / 4, diff.before.stepMs() / 20);
+    });
+    return opposing != diff.causes.end() ? &*opposing : nullptr;
+}
+
+QString possibleWaitSentence(const Contribution& wait) {
+    return "Communication takes " + millisecondsText(std::abs(wait.changeMs)) +
+           (wait.changeMs > 0 ? " longer, but that may be waiting for " : " less, but before it may have waited for ") +
+           wait.name + ", of which there is no trace.";
+}
+
+double restOfCauses(const ProfileDiff& diff, const ProfileCause* named) {
     double ms = 0;
     for (const ProfileCause& cause : diff.causes | std::views::drop(1))
-        ms += cause.changeMs;
+        ms += &cause != named ? cause.changeMs : 0;
     return ms;
 }
 
-QString stragglerSentence(const Straggler& straggler) {
-    return "The straggler is " + cutToFit(straggler.name) + ": the others wait " +
-           millisecondsText(straggler.othersWaitMs) + " longer in communication.";
+QString stragglerSentence(const Straggler& straggler, bool hasAllRanks) {
+    return (hasAllRanks ? "The straggler is " : "Of the ranks that have a trace, the straggler is ") +
+           cutToFit(straggler.name) + ": the others wait " + millisecondsText(straggler.othersWaitMs) +
+           " longer in communication.";
 }
 
 QString verdictSentence(const ProfileDiff& diff) {
@@ -235,12 +256,18 @@ QString causeText(const ProfileCause& cause, bool isOfCpu) {
 QString profileHeadline(const ProfileDiff& diff) {
     QStringList sentences{verdictSentence(diff)};
     if (diff.after.straggler && diff.judgement != Judgement::Same)
-        sentences << stragglerSentence(*diff.after.straggler);
+        sentences << stragglerSentence(*diff.after.straggler, diff.after.missingRanks.isEmpty());
+    if (diff.possibleWait)
+        sentences << possibleWaitSentence(*diff.possibleWait);
     if (!diff.causes.empty())
         sentences << firstCauseSentence(diff);
-    else if (diff.judgement == Judgement::Worse || diff.judgement == Judgement::Better)
+    else if (!diff.possibleWait && (diff.judgement == Judgement::Worse || diff.judgement == Judgement::Better))
         sentences << "No one operator or kernel changed by more than the noise.";
-    if (const double rest = restOfCauses(diff);
+    const ProfileCause* opposing = opposingCause(diff);
+    if (opposing != nullptr)
+        sentences << "Against that, " + millisecondsChangeText(opposing->changeMs) + " is " +
+                         placeAndDetail(*opposing, diff.after.trace->isOfCpu);
+    if (const double rest = restOfCauses(diff, opposing);
         diff.judgement != Judgement::Unclear && !diff.scope && diff.causes.size() > 1 && rest / diff.changeMs() > 0.3)
         sentences << "The other causes add " + millisecondsChangeText(rest) + '.';
     if (diff.scope)
@@ -255,7 +282,8 @@ QString profileHeadline(const ProfileSide& side) {
     if (!trace.hasOnlyTotals())
         text += (trace.isOfCpu ? ", of which operators run for " : ", of which the GPU works ") +
                 millisecondsText(side.busyMs());
-    return text + '.' + (side.straggler ? ' ' + stragglerSentence(*side.straggler) : QString());
+    return text + '.' +
+           (side.straggler ? ' ' + stragglerSentence(*side.straggler, side.missingRanks.isEmpty()) : QString());
 }
 
 QStringList profileNotes(const ProfileDiff& diff) {
@@ -279,6 +307,12 @@ QStringList profileNotes(const ProfileDiff& diff) {
 }
 
 QStringList profileLines(const ProfileDiff& diff) {
+    if (!diff.isComparable)
+        return QStringList{profileHeadline(diff),
+                           {},
+                           "Before: " + profileHeadline(diff.before),
+                           "After: " + profileHeadline(diff.after)} +
+               profileNotes(diff);
     constexpr std::size_t mostCauses = 10;
     const bool isOfCpu = diff.after.trace->isOfCpu;
     const auto row = [](const QString& name, double before, double after) {

@@ -89,8 +89,10 @@ void chooseTraceToAttach(const Workspace& workspace, QWidget* window) {
     const auto load = [snapshot = workspace.snapshot(), build = workspace.selectedBuild(),
                        cell = workspace.selection().cell, database = workspace.databasePath()](const QString& path) {
         return [snapshot, build, cell, database, path](Shell&, const std::function<void()>& checkStop) {
-            const Profile profile = readProfile(path, checkStop);
+            Profile profile = readProfile(path, checkStop);
             attachToBuild(database, *build, cell, profile);
+            profile.notes << "It is now attached to " + build->label() +
+                                 (cell.isEmpty() ? QString() : ", cell " + cell) + '.';
             return std::vector{profile};
         };
     };

@@ -43,7 +43,7 @@ public:
         for (const ProfileColumn column :
              {BeforeColumn, AfterColumn, ChangeColumn, CallsBeforeColumn, CallsAfterColumn}) {
             const double value = valueIn(column);
-            const QString sign = column != ChangeColumn ? "" : value < 0 ? "−" : "+";
+            const QString sign = column != ChangeColumn || std::abs(value) < 0.0005 ? "" : value < 0 ? "−" : "+";
             if (value != 0)
                 setText(column, column > ChangeColumn ? QString::number(std::round(10 * value) / 10, 'g', 9)
                                                       : sign + QString::number(std::abs(value), 'f', 3) + " ms");

@@ -169,7 +169,8 @@ private:
         const std::vector<double> after = stepsOf(m_after, rows.after, amount);
         const double change = std::abs(meanOfSteps(after) - meanOfSteps(before));
         return change > ofItself * std::min(meanOfSteps(before), meanOfSteps(after)) &&
-               change > chanceChange(before, after, chance);
+               (change > chanceChange(before, after, chance) ||
+                stepsFarBeyond(before, after, 3 * ofItself) >= recurringSteps);
     }
 
     bool isCause(const RowPair& rows, Bar bar, double wholeMs) const {

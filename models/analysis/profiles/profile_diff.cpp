@@ -14,8 +14,10 @@ namespace {
 using tracing::chanceChange;
 using tracing::KeyedRow;
 using tracing::meanOfSteps;
+using tracing::recurringSteps;
 using tracing::RowGroup;
 using tracing::RowPair;
+using tracing::stepsFarBeyond;
 
 std::vector<double> stepsInPart(const Trace& trace, StepPart part) {
     std::vector<double> steps(trace.stepMs.size());
@@ -54,17 +56,49 @@ std::optional<Straggler> stragglerIn(const Profile& profile) {
             continue;
         const std::vector<double> theirs = stepsInPart(*other, StepPart::Communication);
         waits.push_back(meanOfSteps(theirs) - meanOfSteps(own));
-        waiting += waits.back() > std::max(least, chanceChange(own, theirs, 0.05)) ? 1 : 0;
+        const bool isReal =
+            waits.back() > chanceChange(own, theirs, 0.05) || stepsFarBeyond(own, theirs, 1) >= recurringSteps;
+        waiting += isReal && waits.back() > least ? 1 : 0;
     }
     if (2 * waiting <= waits.size())
         return std::nullopt;
     return Straggler{rankName(late), late.rank, median(waits)};
 }
 
-ProfileSide sideOf(const Profile& profile, std::size_t rank) {
+/// Where no trace states the size of the run, its highest rank and the traces of the other side show it.
+QString missingRanksOf(const Profile& profile, qsizetype otherTraces) {
+    qsizetype size = 0;
+    for (const auto& trace : profile.ranks)
+        size = std::max<qsizetype>(size, trace->worldSize);
+    const qsizetype traces = std::ssize(profile.ranks);
+    if (size == 0)
+        size = std::max<qsizetype>(otherTraces, traces > 1 ? profile.ranks.back()->rank + 1 : 0);
+    if (size <= traces)
+        return {};
+    if (profile.ranks.front()->rank < 0)
+        return counted(size - traces, "other rank");
+    QStringList gaps;
+    qsizetype next = 0;
+    const auto skipTo = [&](qsizetype rank) {
+        if (rank - next > 2)
+            gaps << QString("%1 to %2").arg(next).arg(rank - 1);
+        for (qsizetype one = next; rank - next <= 2 && one < rank; ++one)
+            gaps << QString::number(one);
+        next = rank + 1;
+    };
+    for (const auto& trace : profile.ranks)
+        skipTo(trace->rank);
+    skipTo(size);
+    return (size - traces == 1 ? "rank " : "ranks ") + listedBriefly(gaps);
+}
+
+ProfileSide sideOf(const Profile& profile, std::size_t rank, qsizetype otherTraces) {
     ProfileSide side{profile.label, profile.ranks[rank], static_cast<int>(profile.ranks.size()), stragglerIn(profile),
                      profile.notes};
     side.notes << side.trace->notes;
+    side.missingRanks = missingRanksOf(profile, otherTraces);
+    if (side.rankCount > 1 && !side.missingRanks.isEmpty())
+        side.notes << "There is no trace of " + side.missingRanks + '.';
     if (side.rankCount > 1)
         side.notes
             << QString("Of %1 traces, the figures are those of %2.").arg(side.rankCount).arg(rankName(*side.trace));
@@ -109,6 +143,25 @@ void spareWaitingRanks(ProfileDiff& diff, const Profile& before, const Profile& 
         diff.notes << "Communication itself is not the cause: this rank waits " + roundedText(std::abs(change), 3) +
                           (change > 0 ? " ms more" : " ms less") + " for others.";
     }
+}
+
+/// A collective that takes longer may be waiting for a rank that has no trace. Waiting does not change its launches,
+/// its inputs or how much of it is hidden, so those remain causes.
+void doubtCommunication(ProfileDiff& diff) {
+    const double change = diff.after.msIn(StepPart::Communication) - diff.before.msIn(StepPart::Communication);
+    const QString& missing = (change > 0 ? diff.after : diff.before).missingRanks;
+    const auto mayBeWaiting = [](const ProfileCause& cause) {
+        return cause.kind == CauseKind::Communication && !cause.isOverlap && cause.shapes.before.isEmpty() &&
+               cause.type.before.isEmpty() && std::abs(cause.calls.after - cause.calls.before) < 1e-6;
+    };
+    if (missing.isEmpty() || std::ranges::none_of(diff.causes, mayBeWaiting))
+        return;
+    Contribution wait{missing};
+    for (const ProfileCause& cause : diff.causes)
+        wait.changeMs += mayBeWaiting(cause) ? cause.changeMs : 0;
+    std::erase_if(diff.causes, mayBeWaiting);
+    diff.possibleWait = wait;
+    diff.scope.reset();
 }
 
 ProfileNode nodeOf(const QString& name, StepPart part, const RowPair& rows) {
@@ -171,13 +224,20 @@ double explainedByWork(const ProfileDiff& diff) {
     return ms;
 }
 
+double explainedByCauses(const ProfileDiff& diff) {
+    double ms = 0;
+    for (const ProfileCause& cause : diff.causes)
+        ms += cause.changeMs;
+    return ms;
+}
+
 double workMs(const ProfileSide& side) {
     return side.msIn(StepPart::Compute) + side.msIn(StepPart::Copy);
 }
 
 /// Two runs of one program differ by more than the steps of one do: a little in their kernels, and much in whatever
 /// depends on the host.
-std::optional<double> noiseOfStep(const ProfileDiff& diff) {
+std::optional<double> noiseOfStep(const ProfileDiff& diff, double byChance) {
     const Trace& before = *diff.before.trace;
     const Trace& after = *diff.after.trace;
     if (std::min(before.stepMs.size(), after.stepMs.size()) < 2)
@@ -186,11 +246,10 @@ std::optional<double> noiseOfStep(const ProfileDiff& diff) {
     const double idleChange =
         (diff.changeMs() > 0 ? 1 : -1) * (diff.after.msIn(StepPart::Idle) - diff.before.msIn(StepPart::Idle));
     const double ofWork = (before.isOfCpu ? 0.3 : 0.03) * workMs(shorter) + 0.2 * (shorter.busyMs() - workMs(shorter));
-    return std::hypot(chanceChange(before.stepMs, after.stepMs, 0.05), ofWork) +
-           std::clamp(idleChange, 0.0, tracing::idleDriftOf(diff));
+    return std::hypot(byChance, ofWork) + std::clamp(idleChange, 0.0, tracing::idleDriftOf(diff));
 }
 
-Judgement judgeProfiles(const ProfileDiff& diff) {
+Judgement judgeProfiles(const ProfileDiff& diff, double byChance) {
     const Trace& before = *diff.before.trace;
     const Trace& after = *diff.after.trace;
     const double change = diff.changeMs();
@@ -200,14 +259,14 @@ Judgement judgeProfiles(const ProfileDiff& diff) {
     if (!after.isOfCpu && before.stepMs == after.stepMs && diff.before.busyMs() == diff.after.busyMs() &&
         diff.causes.empty())
         return Judgement::Same; // a trace and its copy
+    const double byCauses = explainedByCauses(diff);
     if (!diff.noiseMs) {
         const double plainMs = (after.isOfCpu ? 1 : 0.25) * std::min(workMs(diff.before), workMs(diff.after));
-        return std::abs(explained) > plainMs && change / explained > 0.5 ? changed : Judgement::Unclear;
+        // Idle time and communication vary more than kernels do, but not by half of the step.
+        const bool isPlain = (std::abs(explained) > plainMs && change / explained > 0.5) ||
+                             (std::abs(change) > (after.isOfCpu ? 1 : 0.5) * stepMs && byCauses / change > 0.5);
+        return isPlain ? changed : Judgement::Unclear;
     }
-    const double byChance = chanceChange(before.stepMs, after.stepMs, 0.05);
-    double byCauses = 0;
-    for (const ProfileCause& cause : diff.causes)
-        byCauses += cause.changeMs;
     const auto accountsForIt = [&](double ms) {
         return std::abs(ms) > stepMs / 100 && change / ms > 0.5 && std::abs(change) > byChance;
     };
@@ -244,6 +303,34 @@ void explain(ProfileDiff& diff, const std::vector<RowGroup>& groups) {
     diff.scope = tracing::scopeOfChange(all, {});
 }
 
+/// Finds the noise and the causes, and returns the part of the noise that the scatter of the steps gives. Steps that
+/// lie far out again and again are the change itself, so then only the other side shows the scatter.
+double separateFromNoise(ProfileDiff& diff, const std::vector<RowGroup>& groups) {
+    const std::vector<double>& before = diff.before.trace->stepMs;
+    const std::vector<double>& after = diff.after.trace->stepMs;
+    double byChance = chanceChange(before, after, 0.05);
+    diff.noiseMs = noiseOfStep(diff, byChance);
+    explain(diff, groups);
+    if (!diff.noiseMs || std::abs(diff.changeMs()) > *diff.noiseMs)
+        return byChance;
+    const bool grew = diff.changeMs() > 0;
+    const int farOut = stepsFarBeyond(before, after, explainedByCauses(diff) / diff.changeMs() > 0.5 ? 0.05 : 1);
+    const auto steps = std::ssize(grew ? after : before);
+    if (farOut > 0 && farOut < steps)
+        diff.notes << QString("%1 of the %2 steps %3 took far longer than any step %4.%5")
+                          .arg(farOut)
+                          .arg(steps)
+                          .arg(grew ? "after" : "before", grew ? "before" : "after",
+                               farOut < recurringSteps ? " Record more steps to see whether that recurs." : "");
+    if (farOut >= recurringSteps) {
+        const std::vector<double>& even = grew ? before : after;
+        byChance = std::min(byChance, chanceChange(even, even, 0.05));
+        diff.noiseMs = noiseOfStep(diff, byChance);
+        explain(diff, groups);
+    }
+    return byChance;
+}
+
 /// Totals know nothing of idle time or overlap, so a timeline is brought down to them.
 Profile asTotals(Profile profile) {
     for (auto& shared : profile.ranks) {
@@ -251,6 +338,7 @@ Profile asTotals(Profile profile) {
             continue;
         Trace totals = traceOfTotals(TraceFormat::RocprofStatistics, shared->kernels);
         std::tie(totals.source, totals.device, totals.rank) = std::tie(shared->source, shared->device, shared->rank);
+        totals.worldSize = shared->worldSize;
         shared = std::make_shared<const Trace>(std::move(totals));
     }
     return profile;
@@ -267,7 +355,7 @@ double ProfileSide::msIn(StepPart part) const {
 }
 
 ProfileSide describeProfile(const Profile& profile) {
-    return sideOf(profile, criticalRankOf(profile));
+    return sideOf(profile, criticalRankOf(profile), 0);
 }
 
 std::vector<ProfileNode> treeOf(const ProfileSide& side) {
@@ -280,7 +368,8 @@ ProfileDiff compareProfiles(const Profile& before, const Profile& after) {
     if (first.isOfCpu != second.isOfCpu)
         throw InputError((first.isOfCpu ? before : after).label +
                          " has no GPU work and the other side has, so they cannot be compared");
-    if (first.hasOnlyTotals() != second.hasOnlyTotals())
+    const Trace& timeline = first.hasOnlyTotals() ? second : first;
+    if (first.hasOnlyTotals() != second.hasOnlyTotals() && timeline.markedSteps == 0)
         return compareProfiles(asTotals(before), asTotals(after));
 
     // The rank that holds up the slower side, against itself on the other.
@@ -290,21 +379,22 @@ ProfileDiff compareProfiles(const Profile& before, const Profile& after) {
         rankBefore = rankLike(before, after, rankAfter);
     else
         rankAfter = rankLike(after, before, rankBefore);
-    ProfileDiff diff{sideOf(before, rankBefore), sideOf(after, rankAfter)};
+    ProfileDiff diff{sideOf(before, rankBefore, std::ssize(after.ranks)),
+                     sideOf(after, rankAfter, std::ssize(before.ranks))};
     const Trace& older = *diff.before.trace;
     const Trace& newer = *diff.after.trace;
     if (older.device != newer.device && !older.device.isEmpty() && !newer.device.isEmpty())
         diff.notes << "The GPUs differ: " + older.device + " before, and " + newer.device + " after.";
-    const std::vector<RowGroup> groups = tracing::groupRows(&older, newer);
-    diff.tree = treeOfGroups(groups);
     diff.isComparable = (older.markedSteps == 0) == (newer.markedSteps == 0);
     if (!diff.isComparable)
         return diff;
 
-    diff.noiseMs = noiseOfStep(diff);
-    explain(diff, groups);
+    const std::vector<RowGroup> groups = tracing::groupRows(&older, newer);
+    diff.tree = treeOfGroups(groups);
+    const double byChance = separateFromNoise(diff, groups);
     spareWaitingRanks(diff, before, after);
-    diff.judgement = judgeProfiles(diff);
+    diff.judgement = judgeProfiles(diff, byChance);
+    doubtCommunication(diff);
     if (diff.judgement == Judgement::Unclear && diff.causes.empty() && !newer.isOfCpu && !newer.hasOnlyTotals() &&
         std::abs(diff.after.busyMs() - diff.before.busyMs()) < std::abs(diff.changeMs()) / 4)
         diff.notes

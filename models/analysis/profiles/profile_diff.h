@@ -66,6 +66,7 @@ struct ProfileSide {
     int rankCount = 1;
     std::optional<Straggler> straggler{};
     QStringList notes{};
+    QString missingRanks{}; ///< "rank 2", "ranks 1 to 3": those of the run that have no trace here
 
     double stepMs() const;
     double msIn(StepPart part) const;
@@ -86,6 +87,8 @@ struct ProfileDiff {
     std::optional<Contribution> scope{}; ///< where most of the change lies, if no one cause holds it
     std::vector<ProfileNode> tree{};     ///< largest change first
     QStringList notes{};
+    std::optional<Contribution>
+        possibleWait{}; ///< a change in communication that may be waiting for these missing ranks
 
     double changeMs() const { return after.stepMs() - before.stepMs(); }
 };

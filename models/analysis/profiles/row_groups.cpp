@@ -276,6 +276,21 @@ double chanceChange(const std::vector<double>& before, const std::vector<double>
     return criticalT(probability, static_cast<int>(before.size() + after.size()) - 2) * std::sqrt(variance);
 }
 
+int stepsFarBeyond(const std::vector<double>& before, const std::vector<double>& after, double leastShare) {
+    const bool grew = meanOfSteps(after) > meanOfSteps(before);
+    const std::vector<double>& shorter = grew ? before : after;
+    const std::vector<double>& longer = grew ? after : before;
+    const double least = std::ranges::min(shorter);
+    const double most = std::ranges::max(shorter);
+    const double mean = meanOfSteps(shorter);
+    constexpr double driftBetweenRuns = 0.05;
+    if (shorter.size() < 3 || std::ranges::min(longer) < least - std::max(most - least, driftBetweenRuns * mean))
+        return 0;
+    const double bound = most + std::max(4 * (most - least), leastShare * mean);
+    const auto count = std::ranges::count_if(longer, [&](double ms) { return ms > bound; });
+    return count * std::ssize(shorter) >= std::ssize(longer) ? static_cast<int>(count) : 0;
+}
+
 std::vector<double> stepsOf(const Trace& trace, const RowList& rows, double StepShare::* amount) {
     std::vector<double> steps(trace.stepMs.size());
     for (const KeyedRow& keyed : rows) {

@@ -47,6 +47,12 @@ QString hostActivityOf(const TraceRow& row);
 /// The change in the mean that the scatter of these steps gives by chance, with that probability. Zero without two
 /// steps on each side.
 double chanceChange(const std::vector<double>& before, const std::vector<double>& after, double probability);
+/// A change that comes only in some steps widens the scatter that it is held against, and so hides from chanceChange.
+/// This counts the steps of the longer side that lie far beyond all of the other's, and by at least that share of its
+/// mean. Zero if any step is shorter than the other side's, or if that side has too few to have shown such a step.
+int stepsFarBeyond(const std::vector<double>& before, const std::vector<double>& after, double leastShare);
+/// One such step may be an accident.
+inline constexpr int recurringSteps = 2;
 std::vector<double> stepsOf(const Trace& trace, const RowList& rows, double StepShare::* amount);
 double meanOfSteps(const std::vector<double>& values);
 

@@ -103,6 +103,7 @@ enum class Field : std::uint8_t {
     Distributed,
     FinishedSteps,
     Rank,
+    WorldSize,
     Id,
     Phase,
     Category,
@@ -157,6 +158,7 @@ Field fieldOf(std::string_view key) {
                                                                  {"deviceProperties", Devices},
                                                                  {"distributedInfo", Distributed},
                                                                  {"rank", Rank},
+                                                                 {"world_size", WorldSize},
                                                                  {"finishedSteps", FinishedSteps},
                                                                  {"rocprofiler-sdk-tool", Tool},
                                                                  {"buffer_records", Records},
@@ -289,6 +291,9 @@ private:
             m_record[field] = value;
         } else if (m_depth == 2 && m_path[1] == Field::Distributed && field == Field::Rank) {
             m_events.rank = static_cast<int>(std::clamp<std::int64_t>(wholeNumberIn(value).value_or(-1), -1, 1 << 30));
+        } else if (m_depth == 2 && m_path[1] == Field::Distributed && field == Field::WorldSize) {
+            m_events.worldSize =
+                static_cast<int>(std::clamp<std::int64_t>(wholeNumberIn(value).value_or(0), 0, 1 << 30));
         } else if (m_depth == 1 && field == Field::FinishedSteps) {
             m_events.finishedSteps = wholeNumberIn(value);
         }

@@ -85,6 +85,7 @@ public:
         m_trace.format = m_events.format;
         m_trace.device = m_events.device;
         m_trace.rank = m_events.rank;
+        m_trace.worldSize = m_events.worldSize;
         m_trace.isOfCpu = m_events.gpu.empty();
         m_trace.isOfCpu ? gatherOperators() : gatherKernels();
         if (m_work.empty())

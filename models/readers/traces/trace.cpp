@@ -37,6 +37,8 @@ private:
         (*this)(trace.format, trace.device, trace.rank, trace.isOfCpu, trace.missesGpu, trace.markedSteps,
                 trace.hadWarmUp, trace.stepMs, trace.hostMs, trace.rows, trace.kernels, trace.timeline.lengthMs,
                 trace.timeline.lanes, trace.timeline.bars, trace.notes);
+        if (writes ? trace.worldSize > 0 : !m_stream.atEnd())
+            pass(trace.worldSize);
     }
 
     template <typename Value>

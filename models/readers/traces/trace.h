@@ -79,6 +79,7 @@ struct Trace {
     TraceFormat format = TraceFormat::PyTorch;
     QString device{};
     int rank = -1;          ///< if it is known
+    int worldSize = 0;      ///< how many ranks the run had, if the trace says
     bool isOfCpu = false;   ///< it has no GPU work, so operators stand in for kernels
     bool missesGpu = false; ///< some or all of the GPU's work may not have been recorded
     int markedSteps = 0;

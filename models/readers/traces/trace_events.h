@@ -80,6 +80,7 @@ struct TraceEvents {
     TraceFormat format = TraceFormat::PyTorch;
     QString device{};
     int rank = -1;
+    int worldSize = 0;
     bool listsDevices = false;
     std::optional<std::int64_t> finishedSteps{};
     Texts texts{};

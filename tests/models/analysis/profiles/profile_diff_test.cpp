@@ -28,6 +28,18 @@ Profile profileOfJob(const std::function<double(int rank, int step)>& work, doub
     return profileOfRanks(ranks);
 }
 
+/// The run as it is stored and loaded again, with only these ranks of that many.
+Profile withRanks(const Profile& whole, const std::vector<int>& ranks, int worldSize) {
+    std::vector<Trace> traces;
+    traces.reserve(ranks.size());
+    for (const int rank : ranks) {
+        Trace trace = *whole.ranks.at(rank);
+        trace.worldSize = worldSize;
+        traces.push_back(unpackTrace(packTrace(trace)));
+    }
+    return profileOf("part", traces);
+}
+
 } // namespace
 
 class Profiles : public testing::Test {
@@ -205,6 +217,98 @@ TEST_F(Profiles, TheStragglerIsNamedAndThoseWhoWaitAreNotBlamed) {
     EXPECT_EQ(inTurn.judgement, Judgement::Worse);
     EXPECT_FALSE(inTurn.after.straggler);
     EXPECT_EQ(std::ranges::count(inTurn.causes, CauseKind::Communication, &ProfileCause::kind), 0);
+}
+
+TEST_F(Profiles, CommunicationIsNotBlamedWhileARankIsMissing) {
+    const Profile good = profileOfJob([](int, int) { return 10'000; });
+    const Profile late = profileOfJob([](int rank, int) { return rank == 2 ? 14'000 : 10'000; });
+    for (const auto& [part, missing] : {std::pair{withRanks(late, {0, 1}, 3), "for rank 2, of which there is no trace"},
+                                        {withRanks(late, {0, 1}, 0), "for rank 2,"},
+                                        {withRanks(late, {1}, 8), "for ranks 0 and 2 to 7,"}}) {
+        for (const ProfileDiff& found : {compareProfiles(good, part), compareProfiles(part, good)}) {
+            EXPECT_EQ(found.judgement, found.changeMs() > 0 ? Judgement::Worse : Judgement::Better);
+            EXPECT_TRUE(found.causes.empty());
+            EXPECT_THAT(profileHeadline(found), Says(missing));
+        }
+    }
+    // With all ranks of the slower side there, nobody else can be waited for.
+    const Profile network = profileOfJob([](int, int) { return 10'000; }, 5000);
+    EXPECT_EQ(compareProfiles(withRanks(good, {0, 1}, 3), network).causes.at(0).kind, CauseKind::Communication);
+}
+
+TEST_F(Profiles, ATraceStatesHowManyRanksItsRunHad) {
+    std::vector<Trace> traces;
+    for (const int rank : {0, 1, 2}) {
+        Json json = before.json();
+        json["distributedInfo"] = {{"rank", rank}, {"world_size", 4}};
+        traces.push_back(traceIn(json.dump()));
+    }
+    EXPECT_THAT(describeProfile(profileOf("run", traces)).notes.join(' '), Says("There is no trace of rank 3."));
+}
+
+TEST_F(Profiles, StepsAreNotComparedWithTotals) {
+    const Profile totals = profileOf("totals", {traceOfTotals(TraceFormat::NsightSummary, {{"gemm_128x128", 2, 16}})});
+    const Profile steps = profileOfRanks({before});
+    for (const ProfileDiff& found : {compareProfiles(steps, totals), compareProfiles(totals, steps)}) {
+        EXPECT_EQ(found.judgement, Judgement::Unclear);
+        EXPECT_TRUE(found.causes.empty() && found.tree.empty());
+        EXPECT_THAT(profileHeadline(found), Says("cannot be compared"));
+        EXPECT_FALSE(profileLines(found).join(' ').contains("change"));
+    }
+    before.marksSteps = false;
+    EXPECT_EQ(compareProfiles(totals, profileOfRanks({before})).judgement, Judgement::Worse);
+}
+
+TEST_F(Profiles, WithOneStepALongStallIsJudged) {
+    before.steps = after.steps = 1;
+    after.launches[0].hostUs = 3000;
+    EXPECT_EQ(diff().judgement, Judgement::Unclear);
+    after.launches[0].hostUs = 12'000;
+    EXPECT_EQ(diff().judgement, Judgement::Worse);
+    std::swap(before, after);
+    EXPECT_EQ(diff().judgement, Judgement::Better);
+}
+
+TEST_F(Profiles, AChangeInEveryThirdStepIsReal) {
+    after.steps = 9;
+    after.vary = [](int step, auto& launches) { launches[0].us *= step % 3 == 2 ? 3 : 1; };
+    expectOnly(CauseKind::Slower, "aten::mm", 16.0 / 3);
+    EXPECT_THAT(profileNotes(diff()).join(' '), Says("3 of the 9 steps after took far longer"));
+    std::swap(before, after);
+    expectOnly(CauseKind::Faster, "aten::mm", -16.0 / 3, Judgement::Better);
+    std::swap(before, after);
+    after.vary = [](int step, auto& launches) { launches[0].hostUs = step % 3 == 2 ? 9000 : 0; };
+    EXPECT_EQ(diff().judgement, Judgement::Worse);
+    EXPECT_EQ(diff().causes.at(0).kind, CauseKind::Idle);
+}
+
+TEST_F(Profiles, SlowStepsThatMayBeChanceAreNotJudged) {
+    after.vary = [](int step, auto& launches) { launches[0].us *= step == 2 ? 3 : 1; };
+    EXPECT_EQ(diff().judgement, Judgement::Unclear);
+    EXPECT_THAT(profileNotes(diff()).join(' '), Says("Record more steps"));
+    // Both have a slow step in every ten, and the first trace ends before its own.
+    after.steps = 20;
+    before.vary = after.vary = [](int step, auto& launches) { launches[0].us *= step % 10 == 8 ? 3 : 1; };
+    EXPECT_EQ(diff().judgement, Judgement::Unclear);
+    before.steps = 10;
+    EXPECT_EQ(diff().judgement, Judgement::Unclear);
+    EXPECT_TRUE(diff().causes.empty());
+}
+
+TEST_F(Profiles, ARankThatIsLateInSomeStepsIsTheStraggler) {
+    const Profile late = profileOfJob([](int rank, int step) { return rank == 1 && step % 3 == 2 ? 30'000 : 10'000; });
+    const Json found = profileJson(compareProfiles(profileOfJob([](int, int) { return 10'000; }), late));
+    EXPECT_EQ(found["judgement"], "worse");
+    EXPECT_EQ(found["straggler"], 1);
+}
+
+TEST_F(Profiles, TheHeadlineNamesChangesThatOffsetEachOther) {
+    after.launches[1].us = 3500;
+    for (const double us : {6000, 2000, 7000}) {
+        after.launches[0].us = us;
+        EXPECT_THAT(profileHeadline(diff()), Says("in aten::mm, where gemm_128x128 takes less time"));
+        EXPECT_THAT(profileHeadline(diff()), Says("in aten::gelu, where gelu_kernel takes longer"));
+    }
 }
 
 TEST_F(Profiles, TheTreeAddsUpToTheChange) {
