@@ -56,7 +56,7 @@ void Waterfall::paintEvent(QPaintEvent* /*event*/) {
         titleWidth = std::clamp(font.horizontalAdvance(bar.title) + 4, titleWidth, std::max(titleWidth, width() / 3));
         mostMs = std::max({mostMs, bar.fromMs, bar.toMs});
     }
-    const int figureWidth = font.horizontalAdvance("+0.00000 ms");
+    const int figureWidth = font.horizontalAdvance("+0.000000 ms");
     const int left = titleWidth + figureWidth + 12;
     const auto xOf = [&](double ms) { return left + std::max(0.0, ms) / mostMs * (width() - left - 2); };
     for (int top = 0; const Bar& bar : m_bars) {
