@@ -83,7 +83,9 @@ TEST_F(CliFindings, ReproducingOneStartsFromItsSymptom) {
     const QString id = importRegression();
     EXPECT_THAT(run({"reproduce", id, "--backend", "cpu", "--scale", "small"}).output,
                 Says("Inconclusive. tokens_per_sec is "));
-    EXPECT_THAT(run({"summary", id}).output, AllOf(Says("nightjar reproduce " + id), Says("**Inconclusive.**")));
+    EXPECT_THAT(
+        run({"summary", id}).output,
+        AllOf(Says("nightjar reproduce " + inferenceCell + " --build=gate:2019-01-07"), Says("**Inconclusive.**")));
 }
 
 TEST_F(CliFindings, ChartsAreDrawnWithoutADisplay) {

@@ -21,7 +21,7 @@ TEST_F(WindowTest, AFailingSweepLeadsFromTheOverviewToTheSettingThatDidIt) {
     importAndWait({night(0, {row(smokeCell, "pass", 1)})});
     drop(SyntheticSweep().set("tree", "/points/moe_layer0.forward", digestOf('f')).write(scratch, "bad"));
     ASSERT_TRUE(eventually([this] { return !window.workspace().history().artifacts.empty(); }));
-    for (const Qt::Key key : {Qt::Key_End, Qt::Key_Return})
+    for (const Qt::Key key : {Qt::Key_Down, Qt::Key_Down, Qt::Key_Return})
         QTest::keyClick(&find<QWidget>("Findings"), key);
     EXPECT_TRUE(find<QWidget>("Parity points").isVisible());
     EXPECT_THAT(text("Parity verdict"), Says("it changes with NCCL_ALGO=allreduce:tree"));
