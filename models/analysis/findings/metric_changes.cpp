@@ -136,7 +136,7 @@ void stateAsMedians(const MetricSeries& series, std::size_t segment, FindingItem
     const double before = medianOf(from);
     const double after = medianOf(to);
     // Where the noise is lumpy, the medians can hide most of a step.
-    if ((after - before) / (to.startValue - from.endValue) < 0.75)
+    if ((after - before) / (to.startValue - from.endValue) < 0.5)
         return;
     item.before = before;
     item.after = after;
