@@ -92,7 +92,7 @@ public:
         arguments.text("--target", m_request.command.target, "Build and run on this target; see 'nightjar target'");
         arguments.text("--cell", m_request.cell, "The cell to read, or 'command' for the exit code");
         arguments.text("--metric", m_request.metric,
-                       "The metric to read, or wall_time; by default the one that differs most clearly");
+                       "The metric to read, or wall_time; by default the one that most clearly got worse");
         PackageSearch& package = m_request.command.package;
         arguments.text("--package", package.name,
                        "Search the versions of this Python package. --good and --bad then name versions");
@@ -132,11 +132,24 @@ public:
         } else {
             for (const QString& line : bisectionLines(bisection))
                 printLine(line);
+            printUnexplainedCells(context, bisection.request.findingId);
         }
         return ExitCode::Fine;
     }
 
 private:
+    static void printUnexplainedCells(const Context& context, const QString& findingId) {
+        if (findingId.isEmpty())
+            return;
+        const AnalysisPtr analysis = loadAnalysis(context.databasePath);
+        for (const Finding& finding : analysis->findings) {
+            if (!finding.answersTo(findingId))
+                continue;
+            if (const QString text = unexplainedCellsText(*analysis->history, finding); !text.isEmpty())
+                printLine(text);
+        }
+    }
+
     Bisection resumed(const Context& context) const {
         if (!(m_finding + m_repository + m_request.good + m_request.bad + m_request.cell + m_request.metric +
               m_request.command.output + m_request.command.target)

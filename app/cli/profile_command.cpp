@@ -96,7 +96,10 @@ private:
         std::vector<Profile> profiles;
         if (looksLikeFindingId(name)) {
             const AnalysisPtr analysis = loadAnalysis(context.databasePath);
-            profiles = profilesOfFinding(*analysis->history, requireFinding(*analysis, name));
+            const History& history = *analysis->history;
+            const Finding& finding = requireFinding(*analysis, name);
+            const QString cell = m_cell.isEmpty() ? m_cell : resolveCell(cellsOf(history.inLane(finding.lane)), m_cell);
+            profiles = profilesOfFinding(history, finding, profileScopeOf(history, finding, cell));
         } else if (const auto request = captureRequestFor(context.databasePath, name)) {
             profiles = capturedProfiles(*loadHistory(context.databasePath),
                                         [&](const QString& subject) { return subject == request->subject; });

@@ -1,5 +1,7 @@
 #include "models/analysis/failure_span.h"
 
+#include "models/analysis/findings/verdict_changes.h"
+
 #include <algorithm>
 
 namespace nightjar {
@@ -15,7 +17,7 @@ Verdict verdictIn(const Build& build, const QString& cell) {
 FailureSpan failureSpan(const History& history, const Build& build, const QString& cell) {
     FailureSpan span;
     for (const Build* other : history.inLane(laneOf(build))) {
-        const Verdict verdict = verdictIn(*other, cell);
+        const Verdict verdict = passedWithoutRow(*other, cell) ? Verdict::Pass : verdictIn(*other, cell);
         const bool isAside =
             other != &build && (other->rerunsOlderCode || other->isExperiment() != build.isExperiment());
         if (verdict == Verdict::Skip || isAside ||

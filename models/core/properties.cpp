@@ -35,7 +35,8 @@ constexpr std::array knownProperties{KnownProperty{"rocm"_L1, "ROCm", KnownPrope
                                      KnownProperty{"openblas"_L1, "OpenBLAS"},
                                      KnownProperty{"mpi"_L1, "MPI"},
                                      KnownProperty{"cpu"_L1, "CPU"},
-                                     KnownProperty{"os"_L1, "OS"}};
+                                     KnownProperty{"os"_L1, "OS"},
+                                     KnownProperty{"local_edits"_L1, "uncommitted changes"}};
 
 const KnownProperty* findKnown(const QString& key) {
     return std::ranges::find_if(knownProperties, [&](const KnownProperty& known) { return known.key == key; });

@@ -1,6 +1,7 @@
 #include "models/experiments/recording.h"
 
 #include "models/core/statistics.h"
+#include "models/core/wording.h"
 #include "models/experiments/bisection/commits.h"
 #include "models/experiments/stacks/package_versions.h"
 #include "models/ingest/result_import.h"
@@ -10,6 +11,7 @@
 #include "models/store/build_parts.h"
 #include "models/store/history_loader.h"
 
+#include <QCryptographicHash>
 #include <QDir>
 
 #include <algorithm>
@@ -58,6 +60,20 @@ Properties stackHere(const QStringList& command, Shell& shell) {
         stack.insert(line.section(' ', 0, 0), line.section(' ', 1).trimmed());
     stack.removeIf([](Properties::iterator one) { return one.value().isEmpty(); });
     return stack;
+}
+
+/// The tracked files that differ from the commit, with a digest that stays the same for as long as the edits do.
+QString localEditsIn(const QString& repository, Shell& shell) {
+    const QStringList diff{"diff", "HEAD", "--no-ext-diff", "--no-color"};
+    const QStringList files =
+        askGit(shell, repository, diff + QStringList{"--name-only", "-z", "--"}).split(QChar(0), Qt::SkipEmptyParts);
+    QCryptographicHash digest(QCryptographicHash::Sha256);
+    for (const QString& line : askGit(shell, repository, diff + QStringList{"-U0", "--binary", "--"}).split('\n')) {
+        if (!line.startsWith("@@") && !line.startsWith("index "))
+            digest.addData(line.toUtf8());
+    }
+    return files.isEmpty() ? QString("none")
+                           : singleLine(listedBriefly(files)) + " (" + digest.result().toHex().left(6) + ')';
 }
 
 /// A cell has failed if it did in any repeat. Each value is the median of the repeats, which become its samples.
@@ -168,6 +184,7 @@ Recorded record(Recording recording, const QString& databasePath, Shell& shell) 
             {QDir::currentPath(), "there is no git commit here, so there will be none to bisect"});
     else if (hasUncommittedChanges(command.repository, shell))
         report.warnings.push_back({command.repository, "it has changes that are not part of " + commit.shortId()});
+    const QString localEdits = commit.id.isEmpty() ? QString() : localEditsIn(command.repository, shell);
     const Timestamp time = recording.time.value_or(now());
     const std::vector<CommandRun> runs = runRepeats(recording, shell, report);
     recorded.commandFailed = !std::ranges::all_of(runs, &ProgramRun::succeeded, &CommandRun::program);
@@ -178,6 +195,9 @@ Recorded record(Recording recording, const QString& databasePath, Shell& shell) 
     if (properties.contains("gpu"))
         build.properties.remove("gpu");
     properties.insert(build.properties);
+    // Also when there are none, since only a property that both builds state is seen to change.
+    if (!localEdits.isEmpty())
+        properties.insert("local_edits", localEdits);
     properties.insert(recording.properties);
     for (QString& value : properties)
         value = shell.secrets().hide(value);

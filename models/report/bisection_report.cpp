@@ -161,10 +161,11 @@ QStringList bisectionLines(const Bisection& bisection) {
 
 QStringList culpritLines(const History& history, const Finding& finding) {
     QStringList lines;
-    if (const auto bisection = bisectionOf(history, finding)) {
-        for (const Culprit& culprit : bisection->standing().culprits)
+    for (const Bisection& bisection : bisectionsOf(history, finding)) {
+        for (const Culprit& culprit : bisection.standing().culprits)
             lines << candidateText(culprit.firstBad, {}).plain();
     }
+    lines.removeDuplicates();
     return lines;
 }
 
@@ -183,11 +184,28 @@ doc::Document bisectionDetails(const Bisection& bisection, const QString& proble
     return out;
 }
 
-void addCulprits(doc::Document& out, const History& history, const Finding& finding) {
-    if (const auto bisection = bisectionOf(history, finding); bisection && isNarrowedDown(bisection)) {
-        addConclusion(out, *bisection, bisection->standing());
-        addCommandToRepeat(out, *bisection);
+QString unexplainedCellsText(const History& history, const Finding& finding) {
+    QStringList cells = finding.cells();
+    for (const Bisection& bisection : bisectionsOf(history, finding)) {
+        const QString searched = bisection.probe.value_or(Probe()).cell;
+        if (!isNarrowedDown(bisection) || searched == commandCell)
+            return {};
+        cells.removeAll(searched);
     }
+    if (cells.size() == finding.cells().size() || cells.isEmpty())
+        return {};
+    return "No search has explained " + listedBriefly(cells) + ", which may have another cause. The next one is: " +
+           shellText({"nightjar", "bisect", finding.id, "--cell", cells.first()});
+}
+
+void addCulprits(doc::Document& out, const History& history, const Finding& finding) {
+    for (const Bisection& bisection : bisectionsOf(history, finding)) {
+        if (!isNarrowedDown(bisection))
+            continue;
+        addConclusion(out, bisection, bisection.standing());
+        addCommandToRepeat(out, bisection);
+    }
+    out.paragraph(unexplainedCellsText(history, finding));
 }
 
 void addCommitsOfRange(doc::Document& out, const History& history, const Finding& finding) {

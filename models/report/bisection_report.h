@@ -29,4 +29,7 @@ void addCommitsOfRange(doc::Document& out, const History& history, const Finding
 /// The outcome of an experiment on its commits that did not narrow it down. True if there was any experiment.
 bool addComparedCommits(doc::Document& out, const History& history, const Finding& finding);
 
+/// Names the finding's cells that its culprits were not searched by. Empty if there are none, or no culprits.
+QString unexplainedCellsText(const History& history, const Finding& finding);
+
 } // namespace nightjar

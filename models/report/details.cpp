@@ -4,6 +4,7 @@
 #include "models/analysis/series.h"
 #include "models/core/metric.h"
 #include "models/core/wording.h"
+#include "models/experiments/profiling/capture.h"
 #include "models/report/bisection_report.h"
 #include "models/report/factor_report.h"
 #include "models/report/finding_summary.h"
@@ -244,7 +245,7 @@ doc::Document findingDetails(const Analysis& analysis, const Finding& finding) {
     for (const QString& cell : finding.cells())
         addRunOutcome(out, history, *finding.episode.firstSeen, cell);
     addProfileCauses(out, history, finding, ProfileRoom::Narrow);
-    if (hasProfiles(history, finding))
+    if (hasProfiles(history, finding, profileScopeOf(history, finding)))
         out.paragraph(doc::link("Show the whole profile", profileLinkScheme + ':' + finding.id));
 
     out.heading(finding.kind == FindingKind::Failure || finding.kind == FindingKind::Flaky ? "What failed" : "Cells");

@@ -247,9 +247,13 @@ Json findingJson(const Analysis& analysis, const Finding& finding) {
               {"reopened", finding.whyReopened}};
     if (finding.artifacts)
         json["date_from"] = nameOf(dateOriginOf(*finding.artifacts->members.front()));
-    if (const auto bisection = bisectionOf(*analysis.history, finding);
-        bisection && !bisection->request.comparesEndsOnly)
-        json["culprits"] = culpritsJson(*bisection, bisection->standing());
+    for (const Bisection& bisection : bisectionsOf(*analysis.history, finding)) {
+        if (bisection.request.comparesEndsOnly)
+            continue;
+        const Json culprits = culpritsJson(bisection, bisection.standing());
+        Json& all = json.emplace("culprits", Json::array()).first.value();
+        all.insert(all.end(), culprits.begin(), culprits.end());
+    }
     if (!finding.lane.setup.isEmpty())
         json["setup"] = finding.lane.setup;
     if (finding.artifacts)

@@ -3,6 +3,7 @@
 #include "models/analysis/profiles/stored_profiles.h"
 #include "models/core/error.h"
 #include "models/core/wording.h"
+#include "models/experiments/profiling/capture.h"
 #include "models/readers/json/json.h"
 #include "models/readers/traces/kernel_names.h"
 
@@ -381,11 +382,11 @@ Json profileJson(const ProfileSide& side) {
 }
 
 void addProfileCauses(doc::Document& out, const History& history, const Finding& finding, ProfileRoom room) {
-    if (!hasProfiles(history, finding))
+    if (!hasProfiles(history, finding, profileScopeOf(history, finding)))
         return;
     out.heading("Profile");
     try {
-        const std::vector<Profile> profiles = profilesOfFinding(history, finding);
+        const std::vector<Profile> profiles = profilesOfFinding(history, finding, profileScopeOf(history, finding));
         if (profiles.empty())
             throw InputError("its traces have been removed");
         const ProfileDiff diff = compareProfiles(profiles.front(), profiles.back());

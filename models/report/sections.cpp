@@ -119,7 +119,8 @@ Text failureSpanText(const History& history, const Build& build, const QString& 
     const FailureSpan span = failureSpan(history, build, cell);
     QStringList sentences{"First bad: " + span.firstBad->label() + '.'};
     if (span.lastGood != nullptr) {
-        const bool graded = span.lastGood->find(cell)->verdict == Verdict::Pass;
+        const Result* row = span.lastGood->find(cell);
+        const bool graded = row == nullptr || row->verdict == Verdict::Pass;
         sentences << "Last good: " + span.lastGood->label() + (graded ? "." : " (it ran clean, but ungraded).");
         if (const int days = daysBetween(span.lastGood->generatedAt, span.firstBad->generatedAt);
             days > 0 && followsSchedule(history.inLane(laneOf(build))))

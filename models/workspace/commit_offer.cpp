@@ -40,6 +40,7 @@ QString CommitOffer::reproductionNote() const {
         return capitalised(obstacle) + '.';
     return "Runs " + Candidate{request.good}.shortId() + " and " + Candidate{request.bad}.shortId() + " in turn on " +
            request.command.place() + ", and shows whether the code did it" + costText(*this, usualRuns) +
+           (isWidened ? " That is wider than the finding's range, since noise may have misdated the change." : "") +
            (needsCommand() ? " It first asks for the command." : "");
 }
 
@@ -58,6 +59,9 @@ CommitOffer commitOfferFor(const Workspace& workspace, const Finding& finding, c
         offer.request.good = good.id;
         offer.request.bad = bad.id;
         const Build& build = *finding.episode.firstSeen;
+        const Build* before = finding.episode.lastGood;
+        const Build& last = finding.gradualUntil() != nullptr ? *finding.gradualUntil() : build;
+        offer.isWidened = (before != nullptr && before->commit.id != good.id) || last.commit.id != bad.id;
         const bool hasNoOtherWay =
             !isAortaBuild(build) && !build.local &&
             std::ranges::none_of(finding.cells(), [&](const QString& cell) { return nativeCells.contains(cell); });

@@ -12,6 +12,7 @@ struct CommitOffer {
     QString obstacle{}; ///< why there is no range to run
     /// Reproduce runs the two commits, where it would else start the native runner.
     bool isTheReproduction = false;
+    bool isWidened = false; ///< the range reaches beyond the finding's own builds
 
     bool needsCommand() const;
     /// These say what the run can show, and about how long it takes.

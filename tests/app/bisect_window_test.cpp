@@ -28,7 +28,8 @@ TEST_F(BisectWindow, AnImportedProjectIsAskedOnceAndGetsItsCulprit) {
                      .arg(repository.commits[2 * qsizetype{night}]);
     drop(scratch.write("nights.csv", table.toStdString()));
     ASSERT_TRUE(eventually([this] { return window.workspace().selectedFinding() != nullptr; }));
-    EXPECT_THAT(text("Run note"), testing::AllOf(Says(repository.commits[18].left(8)), Says("first asks")));
+    EXPECT_THAT(text("Run note"),
+                testing::AllOf(Says(repository.commits[18].left(8)), Says("first asks"), testing::Not(Says("wider"))));
 
     click("Reproduce");
     type("command", "sh bench.sh | tail -1");
@@ -49,6 +50,19 @@ TEST_F(BisectWindow, AnImportedProjectIsAskedOnceAndGetsItsCulprit) {
     EXPECT_EQ(plot().bands.at(0).x, (Range{0.5, 1.5}));
     for (const char* view : {"Run outcome", "Details"})
         EXPECT_THAT(text(view), Says("Culprit: " + repository.commits[19].left(8) + " Change 19"));
+}
+
+TEST_F(BisectWindow, SaysWhyItRunsAWiderRange) {
+    QString table = "name,unit,value,time,commit\n";
+    for (int night = 0; night < 18; ++night)
+        table += QString("gemm,ms,%1,2026-08-%2,abcdef%2\n")
+                     .arg(night >= 12  ? 13
+                          : night == 8 ? 10.9
+                                       : 10)
+                     .arg(10 + night);
+    drop(scratch.write("nights.csv", table.toStdString()));
+    ASSERT_TRUE(eventually([this] { return window.workspace().selectedFinding() != nullptr; }));
+    EXPECT_THAT(text("Run note"), testing::AllOf(Says("abcdef20 and abcdef23"), Says("noise may have misdated")));
 }
 
 TEST_F(BisectWindow, ShowsWhatRemainsAndResumesAfterCancel) {

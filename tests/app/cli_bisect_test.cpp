@@ -1,5 +1,6 @@
 #include "tests/app/cli_fixture.h"
 #include "tests/support/git_repository.h"
+#include "tests/support/synthetic_trace.h"
 
 #include <QDirIterator>
 
@@ -58,6 +59,12 @@ setsid sh -c "$*" <&3 & wait $!)");
         return QDir(scratch.path("remote/ssh.cache")).isEmpty() &&
                processesWithVariable("XDG_CACHE_HOME=" + scratch.path("remote/ssh.cache")) == 0;
     }
+
+    /// Of HEAD.
+    int recordNight(int night, const QString& script = "bench.sh") const {
+        return run({"record", "--time", QString("2026-08-%1").arg(10 + night), "--", "sh", script}).exitCode;
+    }
+    Json findings() const { return run({"findings", "--json"}).json(); }
 
     GitRepository repository{scratch};
 
@@ -207,6 +214,129 @@ TEST_F(Bisect, StartsATargetsPrefixOnceAndLeavesNothingThere) {
     EXPECT_THAT(run(wholeRange() + QStringList{"--target", "far", "--", "true"}).errors, Says("fetch it there"));
 }
 
+TEST_F(Bisect, SkipsCommitsThatFailInAnotherWay) {
+    const std::map<int, std::string> others{
+        {2, "echo ImportError: foo >&2; exit 1"}, {3, "echo AssertionError: other >&2; exit 3"}, {4, "kill -SEGV $$"}};
+    repository.commit(9, [&](int i) {
+        return others.contains(i) ? others.at(i) : i >= 7 ? "echo AssertionError: off by $$ >&2; exit 1" : "";
+    });
+    const Json result = bisect();
+    EXPECT_THAT(culprits(result), testing::ElementsAre(7));
+    EXPECT_THAT(result["explanation"].get<QString>(), Says("exit code 1: AssertionError: off by"));
+
+    const Json hidden =
+        run({"bisect", "--json", "--good", repository.commits[1], "--bad", repository.commits[7], "--", "sh", "-c",
+             ". ./state; git log -1 --format=%s | grep -q 'Change 1' || { echo AssertionError >&2; exit 1; }"})
+            .json();
+    EXPECT_THAT(numbers(hidden["skipped"]), testing::ElementsAre(2, 3, 4));
+    EXPECT_THAT(QString::fromStdString(hidden["skip_reasons"].dump()), Says("in another way than the bad end"));
+}
+
+TEST_F(Bisect, CallsAHangAHang) {
+    repository.commit(2, [](int i) { return i > 0 ? "sleep 100" : ""; });
+    EXPECT_THAT(bisect({"--timeout", "0.7", "--", "sh", "bench.sh"})["explanation"].get<QString>(),
+                Says("hung until the time limit"));
+}
+
+TEST_F(Bisect, FollowsAFailureThatTheFirstLooksMissed) {
+    const std::string count = scratch.path("count").toStdString();
+    const std::string flake =
+        "echo >>" + count + "; n=$(wc -l <" + count + "); [ $n -gt 4 -a $((n % 2)) = 1 ] && exit 1";
+    repository.commit(4, [&](int i) { return i >= 2 ? flake : ""; });
+    const Json result = bisect();
+    EXPECT_EQ(result["cell"], "command");
+    EXPECT_THAT(culprits(result), testing::ElementsAre(2));
+}
+
+TEST_F(Bisect, PrefersWhatGotWorseAndNamesTheRest) {
+    scratch.write("repo/bench.sh", R"(. ./state; printf '[{"name": "gemm", "unit": "ms", "value": %s},
+{"name": "norm", "unit": "ms", "value": %s}, {"name": "loss", "unit": "loss", "value": %s}]' $values)");
+    repository.commit(6, [](int i) {
+        return i >= 4 ? "values='11 2 0.50001'" : i >= 2 ? "values='10 2 0.50001'" : "values='10 5 0.5'";
+    });
+    const Json result = bisect();
+    EXPECT_THAT(culprits(result), testing::ElementsAre(4));
+    EXPECT_THAT(result["explanation"].get<QString>(),
+                testing::AllOf(Says("also differ in"), Says("norm"), Says("loss")));
+}
+
+TEST_F(Bisect, LeadsEverySpellingOfTheCheckoutIntoTheClone) {
+    repository.commit(3, [](int i) { return i >= 2 ? "ms=12" : ""; });
+    ASSERT_TRUE(QFile::link(repository.path(), scratch.path("a link")));
+    const ScopedVariable home("HOME", QFileInfo(repository.path()).path());
+    const QStringList before = filesOfCheckout();
+    for (const QString& top :
+         QStringList{"~/repo", "$HOME/repo", "\"${HOME}\"/repo", "~/a\\ link", '\'' + scratch.path("a link") + '\''}) {
+        const Json result =
+            bisect({"--setup", "cd " + top + " && touch built", "--", "sh", "-c", "cd " + top + " && sh bench.sh"});
+        EXPECT_THAT(culprits(result), testing::ElementsAre(2)) << top.toStdString();
+        EXPECT_EQ(result["command"].back(),
+                  "cd " + std::string(top.startsWith('\'') ? "'.'" : ".") + " && sh bench.sh");
+    }
+    EXPECT_EQ(filesOfCheckout(), before);
+}
+
+TEST_F(Bisect, KeepsACulpritAndAProfileForEachCell) {
+    scratch.write("repo/bench.sh", R"(. ./state
+printf '[{"name": "gemm", "unit": "ms", "value": %s}, {"name": "norm", "unit": "ms", "value": %s}]' $values)");
+    for (int night = 0; night < 14; ++night) {
+        repository.commit(night == 10 ? 3 : 1, [](int i) {
+            return i >= 11 ? "values='12 8'" : i == 10 ? "values='12 5'" : "values='10 5'";
+        });
+        ASSERT_EQ(recordNight(night, repository.path() + "/bench.sh"), 0);
+    }
+    const QString id = findings().at(0)["id"].get<QString>();
+    const QString trace = scratch.write("trace.json", SimulatedProgram().json().dump());
+    EXPECT_THAT(run({"bisect", id}).output, testing::AllOf(Says("Change 11"), Says("No search has explained gemm")));
+    EXPECT_THAT(run({"summary", id}).output,
+                testing::AllOf(Says("No search has explained gemm"), Says("-- sh ./bench.sh")));
+    run({"profile", id, "--capture", "--trace", "t.json", "--", "cp", trace, "t.json"});
+    EXPECT_THAT(run({"summary", id}).output, Says("Traces of " + repository.commits[10].left(8)));
+    run({"bisect", id, "--cell", "gemm"});
+    EXPECT_THAT(culprits(findings().at(0)), testing::UnorderedElementsAre(10, 11));
+    EXPECT_THAT(run({"summary", id}).output,
+                testing::AllOf(Says("Change 10"), Says("Change 11"), testing::Not(Says("No search"))));
+
+    EXPECT_THAT(run({"profile", id, "--cell", "gemm"}).errors, Says("has no traces"));
+    SimulatedProgram slower;
+    slower.launches[1].us += 4000;
+    run({"profile", trace, "--attach", "results:2026-08-19", "--cell", "gemm"});
+    run({"profile", scratch.write("slower.json", slower.json().dump()), "--attach", "results:2026-08-20", "--cell",
+         "gemm"});
+    EXPECT_THAT(run({"profile", id}).output, Says("takes the same time"));
+    EXPECT_THAT(run({"profile", id, "--cell", "gemm"}).output, Says("slower"));
+}
+
+TEST_F(Bisect, NamesUncommittedChangesInAFinding) {
+    for (int night = 0; night < 14; ++night) {
+        repository.commit(1, [](int) { return ""; });
+        if (night >= 10)
+            scratch.write("repo/state", "ms=14");
+        ASSERT_EQ(recordNight(night), 0);
+    }
+    ASSERT_EQ(findings().size(), 1U);
+    EXPECT_THAT(QString::fromStdString(findings().dump()),
+                testing::AllOf(Says("uncommitted changes"), Says("state ("), testing::Not(Says("only the commit"))));
+}
+
+TEST_F(Bisect, GivesARecordedCrashALastGoodNightAndAnEnd) {
+    for (int night = 0; night < 4; ++night) {
+        repository.commit(2, [](int i) { return i >= 6 ? "exit 1" : ""; });
+        recordNight(night);
+    }
+    const Json open = findings();
+    ASSERT_EQ(open.size(), 1U);
+    EXPECT_FALSE(open[0]["last_good"].is_null());
+    const QString id = open[0]["id"].get<QString>();
+    EXPECT_THAT(run({"summary", id}).output, testing::Not(Says("never seen passing")));
+    EXPECT_THAT(culprits(run({"bisect", id, "--json"}).json()), testing::ElementsAre(6));
+    repository.commit(1, [](int) { return ""; });
+    recordNight(4);
+    const Json all = findings();
+    ASSERT_EQ(all.size(), 1U);
+    EXPECT_FALSE(all[0]["recovered"].is_null());
+}
+
 TEST_F(Bisect, GoesIntoAMerge) {
     repository.commit(3, [](int) { return ""; });
     repository.git({"checkout", "-q", "-b", "side"});
@@ -221,7 +351,11 @@ TEST_F(Bisect, SaysWhenThereIsNothingToFind) {
     repository.commit(4, [](int) { return ""; });
     EXPECT_EQ(bisect()["outcome"], "not_reproduced");
     EXPECT_EQ(bisect({"--", "false"})["outcome"], "inconclusive");
-    EXPECT_THAT(run(wholeRange() + QStringList{"--cell", "gem", "--", "sh", "bench.sh"}).errors, Says("it has gemm"));
+    EXPECT_THAT(run(wholeRange() + QStringList{"--cell", "gem", "--", "sh", "bench.sh"}).errors,
+                Says("no cell 'gem'; it has gemm and copy\n"));
+    EXPECT_THAT(run(wholeRange() + QStringList{"--metric", "tim", "--", "sh", "bench.sh"}).errors,
+                Says("no metric 'tim'; it has time\n"));
+    EXPECT_THAT(run({"experiments"}).output, testing::Not(Says("interrupted")));
     EXPECT_THAT(run({"bisect", "--good", "HEAD", "--bad", "HEAD~2", "--", "true"}).errors, Says("no ancestor"));
 }
 

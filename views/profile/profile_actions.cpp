@@ -37,7 +37,9 @@ std::optional<QString> tracedCellOfSelection(const Workspace& workspace) {
 }
 
 bool selectedFindingHasProfiles(const Workspace& workspace) {
-    return workspace.selectedFinding() != nullptr && hasProfiles(workspace.history(), *workspace.selectedFinding());
+    const Finding* finding = workspace.selectedFinding();
+    return finding != nullptr &&
+           hasProfiles(workspace.history(), *finding, profileScopeOf(workspace.history(), *finding));
 }
 
 std::optional<CaptureRequest> captureOfSelection(const Workspace& workspace) {
@@ -130,8 +132,9 @@ void openSelectedProfile(const Workspace& workspace, QWidget* window) {
     new ProfileWindow(
         "Loading the traces…",
         [snapshot = workspace.snapshot(), finding, build = workspace.selectedBuild(), cell](Shell&, const auto&) {
-            return finding != nullptr ? profilesOfFinding(*snapshot->history, *finding)
-                                      : profilesUpTo(*snapshot->history, *build, cell.value_or(QString()));
+            return finding != nullptr
+                       ? profilesOfFinding(*snapshot->history, *finding, profileScopeOf(*snapshot->history, *finding))
+                       : profilesUpTo(*snapshot->history, *build, cell.value_or(QString()));
         },
         window);
 }

@@ -5,6 +5,7 @@
 #include "models/core/statistics.h"
 #include "models/core/wording.h"
 #include "models/readers/results/result_file.h"
+#include "models/store/build_parts.h"
 
 #include <algorithm>
 #include <set>
@@ -12,6 +13,8 @@
 
 namespace nightjar {
 namespace {
+
+constexpr QLatin1String recordedCommandCell("command");
 
 /// Consecutive builds for which something holds, as indices: [begin, end).
 struct Streak {
@@ -171,6 +174,22 @@ std::set<std::size_t> runsOfMembers(const QString& cell, const CellRuns& own, co
     return places;
 }
 
+/// A recorded command has no row of its own until it first fails. Gives the builds in which it passed without one.
+std::set<std::size_t> unstatedPasses(const QString& cell, const CellRuns& own, const BuildList& builds) {
+    std::set<std::size_t> places;
+    for (std::size_t place = 0; own.failures > 0 && place < builds.size(); ++place) {
+        if (passedWithoutRow(*builds[place], cell))
+            places.insert(place);
+    }
+    return places;
+}
+
+/// The command's failure is then the finding, and its cells are not missing besides.
+bool commandCrashedIn(const Build* build) {
+    return build->results.size() == 1 && build->results.first().cell == recordedCommandCell &&
+           build->results.first().verdict == Verdict::Fail;
+}
+
 /// In some lanes each build runs whichever cells it likes. For those, how many builds a cell is often left out of; else
 /// 0.
 std::size_t habitualAbsence(const QHash<QString, CellRuns>& runs, std::size_t buildCount) {
@@ -203,6 +222,8 @@ void addAbsences(const BuildList& builds, const QString& cell, std::span<const s
         const bool wasAlwaysThere = std::exchange(unbrokenSince, i + 1) == 0 && i + 1 >= runsThatMakeItRegular;
         if (!wasAlwaysThere && streak.end - streak.begin <= 2 * habit)
             continue;
+        if (std::ranges::all_of(std::span(builds).subspan(streak.begin, streak.end - streak.begin), commandCrashedIn))
+            continue;
         const Result* skipped = builds[streak.begin]->find(cell);
         const QString remark =
             skipped != nullptr ? (QStringList{"skipped"} + skipped->reasons).join(": ") : "not in the report";
@@ -212,6 +233,11 @@ void addAbsences(const BuildList& builds, const QString& cell, std::span<const s
 }
 
 } // namespace
+
+bool passedWithoutRow(const Build& build, const QString& cell) {
+    return cell == recordedCommandCell && build.identifiers.contains(resultFormatKey) && build.find(cell) == nullptr &&
+           !build.results.isEmpty() && build.cellCounts()[Verdict::Fail] == 0;
+}
 
 std::vector<Change> verdictChanges(const BuildList& ran, const Annotations& annotations) {
     const CellCatalog cells(ran);
@@ -232,6 +258,7 @@ std::vector<Change> verdictChanges(const BuildList& ran, const Annotations& anno
         const BuildList& builds = hasExclusions ? included : ran;
         std::set<std::size_t> members =
             hasExclusions ? std::set<std::size_t>() : runsOfMembers(cell, own, sortedCells, runs);
+        members.merge(unstatedPasses(cell, own, builds));
         if (members.empty()) {
             addAbsences(builds, cell, own.places, habit, changes);
         } else {

@@ -14,4 +14,7 @@ std::vector<Finding> outages(const BuildList& lane);
 /// One for each break in the lane's own rhythm. `lane` must include excluded builds: they did arrive.
 std::vector<Finding> missingNights(const BuildList& lane);
 
+/// Whether the cell stands for a recorded command that succeeded in this build, which then has only its results.
+bool passedWithoutRow(const Build& build, const QString& cell);
+
 } // namespace nightjar

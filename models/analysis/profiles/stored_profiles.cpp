@@ -37,13 +37,28 @@ std::optional<Timestamp> newestCapture(const History& history, const std::functi
     return std::nullopt;
 }
 
+std::optional<Timestamp> captureInScope(const History& history, const Finding& finding, const ProfileScope& scope) {
+    const std::vector<StoredTrace>& traces = traceCatalogOf(history).traces;
+    for (const StoredTrace& after : traces | std::views::reverse) {
+        if (!after.owner.isAfter || !finding.answersTo(after.owner.subject))
+            continue;
+        const auto isItsOtherSide = [&](const TraceOwner& before) {
+            return !before.isAfter && before.subject == after.owner.subject && before.time == after.owner.time &&
+                   (!scope.pairs || scope.pairs->contains(QStringList{before.label, after.owner.label}));
+        };
+        if (std::ranges::any_of(traces, isItsOtherSide, &StoredTrace::owner))
+            return after.owner.time;
+    }
+    return std::nullopt;
+}
+
 struct TracedEnds {
     const Build* before = nullptr;
     const Build* after = nullptr;
     QString cell;
 };
 
-std::optional<TracedEnds> tracedEndsOf(const History& history, const Finding& finding) {
+std::optional<TracedEnds> tracedEndsOf(const History& history, const Finding& finding, const QString& cell) {
     if (traceCatalogOf(history).traces.empty())
         return std::nullopt;
     for (const bool isOfWholeBuild : {false, true}) {
@@ -51,7 +66,7 @@ std::optional<TracedEnds> tracedEndsOf(const History& history, const Finding& fi
             TracedEnds ends{item.episode.lastGood,
                             item.gradualUntil != nullptr ? item.gradualUntil : item.episode.firstSeen,
                             isOfWholeBuild ? QString() : item.cell};
-            if (ends.before != nullptr && ends.after != nullptr &&
+            if ((cell.isEmpty() || cell == item.cell) && ends.before != nullptr && ends.after != nullptr &&
                 tracedCells(history, *ends.before).contains(ends.cell) &&
                 tracedCells(history, *ends.after).contains(ends.cell))
                 return ends;
@@ -64,6 +79,22 @@ std::vector<Profile> profilesOfBuilds(const History& history, const BuildList& b
     std::vector<Profile> profiles;
     for (const Build* build : builds) {
         auto profile = profileOfBuild(history, *build, cell);
+        if (!profile)
+            return {};
+        profiles.push_back(std::move(*profile));
+    }
+    return profiles;
+}
+
+std::vector<Profile> profilesCapturedAt(const History& history, std::optional<Timestamp> time) {
+    std::vector<Profile> profiles;
+    for (const bool isAfter : {false, true}) {
+        const auto belongs = [&](const TraceOwner& owner) {
+            return !owner.subject.isEmpty() && owner.time == time && owner.isAfter == isAfter;
+        };
+        const std::vector<StoredTrace>& traces = traceCatalogOf(history).traces;
+        const auto first = std::ranges::find_if(traces, belongs, &StoredTrace::owner);
+        auto profile = first != traces.end() ? traceCatalogOf(history).load(first->owner.label, belongs) : std::nullopt;
         if (!profile)
             return {};
         profiles.push_back(std::move(*profile));
@@ -119,32 +150,20 @@ std::vector<Profile> selectProfiles(const History& history, const QStringList& s
 }
 
 std::vector<Profile> capturedProfiles(const History& history, const std::function<bool(const QString&)>& isSubject) {
-    const std::optional<Timestamp> time = newestCapture(history, isSubject);
-    std::vector<Profile> profiles;
-    for (const bool isAfter : {false, true}) {
-        const auto belongs = [&](const TraceOwner& owner) {
-            return !owner.subject.isEmpty() && owner.time == time && owner.isAfter == isAfter;
-        };
-        const std::vector<StoredTrace>& traces = traceCatalogOf(history).traces;
-        const auto first = std::ranges::find_if(traces, belongs, &StoredTrace::owner);
-        auto profile = first != traces.end() ? traceCatalogOf(history).load(first->owner.label, belongs) : std::nullopt;
-        if (!profile)
-            return {};
-        profiles.push_back(std::move(*profile));
+    return profilesCapturedAt(history, newestCapture(history, isSubject));
+}
+
+bool hasProfiles(const History& history, const Finding& finding, const ProfileScope& scope) {
+    return captureInScope(history, finding, scope) || tracedEndsOf(history, finding, scope.cell);
+}
+
+std::vector<Profile> profilesOfFinding(const History& history, const Finding& finding, const ProfileScope& scope) {
+    const auto ends = tracedEndsOf(history, finding, scope.cell);
+    if (!ends || ends->cell.isEmpty() || scope.cell.isEmpty()) {
+        if (auto captured = profilesCapturedAt(history, captureInScope(history, finding, scope)); !captured.empty())
+            return captured;
     }
-    return profiles;
-}
-
-bool hasProfiles(const History& history, const Finding& finding) {
-    return newestCapture(history, [&](const QString& subject) { return finding.answersTo(subject); }) ||
-           tracedEndsOf(history, finding);
-}
-
-std::vector<Profile> profilesOfFinding(const History& history, const Finding& finding) {
-    std::vector<Profile> captured =
-        capturedProfiles(history, [&](const QString& subject) { return finding.answersTo(subject); });
-    const auto ends = captured.empty() ? tracedEndsOf(history, finding) : std::nullopt;
-    return ends ? profilesOfBuilds(history, {ends->before, ends->after}, ends->cell) : captured;
+    return ends ? profilesOfBuilds(history, {ends->before, ends->after}, ends->cell) : std::vector<Profile>();
 }
 
 std::vector<Profile> profilesUpTo(const History& history, const Build& build, const QString& cell) {

@@ -2,6 +2,7 @@
 
 #include "models/core/statistics.h"
 #include "models/core/wording.h"
+#include "models/experiments/bisection/checkout_paths.h"
 #include "models/experiments/stacks/package_versions.h"
 
 #include <algorithm>
@@ -27,6 +28,7 @@ public:
             m_result.outcome = NotReproduced;
         else if (state.status == search::Status::Found && isWhole)
             m_result.outcome = m_result.culprits.empty() && !m_result.suspects.empty() ? Range : Found;
+        m_result.remarks << m_probe.remark;
         m_result.remarks.removeAll(QString());
         return m_result;
     }
@@ -38,7 +40,7 @@ private:
     int lastOf(int stage) const { return static_cast<int>(m_bisection.stages.at(stage).candidates.size()) - 1; }
 
     std::vector<ExperimentStep> stepsOf(int stage, int candidate, StepKind kind) const {
-        std::vector<ExperimentStep> steps = m_bisection.steps;
+        std::vector<ExperimentStep> steps = m_bisection.stepsThatCount();
         std::erase_if(steps, [&](const ExperimentStep& step) {
             return step.stage != stage || step.candidate != candidate || step.kind != kind;
         });
@@ -60,9 +62,16 @@ private:
     Culprit culpritOf(int stage, const search::Culprit& found) const {
         Culprit culprit{at(stage, found.firstBad), at(stage, found.lastGood), {}, found.confidence};
         if (m_probe.signal == search::Signal::Failure) {
-            culprit.measured = subject() + (m_probe.metric.isEmpty() ? " failed in " : " was invalid in ") +
-                               failuresText(stage, found.firstBad) + ", against " +
+            std::vector<ExperimentStep> failures = stepsOf(stage, found.firstBad, StepKind::Sample);
+            std::erase_if(failures, [](const ExperimentStep& step) { return step.problem.isEmpty(); });
+            const bool hung = !failures.empty() && std::ranges::all_of(failures, isHang);
+            const char* verb = hung                       ? " hung until the time limit in "
+                               : m_probe.metric.isEmpty() ? " failed in "
+                                                          : " was invalid in ";
+            culprit.measured = subject() + verb + failuresText(stage, found.firstBad) + ", against " +
                                failuresText(stage, found.lastGood) + " before.";
+            if (!hung && !failures.empty())
+                culprit.measured += " It gave “" + failures.front().problem + "”.";
             return culprit;
         }
         if (m_probe.signal != search::Signal::Hash)
@@ -207,13 +216,26 @@ int Bisection::runs() const {
     return static_cast<int>(std::ssize(steps) - std::ranges::count(steps, StepKind::Unbuilt, &ExperimentStep::kind));
 }
 
+std::vector<ExperimentStep> Bisection::stepsThatCount() const {
+    // A probe is chosen after a look, so a look that follows samples begins the search anew.
+    std::vector<ExperimentStep> counting;
+    for (const ExperimentStep& step : steps) {
+        if (step.kind == StepKind::Look)
+            std::erase_if(counting, [](const ExperimentStep& earlier) {
+                return earlier.kind == StepKind::Sample || isLostToFailure(earlier);
+            });
+        counting.push_back(step);
+    }
+    return counting;
+}
+
 QMap<int, QString> Bisection::skippedIn(int stage) const {
     // An accident is tried again, and more often for a candidate that has run well.
     constexpr int triesOfItsOwn = 2;
     constexpr int triesForASample = 3;
     QMap<int, int> mishaps;
     QMap<int, QString> skipped;
-    for (const ExperimentStep& step : steps) {
+    for (const ExperimentStep& step : stepsThatCount()) {
         if (step.stage != stage)
             continue;
         const bool ranWell = step.kind == StepKind::Sample || step.kind == StepKind::Look;
@@ -231,7 +253,7 @@ search::Problem Bisection::problemOf(int stage) const {
                             {},
                             {skipped.begin(), skipped.end()},
                             stages.at(stage).expectedChange};
-    for (const ExperimentStep& step : steps) {
+    for (const ExperimentStep& step : stepsThatCount()) {
         if (step.stage == stage && step.kind == StepKind::Sample && !problem.skipped.contains(step.candidate))
             problem.samples.push_back({step.candidate, step.value});
     }
@@ -268,7 +290,7 @@ QString Bisection::explanation() const {
 }
 
 QStringList Bisection::commandToRepeat() const {
-    const ProjectCommand command = request.command.withSecretsHidden();
+    const ProjectCommand command = forAnyClone(request.command.withSecretsHidden());
     const Conclusion result = conclusion.value_or(Conclusion());
     // The shortest search that shows it again.
     const bool isNarrowed = result.culprits.size() == 1 && result.suspects.empty();

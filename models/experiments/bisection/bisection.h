@@ -66,6 +66,8 @@ struct Bisection {
 
     /// Starts of the command.
     int runs() const;
+    /// Without the runs that were read by an earlier probe.
+    std::vector<ExperimentStep> stepsThatCount() const;
     /// The candidates of a stage that cannot be tested, each with the reason.
     QMap<int, QString> skippedIn(int stage) const;
     search::Problem problemOf(int stage) const;
@@ -90,7 +92,10 @@ std::vector<Bisection> loadBisections(const QString& databasePath);
 
 /// How a finished one about a finding enters the history. It has no local build, and its log is its document.
 Reproduction reproductionOf(const Bisection& bisection);
-/// The newest that narrowed this finding down, else the newest about it. It has neither stages nor steps.
+/// For each cell and metric, the newest that narrowed this finding down; if none did, the newest about it. Newest
+/// first. They have neither stages nor steps.
+std::vector<Bisection> bisectionsOf(const History& history, const Finding& finding);
+/// The first of those.
 std::optional<Bisection> bisectionOf(const History& history, const Finding& finding);
 
 } // namespace nightjar

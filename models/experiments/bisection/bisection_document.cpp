@@ -1,5 +1,6 @@
 // A bisection as the JSON document that is stored.
 #include "models/experiments/bisection/bisection.h"
+#include "models/experiments/bisection/checkout_paths.h"
 #include "models/readers/json/json.h"
 
 #include <algorithm>
@@ -91,8 +92,11 @@ Bisection bisectionOfJson(const Json& json) {
     }
     if (const Json probe = json.value("probe", Json()); probe.is_object())
         bisection.probe = {fromName<search::Signal>(storedText(probe, "signal")).value_or(search::Signal::Failure),
-                           storedText(probe, "cell"), storedText(probe, "metric"), storedText(probe, "unit"),
-                           probe.at("chosen_among").get<int>()};
+                           storedText(probe, "cell"),
+                           storedText(probe, "metric"),
+                           storedText(probe, "unit"),
+                           probe.at("chosen_among").get<int>(),
+                           probe.value("remark", QString())};
     if (const Json package = json.value("package", Json()); package.is_object())
         bisection.request.command.package = {.name = storedText(package, "name"),
                                              .with = storedTexts(package, "with"),
@@ -136,7 +140,7 @@ bool readsWhatWasFound(const Bisection& bisection, const Finding& finding) {
 
 std::string documentOf(const Bisection& bisection) {
     const BisectionRequest& request = bisection.request;
-    const ProjectCommand command = request.command.withSecretsHidden();
+    const ProjectCommand command = forAnyClone(request.command.withSecretsHidden());
     Json json{{"id", bisection.id},
               {"good", request.good},
               {"bad", request.bad},
@@ -165,7 +169,8 @@ std::string documentOf(const Bisection& bisection) {
                          {"cell", probe->cell},
                          {"metric", probe->metric},
                          {"unit", probe->unit},
-                         {"chosen_among", probe->chosenAmong}};
+                         {"chosen_among", probe->chosenAmong},
+                         {"remark", probe->remark}};
     if (const PackageSearch& package = command.package; !package.name.isEmpty())
         json["package"] = {{"name", package.name},
                            {"with", package.with},
@@ -203,20 +208,32 @@ Reproduction reproductionOf(const Bisection& bisection) {
     return run;
 }
 
-std::optional<Bisection> bisectionOf(const History& history, const Finding& finding) {
-    std::optional<Bisection> newest;
+std::vector<Bisection> bisectionsOf(const History& history, const Finding& finding) {
+    std::vector<Bisection> narrowed;
+    std::vector<Bisection> newest;
+    QSet<QStringList> subjects;
     for (const Reproduction& run : history.reproductions | std::views::reverse) {
         if (run.localBuildId != 0 || run.localArtifactId != 0 || run.targetTime != finding.since())
             continue;
-        std::optional<Bisection> bisection = bisectionOfDocument(run.log.toStdString());
+        const std::optional<Bisection> bisection = bisectionOfDocument(run.log.toStdString());
         if (!bisection || !bisection->conclusion || !finding.answersTo(bisection->request.findingId) ||
             !readsWhatWasFound(*bisection, finding))
             continue;
-        if (!bisection->conclusion->culprits.empty() || !bisection->conclusion->suspects.empty())
-            return bisection;
-        newest = newest ? newest : bisection;
+        const Probe probe = bisection->probe.value_or(Probe());
+        const bool isNarrowed = !bisection->conclusion->culprits.empty() || !bisection->conclusion->suspects.empty();
+        if (const QStringList subject{probe.cell, probe.metric}; isNarrowed && !subjects.contains(subject)) {
+            subjects << subject;
+            narrowed.push_back(*bisection);
+        }
+        if (newest.empty())
+            newest.push_back(*bisection);
     }
-    return newest;
+    return narrowed.empty() ? newest : narrowed;
+}
+
+std::optional<Bisection> bisectionOf(const History& history, const Finding& finding) {
+    const std::vector<Bisection> all = bisectionsOf(history, finding);
+    return all.empty() ? std::nullopt : std::optional(all.front());
 }
 
 } // namespace nightjar

@@ -18,6 +18,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <utility>
 
 namespace nightjar {
 namespace {
@@ -131,7 +132,9 @@ public:
         save();
         try {
             if (!m_bisection.probe)
-                lookAtEnds();
+                chooseByEnds();
+            if (failedWhereNothingElseDiffers())
+                followFailure();
             for (int stage = 0; stage < std::ssize(m_bisection.stages); ++stage)
                 addStagesInside(stage, narrow(stage));
         } catch (const BudgetSpent&) {
@@ -141,7 +144,8 @@ public:
             interrupt("It was stopped.");
             throw;
         } catch (const Error& error) {
-            interrupt("It could not go on: " + m_shell.secrets().hide(error.message()) + '.');
+            if (!m_bisection.conclusion)
+                interrupt("It could not go on: " + m_shell.secrets().hide(error.message()) + '.');
             throw;
         }
         m_bisection.conclusion = m_bisection.standing();
@@ -257,12 +261,71 @@ private:
         m_shell.log("Searching by " + probe.text() + '.');
     }
 
+    /// What was asked for and is not there would not be there on resuming either, so that ends the experiment.
+    void chooseByEnds() {
+        try {
+            lookAtEnds();
+        } catch (const InputError& error) {
+            m_bisection.conclusion =
+                Conclusion{.remarks = {capitalised(m_shell.secrets().hide(error.message())) + '.'}};
+            // It says nothing about the finding.
+            m_bisection.request.findingId.clear();
+            save();
+            forgetCommand(key());
+            throw;
+        }
+    }
+
+    /// A failure that comes only now and then may have escaped the first looks. It runs the search by the metric.
+    bool failedWhereNothingElseDiffers() {
+        const BisectionRequest& request = m_bisection.request;
+        if (m_bisection.probe.value_or(Probe()).signal == search::Signal::Failure ||
+            !(request.cell + request.metric + request.findingId).isEmpty() || narrow(0).endsDiffer)
+            return false;
+        const auto failuresAt = [this](std::size_t end) {
+            return std::ranges::count_if(m_bisection.steps, [end](const ExperimentStep& step) {
+                return std::cmp_equal(step.candidate, end) && isLostToFailure(step);
+            });
+        };
+        return failuresAt(0) == 0 && failuresAt(m_bisection.stages.front().candidates.size() - 1) > 0;
+    }
+
+    void followFailure() {
+        if (std::vector<CommandRun> good; !lookAt(0, good))
+            return;
+        m_bisection.probe = Probe();
+        save();
+        m_shell.log("The bad end failed in some runs. Searching by the command.");
+    }
+
+    /// A commit that is broken in another way cannot show whether it has the bad end's failure.
+    ExperimentStep heldAgainstBadEnd(const ExperimentStep& step, int stage, int candidate) const {
+        const int last = static_cast<int>(m_bisection.stages.front().candidates.size()) - 1;
+        if (step.kind != StepKind::Sample || step.problem.isEmpty() ||
+            (stage == 0 && (candidate == 0 || candidate == last)))
+            return step;
+        const QString problem = m_shell.secrets().hide(step.problem);
+        bool hasBadEndFailed = false;
+        for (const ExperimentStep& other : m_bisection.steps) {
+            if (other.stage != 0 || other.candidate != last || other.kind != StepKind::Sample ||
+                other.problem.isEmpty())
+                continue;
+            if (failAlike(problem, other.problem))
+                return step;
+            hasBadEndFailed = true;
+        }
+        if (!hasBadEndFailed)
+            return step;
+        return {.kind = StepKind::Unusable, .problem = "it fails in another way than the bad end (" + problem + ')'};
+    }
+
     search::State narrow(int stage) {
         search::State state;
         while ((state = search::assess(m_bisection.problemOf(stage))).status == search::Status::Searching) {
             if (const std::optional<CommandRun> run = tryOut(stage, state.next))
-                record(m_bisection.probe.value_or(Probe()).read(*run, hangsFail()), stage, state.next,
-                       run->program.seconds);
+                record(
+                    heldAgainstBadEnd(m_bisection.probe.value_or(Probe()).read(*run, hangsFail()), stage, state.next),
+                    stage, state.next, run->program.seconds);
         }
         return state;
     }

@@ -4,6 +4,8 @@
 #include "models/core/statistics.h"
 #include "models/core/wording.h"
 
+#include <QRegularExpression>
+
 #include <algorithm>
 #include <cmath>
 
@@ -49,27 +51,102 @@ bool failsOnlyAtBadEnd(const Probe& probe, const std::vector<CommandRun>& good, 
     return std::ranges::count(valuesRead(probe, bad), 1.0) > 0 && std::ranges::count(valuesRead(probe, good), 0.0) > 0;
 }
 
-/// The difference in units of the runs' spread. A gain counts for less than a loss.
-double clarityOf(const Probe& probe, const Metric& metric, const std::vector<CommandRun>& good,
-                 const std::vector<CommandRun>& bad) {
+/// How a metric differs between the ends.
+struct EndsContrast {
+    Probe probe;
+    bool isClear = false; ///< beyond the runs' spread
+    bool isGain = false;
+    double weight = -1;
+    std::optional<double> percent{};
+
+    auto rank() const { return std::tuple(isClear && !isGain, isClear, weight); }
+    QString text() const {
+        const bool showsPercent = percent && std::abs(*percent) >= 0.05;
+        return probe.text() + (showsPercent ? " (" + percentText(*percent) + ')' : QString());
+    }
+};
+
+EndsContrast contrastOfEnds(const Probe& probe, const Metric& metric, const std::vector<CommandRun>& good,
+                            const std::vector<CommandRun>& bad) {
+    constexpr double slightShare = 0.02;
     const std::vector<double> before = valuesRead(probe, good);
     const std::vector<double> after = valuesRead(probe, bad);
     if (before.empty() || after.empty())
-        return -1;
-    const auto spread = [](const std::vector<double>& values) {
-        return std::ranges::max(values) - std::ranges::min(values);
-    };
+        return {probe};
+    const double spread =
+        std::ranges::max(before) - std::ranges::min(before) + std::ranges::max(after) - std::ranges::min(after);
     const double change = median(after) - median(before);
-    const double floor = (metric.isNoisy() ? 0.02 : 1e-12) * std::abs(median(before));
-    const bool isGain = metric.isNoisy() && !isWorse(metric.direction, change > 0);
-    return change == 0 ? 0 : (isGain ? 0.3 : 1) * std::abs(change) / (spread(before) + spread(after) + floor);
+    if (change == 0 || std::isnan(change + spread))
+        return {.probe = probe, .weight = 0};
+    if (probe.signal == Signal::Hash)
+        return {.probe = probe, .isClear = spread == 0, .weight = spread == 0 ? 1 / slightShare : 0};
+    // An exact value differs clearly by however little, but that little must not outweigh a slowdown.
+    const double slight = slightShare * std::abs(median(before));
+    const bool isGain = metric.direction != Direction::None && !isWorse(metric.direction, change > 0);
+    return {probe, std::abs(change) > spread + (metric.isNoisy() ? slight : 0), isGain,
+            (isGain ? 0.3 : 1) * std::abs(change) / (spread + slight), percentChange(median(before), median(after))};
+}
+
+Probe mostTellingProbe(std::vector<EndsContrast> contrasts) {
+    std::ranges::stable_sort(contrasts, std::greater(), &EndsContrast::rank);
+    const EndsContrast& first = contrasts.front();
+    QStringList others;
+    for (const EndsContrast& other : contrasts) {
+        if (other.isClear && &other != &first)
+            others << other.text();
+    }
+    QStringList remarks;
+    if (first.isClear && first.isGain && contrasts.size() > 1)
+        remarks << "No metric clearly got worse, so the search followed an improvement.";
+    if (!others.isEmpty())
+        remarks << "The ends also differ in " + listedBriefly(others) +
+                       ", which may have another cause; --cell and --metric choose what is searched.";
+    Probe probe = first.probe;
+    probe.chosenAmong = static_cast<int>(contrasts.size());
+    probe.remark = remarks.join(' ');
+    return probe;
 }
 
 bool isCalled(const Result& row, const QString& name) {
     return name.isEmpty() || row.cell == name || row.entry == name || row.nameInEntry() == name;
 }
 
+QString whyNothingIsCalled(const QList<Result>& rows, const QString& cell, const QString& metric) {
+    QStringList cells;
+    QStringList metrics;
+    bool hasCell = false;
+    for (const Result& row : rows) {
+        cells << row.cell;
+        if (!isCalled(row, cell))
+            continue;
+        hasCell = true;
+        for (const Metric* info : row.measurements.metrics())
+            metrics << info->name;
+    }
+    metrics.removeDuplicates();
+    if (!hasCell)
+        return "the good end has no cell '" + cell + "'; it has " + listedBriefly(cells);
+    return "the good end has no metric '" + metric + "'" + (cell.isEmpty() ? QString() : " in " + cell) + "; it has " +
+           (metrics.isEmpty() ? "none" : listedBriefly(metrics));
+}
+
 } // namespace
+
+bool failAlike(const QString& first, const QString& second) {
+    static const QRegularExpression ending(R"(^((exit code|signal) \d+|a hang))");
+    static const QRegularExpression kind(R"(\b[A-Z]\w*(Error|Exception)\b)");
+    return ending.match(first).captured() == ending.match(second).captured() &&
+           kind.match(first).captured() == kind.match(second).captured();
+}
+
+bool isHang(const ExperimentStep& step) {
+    return step.problem.startsWith("a hang,");
+}
+
+bool isLostToFailure(const ExperimentStep& step) {
+    static const QRegularExpression lost(R"(^it gave no .* \((exit code|signal) \d)");
+    return step.kind == StepKind::Unusable && step.problem.contains(lost);
+}
 
 Probe Probe::of(const QString& cell, const Metric& metric) {
     const Signal signal = metric.isFingerprint() ? Signal::Hash : metric.isNoisy() ? Signal::Noisy : Signal::Exact;
@@ -131,26 +208,23 @@ Probe chooseProbe(const std::vector<CommandRun>& good, const std::vector<Command
         rows = {commandRow(ProgramRun())};
 
     std::vector<Probe> failures;
-    std::vector<std::pair<double, Probe>> measures;
-    QStringList known;
+    std::vector<EndsContrast> measures;
     for (const Result& row : std::as_const(rows)) {
-        known << row.cell;
         if (isCalled(row, cell) && metric.isEmpty())
             failures.push_back({Signal::Failure, row.cell});
         for (const Metric* info : row.measurements.metrics()) {
-            known << info->name;
             const bool isNamed = info->name == metric || (!info->describesRun() && isCalled(row, metric));
             if (!isNamed || !isCalled(row, cell))
                 continue;
             const Probe probe = Probe::of(row.cell, *info);
             failures.push_back({Signal::Failure, row.cell, info->name});
-            measures.emplace_back(clarityOf(probe, *info, good, bad), probe);
+            measures.push_back(contrastOfEnds(probe, *info, good, bad));
         }
     }
-    known.removeDuplicates();
     if (failures.empty() && !(cell + metric).isEmpty())
-        throw InputError("the good end gives no " + (cell + ' ' + metric).trimmed() + "; " +
-                         (known.isEmpty() ? lackOf("results", first).problem : "it has " + listedBriefly(known)));
+        throw InputError(rows.isEmpty() ? "the good end gives no " + (cell + ' ' + metric).trimmed() + "; " +
+                                              lackOf("results", first).problem
+                                        : whyNothingIsCalled(rows, cell, metric));
     if (metric.isEmpty())
         failures.emplace_back();
     for (const Probe& failure : failures) {
@@ -159,9 +233,7 @@ Probe chooseProbe(const std::vector<CommandRun>& good, const std::vector<Command
     }
     if (measures.empty())
         return cell.isEmpty() ? Probe() : failures.front();
-    Probe clearest = std::ranges::max(measures, {}, &std::pair<double, Probe>::first).second;
-    clearest.chosenAmong = static_cast<int>(measures.size());
-    return clearest;
+    return mostTellingProbe(std::move(measures));
 }
 
 } // namespace nightjar

@@ -59,6 +59,8 @@ QString ProgramRun::endText() const {
     constexpr qsizetype longestReason = 300;
     if (exit.cause == ChildExit::Cause::FailedToStart)
         return exit.detail;
+    if (exit.cause == ChildExit::Cause::Hung)
+        return "a hang, stopped at the time limit after " + roundedText(seconds, 2) + " s";
     const QString reason = singleLine(logTail.trimmed().section('\n', -1)).left(longestReason);
     return (exit.cause == ChildExit::Cause::Exited ? "exit code " : "signal ") + QString::number(exit.code) +
            (reason.isEmpty() ? QString() : ": " + reason);

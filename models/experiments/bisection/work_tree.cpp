@@ -1,5 +1,7 @@
 #include "models/experiments/bisection/work_tree.h"
 
+#include "models/experiments/bisection/checkout_paths.h"
+
 #include <QDir>
 #include <QRegularExpression>
 
@@ -67,6 +69,17 @@ void checkOut(const QString& repository, const QString& commit, const QString& t
     }
 }
 
+QStringList resolvedBy(Shell& shell, const QStringList& paths) {
+    constexpr const char* script = R"sh(for path; do
+case $path in "~"*) path=$HOME${path#?};; esac
+cd -P "$path" 2>/dev/null && echo "=$PWD" || { test -h "$path" && echo "=$(readlink -f "$path")"; } || echo =
+done)sh";
+    QStringList resolved = shell.answerOf({QStringList{"sh", "-c", script, "sh"} + paths}).split('\n');
+    for (QString& line : resolved)
+        line.remove(0, 1);
+    return resolved;
+}
+
 } // namespace
 
 Launch gitLaunch(const QString& repository, const QStringList& arguments) {
@@ -110,18 +123,25 @@ bool WorkTree::staysInCheckout(const QString& path, Text kind) const {
 }
 
 QString WorkTree::moved(const QString& text, Text kind) const {
-    const QRegularExpression intoCheckout(R"((?<![\w./-])(?:)" + QRegularExpression::escape(m_command.repository) +
-                                          '|' + QRegularExpression::escape(m_checkout) +
-                                          R"()(/[^\s'";:|&<>)]*|(?![\w.-])))");
-    const QString output =
-        QDir::cleanPath(QDir(m_command.repository + '/' + m_command.folder).absoluteFilePath(m_command.output));
+    const auto pathsIn = [this](const QString& words) {
+        return pathsIntoCheckout(words, {m_checkout, m_command.repository},
+                                 [this](const QStringList& paths) { return resolvedBy(m_shell, paths); });
+    };
+    const std::vector<CheckoutPath> paths = pathsIn(text);
+    if (paths.empty())
+        return text;
+    const std::vector<CheckoutPath> outputs = pathsIn(
+        QDir::cleanPath(QDir(m_command.repository + '/' + m_command.folder).absoluteFilePath(m_command.output)));
     QString result;
     qsizetype done = 0;
-    for (const QRegularExpressionMatch& match : intoCheckout.globalMatch(text)) {
-        const QString path = match.captured(1);
-        const bool stays = staysInCheckout(path, m_command.repository + path == output ? Text::Output : kind);
-        result += text.mid(done, match.capturedStart() - done) + (stays ? m_checkout : m_folder) + path;
-        done = match.capturedEnd();
+    for (const CheckoutPath& found : paths) {
+        const bool isOutput = !m_command.output.isEmpty() && !outputs.empty() && outputs.front().path == found.path;
+        result += text.mid(done, found.start - done);
+        if (!staysInCheckout(found.path, isOutput ? Text::Output : kind))
+            result += m_folder + found.path;
+        else
+            result += found.isLiteral ? m_checkout + found.path : text.mid(found.start, found.end - found.start);
+        done = found.end;
     }
     return result + text.mid(done);
 }

@@ -165,6 +165,22 @@ CaptureRequest requestOfBisection(const QString& databasePath, const Bisection& 
 
 } // namespace
 
+ProfileScope profileScopeOf(const History& history, const Finding& finding, const QString& cell) {
+    QList<QStringList> pairs;
+    bool hasCulprits = false;
+    for (const Bisection& bisection : bisectionsOf(history, finding)) {
+        for (const Culprit& culprit : bisection.standing().culprits) {
+            hasCulprits = true;
+            if (cell.isEmpty() || bisection.probe.value_or(Probe()).cell == cell)
+                pairs.push_back({culprit.lastGood.shortId(), culprit.firstBad.shortId()});
+        }
+    }
+    if (const Episode& episode = finding.episode; episode.lastGood != nullptr)
+        pairs.push_back(
+            {Candidate{episode.lastGood->commit.id}.shortId(), Candidate{episode.firstSeen->commit.id}.shortId()});
+    return {cell, hasCulprits ? std::optional(pairs) : std::nullopt};
+}
+
 CaptureRequest captureRequestFor(const QString& databasePath, const HistoryPtr& history, const Finding& finding) {
     CaptureRequest request;
     if (const auto bisection = bisectionOf(*history, finding);

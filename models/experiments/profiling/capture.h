@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/analysis/findings/finding.h"
+#include "models/analysis/profiles/stored_profiles.h"
 #include "models/core/history.h"
 #include "models/experiments/bisection/candidates.h"
 #include "models/readers/traces/trace.h"
@@ -27,5 +28,8 @@ std::optional<CaptureRequest> captureRequestFor(const QString& databasePath, con
 
 /// Gives before and after. The raw traces are kept in the cache folder. Throws Stopped and nightjar::Error.
 std::vector<Profile> captureProfiles(CaptureRequest request, const QString& databasePath, Shell& shell);
+
+/// A capture of two other commits says nothing about a culprit, unless they are the finding's own ends.
+ProfileScope profileScopeOf(const History& history, const Finding& finding, const QString& cell = {});
 
 } // namespace nightjar
