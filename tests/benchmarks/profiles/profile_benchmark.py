@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time and memory of `nightjar profile`, beside HolisticTraceAnalysis.
 
-    benchmark.py NIGHTJAR BEFORE.json.gz AFTER.json.gz [--peer PYTHON]
+    profile_benchmark.py NIGHTJAR BEFORE.json.gz AFTER.json.gz [--peer PYTHON]
 
 PYTHON has HolisticTraceAnalysis installed. The two traces of 1 GB are made from BEFORE, in the temporary folder.
 """

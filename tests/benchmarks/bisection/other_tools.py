@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Lets `nightjar bisect`, `git bisect run` and `asv find` search one repository, and prints how often each is right.
 
-    peers.py NIGHTJAR ASV [SEARCHES]
+    other_tools.py NIGHTJAR ASV [SEARCHES]
 
 The repository has 64 commits. A run does no work: it prints the next of a seeded list of timings with 2% noise, which is
 5% higher from the planted commit on. The peers are tried with one run for each commit, and with the median of five.
